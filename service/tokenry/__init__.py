@@ -1,0 +1,1 @@
+"""A tokenizer service with a persistent vocabulary registry."""

@@ -1,0 +1,57 @@
+"""Failures and warnings that a user can act on, in the words that the API will use."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One entry of an answer's `warnings`."""
+
+    code: str
+    detail: str
+
+
+class TokenryError(Exception):
+    """`code` is stable, for programs; `detail` names the cause and the way out, for people.
+
+    `pointer` is the JSON Pointer of the request field at fault, where there is one.
+    """
+
+    status = 500
+
+    def __init__(self, code: str, detail: str, pointer: str | None = None) -> None:
+        super().__init__(code, detail, pointer)
+        self.code = code
+        self.detail = detail
+        self.pointer = pointer
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class NotFound(TokenryError):
+    status = 404
+
+
+class Conflict(TokenryError):
+    status = 409
+
+
+class TooLarge(TokenryError):
+    status = 413
+
+
+class InvalidInput(TokenryError):
+    status = 422
+
+
+class TooMany(TokenryError):
+    status = 429
+
+
+class Unavailable(TokenryError):
+    status = 503
+
+
+class OutOfSpace(TokenryError):
+    status = 507

@@ -1,0 +1,1 @@
+"""What is stored: corpora, vocabularies, jobs and keys."""

@@ -1,0 +1,54 @@
+"""Every setting. The field `foo_bar` is read from the environment variable `TOKENRY_FOO_BAR`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Self
+
+from tokenry.errors import InvalidInput
+
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+
+
+@dataclass(frozen=True)
+class Settings:
+    data_dir: Path = Path("tokenry-data")
+    database_url: str = field(default="", repr=False)  # empty: SQLite in data_dir
+    broker_url: str = field(default="", repr=False)  # empty: the embedded broker in data_dir
+    admin_key: str = field(default="", repr=False)
+
+    job_lease_seconds: float = 30
+    stale_seconds: float = 300
+    upload_timeout_seconds: float = 60
+
+    max_json_bytes: int = 16 * MIB
+    max_batch_texts: int = 10_000
+    max_corpus_bytes: int = 10 * GIB
+    max_import_bytes: int = 64 * MIB
+    max_vocab_size: int = 1_000_000
+    max_explain_bytes: int = 64 * KIB
+    max_queued_jobs: int = 1_000
+    rate_limit: str = ""  # per key, such as "100/second"; empty: none
+
+    vocabulary_cache_bytes: int = 1 * GIB
+    training_memory_bytes: int = 2 * GIB
+    corpus_row_bytes: int = 2 * MIB
+    shard_bytes: int = 256 * MIB
+    threads: int = 0  # for one job or one long text; 0: every core the process may use
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> Self:
+        values: dict[str, Any] = {}
+        for setting in fields(cls):
+            variable = f"TOKENRY_{setting.name.upper()}"
+            if text := environment.get(variable):
+                values[setting.name] = _parse(variable, text, setting.type)
+        return cls(**values)
+
+
+def _parse(variable: str, text: str, kind: Any) -> Any:
+    try:
+        return kind(text)
+    except ValueError:
+        raise InvalidInput("bad_setting", f"{variable} must be a number, not {text!r}.") from None

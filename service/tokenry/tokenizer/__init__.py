@@ -1,0 +1,1 @@
+"""What a vocabulary is: training, encoding and file formats."""

@@ -1,0 +1,142 @@
+"""What both engines offer. Everything above this layer is written against `Tokenizer` alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tokenry import _kernel
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.vocabulary import AddedToken, Table, Vocabulary
+
+
+class Spans(NamedTuple):
+    """Parallel sequences: each token's id, and its code points in the text as sent."""
+
+    ids: Sequence[int]
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+
+class Merge(NamedTuple):
+    left: int
+    right: int
+    token: int
+
+
+class Step(NamedTuple):
+    """One merge, applied to the tokens at `position` and `position + 1` of its piece.
+
+    A piece taken whole under `ignore_merges` has one step, with only `token` set.
+    """
+
+    rank: int | None
+    position: int
+    left: int | None
+    right: int | None
+    token: int
+
+
+class TracedPiece(NamedTuple):
+    text: str  # as prepared
+    start: int  # code points of the text as sent
+    end: int
+    symbols: Sequence[int]  # its ids before any step
+    steps: Sequence[Step]
+    ids: Sequence[int]
+
+
+class Trace(NamedTuple):
+    normalized: str
+    pieces: Sequence[TracedPiece]
+
+
+class Tokenizer(ABC):
+    """A loaded vocabulary. It never changes, and is safe to share between threads."""
+
+    engine: str  # "native" or "tokenizers"
+    mode: str
+    vocabulary: Vocabulary
+    table: Table | None  # what the kernel runs; None on the other engine
+    size: int  # the highest id plus one
+    added_tokens: Sequence[AddedToken]
+    unknown_id: int | None
+
+    @property
+    @abstractmethod
+    def memory_bytes(self) -> int:
+        """The most memory that it will come to hold."""
+
+    @abstractmethod
+    def encode_array(
+        self, text: str, *, parse_special: bool = False, add_special: bool = False
+    ) -> memoryview:
+        """The ids as a buffer of unsigned 32-bit integers."""
+
+    @abstractmethod
+    def encode_arrays(
+        self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
+    ) -> list[memoryview]: ...
+
+    @abstractmethod
+    def encode_spans(
+        self, text: str, *, parse_special: bool = False, add_special: bool = False
+    ) -> Spans:
+        """The ids with their offsets. What `add_special` adds spans nothing."""
+
+    @abstractmethod
+    def decode(self, ids: Sequence[int], *, skip_special: bool = False) -> bytes:
+        """Raises `unknown_id` for anything in `ids` that is not a token's id."""
+
+    @abstractmethod
+    def token_bytes(self, token: int) -> bytes | None:
+        """None for an id that is not in use."""
+
+    @abstractmethod
+    def merges(self) -> Sequence[Merge]:
+        """In the order applied; empty if the vocabulary is not BPE."""
+
+    @abstractmethod
+    def trace(self, text: str, *, parse_special: bool = False) -> Trace:
+        """How the text comes by its ids. An added token is a piece with no steps."""
+
+    def encode(
+        self, text: str, *, parse_special: bool = False, add_special: bool = False
+    ) -> list[int]:
+        return self.encode_array(
+            text, parse_special=parse_special, add_special=add_special
+        ).tolist()
+
+    def count(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> int:
+        return len(self.encode_array(text, parse_special=parse_special, add_special=add_special))
+
+    def token_text(self, token: int) -> str:
+        return show_bytes(self.token_bytes(token) or b"")
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]:
+        return {token.text: token.id for token in self.added_tokens if token.special}
+
+
+def show_bytes(data: bytes) -> str:
+    return data.decode("utf-8", "backslashreplace")
+
+
+def ids_as_json(ids: memoryview) -> bytes:
+    """A JSON array, written without making a Python integer of each id."""
+    return _kernel.ids_as_json(ids)
+
+
+def unknown_id(ids: Sequence[object], position: int) -> InvalidInput:
+    return InvalidInput(
+        "unknown_id",
+        f"{ids[position]!r:.40} at position {position} is not an id in this vocabulary.",
+        f"/ids/{position}",
+    )
+
+
+def byte_without_token(byte: int) -> InvalidInput:
+    return InvalidInput(
+        "byte_without_token",
+        f"The text holds the byte 0x{byte:02x}, which this vocabulary has no token for. "
+        "Remove it, or use another vocabulary.",
+    )
