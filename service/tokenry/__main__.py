@@ -1,0 +1,3 @@
+from tokenry.cli.main import main
+
+main(prog_name="tokenry")
