@@ -1,0 +1,358 @@
+"""The engine for every tokenizer.json that the kernel does not reproduce: Hugging Face `tokenizers`.
+
+The library decides the ids. This module makes it keep the promises of `Tokenizer`: nothing is cut,
+padded or dropped in silence, bytes are exact, and a panic is an ordinary error.
+"""
+
+import secrets
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import orjson
+import tokenizers
+
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.engine import (
+    Merge,
+    Spans,
+    Step,
+    Tokenizer,
+    Trace,
+    TracedPiece,
+    byte_without_token,
+    show_bytes,
+    unknown_id,
+)
+from tokenry.tokenizer.pipeline_parts import (
+    Json,
+    merge_pairs,
+    model_ids,
+    model_type,
+    plain,
+    step_types,
+    steps,
+)
+from tokenry.tokenizer.pipeline_replay import Ranks, replay
+from tokenry.tokenizer.pipeline_spelling import Spelling
+from tokenry.tokenizer.vocabulary import AddedToken, Pipeline, Vocabulary
+
+# A BPE with no unknown token drops what it does not know. One whose unknown token is missing from
+# its vocabulary raises instead, and is otherwise the same.
+_ABSENT_TOKEN = "<tokenry: no such token>"
+_MODES = {"BPE": "char_bpe", "WordLevel": "word", "WordPiece": "wordpiece", "Unigram": "unigram"}
+# Two instances of the library's tables, the parsed file and the tables here, per token or merge.
+_BYTES_PER_ENTRY = 1_200
+
+
+class PipelineTokenizer(Tokenizer):
+    engine = "tokenizers"
+    table = None
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        if not isinstance(vocabulary.definition, Pipeline):
+            raise TypeError("`tokenizers` runs only a vocabulary that came from a tokenizer.json")
+        self.vocabulary = vocabulary
+        self._file = vocabulary.definition.tokenizer_json
+        self._model = model = self._file["model"]
+        self._library = _load(self._file, parse_special=False)
+        self._spelling = Spelling(self._file)
+        self._model_ids = model_ids(model)
+
+        kind = model_type(model)
+        self.mode = "byte_bpe" if kind == "BPE" and self._spelling.byte_level else _MODES[kind]
+        self.unknown_id = (
+            model.get("unk_id")
+            if kind == "Unigram"
+            else self._model_ids.get(model.get("unk_token"))
+        )
+        self.added_tokens = [
+            AddedToken(token, added.content, added.special)
+            for token, added in sorted(self._library.get_added_tokens_decoder().items())
+        ]
+        self._added = {token.id: token for token in self.added_tokens}
+        self._spellings = _spellings_by_id(model) | {t.id: t.text for t in self.added_tokens}
+        self._bytes = {
+            token: text.encode() if token in self._added else self._spelling.to_bytes(text)
+            for token, text in self._spellings.items()
+        }
+        self.size = max(self._spellings, default=-1) + 1
+
+    @property
+    def memory_bytes(self) -> int:
+        return _BYTES_PER_ENTRY * (len(self._spellings) + len(self._model.get("merges", ())))
+
+    def encode_array(
+        self, text: str, *, parse_special: bool = False, add_special: bool = False
+    ) -> memoryview:
+        return self.encode_arrays([text], parse_special=parse_special, add_special=add_special)[0]
+
+    def encode_arrays(
+        self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
+    ) -> list[memoryview]:
+        # Of the library's methods, only those for batches release the GIL.
+        library = self._parsing_library if parse_special else self._library
+        with self._explaining_failure(texts):
+            encodings = library.encode_batch_fast(list(texts), add_special_tokens=add_special)
+        return [memoryview(array("I", encoding.ids)) for encoding in encodings]
+
+    def encode_spans(
+        self, text: str, *, parse_special: bool = False, add_special: bool = False
+    ) -> Spans:
+        return self._spans(text, self._encode(text, parse_special, add_special))
+
+    def decode(self, ids: Sequence[int], *, skip_special: bool = False) -> bytes:
+        for position, token in enumerate(ids):
+            if type(token) is not int or token not in self._spellings:
+                raise unknown_id(ids, position)
+        if skip_special:
+            special = set(self.special_tokens.values())
+            ids = [token for token in ids if token not in special]
+        decoders = step_types(self._file.get("decoder"))
+        if self._spelling.byte_level and decoders in ([], ["ByteLevel"]):
+            return self._join_bytes(ids)
+        return self._run_decoder(ids)
+
+    def token_bytes(self, token: int) -> bytes | None:
+        return self._bytes.get(token)
+
+    def token_text(self, token: int) -> str:
+        """With the `##` or `</w>` that tells it from another token of the same bytes."""
+        if token in self._added or token not in self._spellings:
+            return super().token_text(token)
+        prefix, _, suffix = self._spelling.split_affixes(self._spellings[token])
+        return prefix + show_bytes(self._bytes[token]) + suffix
+
+    def merges(self) -> Sequence[Merge]:
+        return self._merges
+
+    def trace(self, text: str, *, parse_special: bool = False) -> Trace:
+        encoding = self._encode(text, parse_special, add_special=False)
+        spans = self._spans(text, encoding)
+        word_ids = encoding.word_ids
+        pieces, normalized, done = [], [], 0
+        for _, group in groupby(range(len(word_ids)), word_ids.__getitem__):
+            indexes = list(group)
+            piece = self._trace_piece(text, spans, indexes)
+            added = self._added.get(piece.ids[0]) if len(piece.ids) == 1 else None
+            matches = added and (parse_special or not added.special)
+            if added and matches and added.text in text[piece.start : piece.end]:
+                piece = piece._replace(text=added.text, symbols=piece.ids, steps=())
+                normalized += [self._readable(text[done : piece.start]), added.text]
+                done = piece.end
+            pieces.append(piece)
+        return Trace("".join([*normalized, self._readable(text[done:])]), pieces)
+
+    @cached_property
+    def _parsing_library(self) -> tokenizers.Tokenizer:
+        """Whether special tokens are parsed is state that threads would share, so there are two."""
+        return _load(self._file, parse_special=True)
+
+    @cached_property
+    def _merges(self) -> list[Merge]:
+        ids, skipped = self._model_ids, len(self._spelling.prefix)
+        return [
+            Merge(ids[left], ids[right], ids[left + right[skipped:]])
+            for left, right in (merge_pairs(self._model) if self.mode.endswith("bpe") else ())
+        ]
+
+    @cached_property
+    def _ranks(self) -> Ranks:
+        return {(m.left, m.right): (rank, m.token) for rank, m in enumerate(self._merges, 1)}
+
+    def _encode(self, text: str, parse_special: bool, add_special: bool) -> tokenizers.Encoding:
+        library = self._parsing_library if parse_special else self._library
+        with self._explaining_failure([text]):
+            return library.encode_batch([text], add_special_tokens=add_special)[0]
+
+    @contextmanager
+    def _explaining_failure(self, texts: Sequence[str]) -> Iterator[None]:
+        try:
+            with library_errors():
+                yield
+        except InvalidInput as error:
+            for text in texts:
+                _refuse_lone_surrogate(text)
+            if "unk" in error.detail.lower():
+                self._refuse_unknown_character(texts)
+            raise
+
+    def _refuse_unknown_character(self, texts: Sequence[str]) -> None:
+        pieces = (piece for text in texts for piece in self._prepare(text))
+        for character in dict.fromkeys("".join(pieces)):
+            spellings = (character, self._spelling.prefix + character)
+            if not any(spelling in self._model_ids for spelling in spellings):
+                raise byte_without_token(self._spelling.to_bytes(character)[0])
+
+    def _normalize(self, text: str) -> str:
+        normalizer = self._library.normalizer
+        with library_errors():
+            return str(normalizer.normalize_str(text)) if normalizer else text
+
+    def _readable(self, text: str) -> str:
+        return self._spelling.restore_spaces(self._normalize(text))
+
+    def _prepare(self, text: str) -> list[str]:
+        normalized, splitter = self._normalize(text), self._library.pre_tokenizer
+        with library_errors():
+            pieces = splitter.pre_tokenize_str(normalized) if splitter else [(normalized, None)]
+        return [piece for piece, _ in pieces if piece]
+
+    def _spans(self, text: str, encoding: tokenizers.Encoding) -> Spans:
+        starts = [start for start, _ in encoding.offsets]
+        ends = [end for _, end in encoding.offsets]
+        own = [index for index, added in enumerate(encoding.special_tokens_mask) if not added]
+        if own:
+            self._close_gaps(text, starts, ends, range(own[0], own[-1] + 1))
+            for index in range(own[-1] + 1, len(starts)):
+                starts[index] = ends[index] = len(text)
+        elif text:
+            prefix_length = self._encode("a", False, True).special_tokens_mask.index(0)
+            starts[prefix_length:] = ends[prefix_length:] = [len(text)] * len(ends[prefix_length:])
+        return Spans(encoding.ids, starts, ends)
+
+    def _close_gaps(self, text: str, starts: list[int], ends: list[int], own: range) -> None:
+        """Where a normalizer makes one character of several, the library spans only one of them."""
+        discarded: dict[str, bool] = {}
+
+        def is_kept(offset: int) -> bool:
+            if (character := text[offset]) not in discarded:
+                discarded[character] = character.isspace() or not self._prepare(character)
+            return not discarded[character]
+
+        def joins_previous(offset: int) -> bool:
+            before, character = text[offset - 1], text[offset]
+            apart = self._normalize(before) + self._normalize(character)
+            return self._normalize(before + character) != apart
+
+        for index in [*own, own.stop]:
+            low = end = ends[index - 1] if index > own.start else 0
+            high = start = starts[index] if index < own.stop else len(text)
+            if low >= high:
+                continue
+            if index > own.start and (index == own.stop or joins_previous(low)):
+                while end < high and is_kept(end):
+                    end += 1
+                _move(ends, range(index - 1, own.start - 1, -1), low, end)
+            while start > end and is_kept(start - 1):
+                start -= 1
+            _move(starts, range(index, own.stop), high, start)
+
+    def _trace_piece(self, text: str, spans: Spans, indexes: Sequence[int]) -> TracedPiece:
+        ids = [spans.ids[index] for index in indexes]
+        data = b"".join(
+            self._readable(text[spans.starts[index] : spans.ends[index]]).encode()
+            if token == self.unknown_id
+            else self._bytes[token]
+            for index, token in zip(indexes, ids, strict=True)
+        )
+        symbols, taken = ids, list[Step]()
+        if self.mode.endswith("bpe"):
+            symbols = [symbol for token in ids for symbol in self._symbols(token)]
+            taken, replayed = replay(symbols, self._ranks)
+            if self._model.get("ignore_merges") and len(ids) == 1 < len(symbols):
+                taken = [Step(None, 0, None, None, ids[0])]
+            elif replayed != ids:  # an added token that matched only once normalized
+                symbols, taken = ids, []
+        start, end = spans.starts[indexes[0]], spans.ends[indexes[-1]]
+        return TracedPiece(show_bytes(data), start, end, symbols, taken, ids)
+
+    def _symbols(self, token: int) -> list[int]:
+        """The ids of the characters from which merges made a token."""
+        spelling = self._spellings[token]
+        if token == self.unknown_id or self._spelling.fallback_byte(spelling):
+            return [token]
+        prefix, stem, suffix = self._spelling.split_affixes(spelling)
+        characters = [prefix + stem[:1], *(self._spelling.prefix + later for later in stem[1:])]
+        characters[-1] += suffix
+        if not all(character in self._model_ids for character in characters):
+            return [token]
+        return [self._model_ids[character] for character in characters]
+
+    def _join_bytes(self, ids: Sequence[int]) -> bytes:
+        if not (suffix := self._spelling.suffix):
+            return b"".join([self._bytes[token] for token in ids])
+        spaced = (self._bytes[t] + b" " * self._spellings[t].endswith(suffix) for t in ids)
+        return b"".join(spaced).removesuffix(b" ")
+
+    def _run_decoder(self, ids: Sequence[int]) -> bytes:
+        """The library turns broken UTF-8 into U+FFFD, so such bytes pass it as marked hex."""
+        mark = secrets.token_hex(16)
+        spellings: list[str] = []
+        for are_bytes, group in groupby(ids, self._is_fallback_byte):
+            run = list(group)
+            data = b"".join(self._bytes[token] for token in run) if are_bytes else b""
+            if data.decode(errors="ignore").encode() == data:
+                spellings += [self._spellings[token] for token in run]
+            else:
+                spellings.append(mark + data.hex() + mark)
+        decoder = self._library.decoder
+        with library_errors():
+            text = decoder.decode(spellings) if decoder and spellings else " ".join(spellings)
+        return b"".join(
+            bytes.fromhex(part) if index % 2 else part.encode()
+            for index, part in enumerate(text.split(mark))
+        )
+
+    def _is_fallback_byte(self, token: int) -> bool:
+        return self._spelling.fallback_byte(self._spellings[token]) is not None
+
+
+@contextmanager
+def library_errors() -> Iterator[None]:
+    """`tokenizers` raises bare `Exception`s, and a panic is not even one of those."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        raise InvalidInput(
+            "tokenizer_failed",
+            f"The `tokenizers` library failed on this vocabulary and input: {error!s:.200}",
+        ) from None
+
+
+def _load(file: Json, *, parse_special: bool) -> tokenizers.Tokenizer:
+    runnable = plain(file)
+    if model_type(runnable["model"]) == "BPE" and runnable["model"].get("unk_token") is None:
+        runnable["model"]["unk_token"] = _ABSENT_TOKEN
+    if processors := [_untrimmed(step) for step in steps(file.get("post_processor"))]:
+        runnable["post_processor"] = {"type": "Sequence", "processors": processors}
+    with library_errors():
+        library = tokenizers.Tokenizer.from_buffer(orjson.dumps(runnable))
+    library.encode_special_tokens = not parse_special
+    return library
+
+
+def _untrimmed(step: Json) -> dict[str, Any]:
+    """A token that holds a space spans it."""
+    return {**step, "trim_offsets": False} if "trim_offsets" in step else dict(step)
+
+
+def _spellings_by_id(model: Json) -> dict[int, str]:
+    vocab: Mapping[str, int] | list[Any] = model["vocab"]
+    if isinstance(vocab, list):
+        return {token: spelling for token, (spelling, _score) in enumerate(vocab)}
+    return {token: spelling for spelling, token in sorted(vocab.items())}
+
+
+def _move(offsets: list[int], indexes: range, old: int, new: int) -> None:
+    """Tokens that hold parts of one character share its offsets, and move together."""
+    for index in indexes:
+        if offsets[index] != old:
+            break
+        offsets[index] = new
+
+
+def _refuse_lone_surrogate(text: str) -> None:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise InvalidInput(
+            "lone_surrogate",
+            f"The text holds a lone surrogate, U+{ord(text[error.start]):04X}, at position "
+            f"{error.start}. Send whole characters.",
+        ) from None
