@@ -21,6 +21,8 @@ class Settings:
     job_lease_seconds: float = 30
     stale_seconds: float = 300
     upload_timeout_seconds: float = 60
+    drain_seconds: float = 30  # for the requests in hand, after SIGTERM
+    log_level: str = "info"
 
     max_json_bytes: int = 16 * MIB
     max_batch_texts: int = 10_000

@@ -4,6 +4,8 @@ from importlib import import_module
 
 import click
 
+from tokenry.errors import TokenryError
+
 COMMANDS = {
     "serve": "tokenry.cli.server:serve",
     "api": "tokenry.cli.server:api",
@@ -23,6 +25,12 @@ class LazyGroup(click.Group):
         module, name = COMMANDS[cmd_name].split(":")
         command: click.Command = getattr(import_module(module), name)
         return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except TokenryError as error:
+            raise click.ClickException(error.detail) from None
 
 
 @click.group(cls=LazyGroup)
