@@ -1,0 +1,69 @@
+"""Counting words as ICU's word breaker finds them: its segments that hold a letter or a number.
+
+ICU is many times slower than encoding, so it is given as little as will yield the same count. No
+word crosses ASCII white space, which divides a text into runs. Its rules for runs of ASCII are few,
+and are applied here to whole arrays; of the other runs it sees each distinct one once.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from icu4py.breakers import WordBreaker
+from numpy.typing import NDArray
+
+_LETTER_OR_NUMBER = re.compile(r"[^\W_]")
+_LONGEST_RUN = 2**24  # bytes; a longer run is cut, which may count one word twice
+
+
+def count_words(data: bytes) -> int:
+    """`data` is UTF-8."""
+    codes = np.frombuffer(b" " + data + b" ", np.uint8)
+    if data.isascii():
+        return _count_ascii(codes)
+    starts = np.flatnonzero((codes == ord(" ")) | (codes == ord("\n")))
+    beyond_ascii = np.maximum.reduceat(codes, starts) >= 0x80
+    for_icu = np.repeat(beyond_ascii, np.diff(starts, append=len(codes)))
+    return _count_ascii(codes[~for_icu]) + _count_with_icu(codes[for_icu].tobytes())
+
+
+def between_words(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Regroups a stream of UTF-8, cut anywhere, into blocks that end between words."""
+    held = bytearray()
+    for block in blocks:
+        cut = max(block.rfind(b" "), block.rfind(b"\n"))
+        if cut < 0 and len(held) > _LONGEST_RUN:
+            cut = next((at for at, byte in enumerate(block) if byte & 0xC0 != 0x80), -1)
+        if cut >= 0:
+            yield bytes(held) + block[:cut]
+            held.clear()
+        held += block[max(cut, 0) :]
+    yield bytes(held)
+
+
+def _count_ascii(codes: NDArray[np.uint8]) -> int:
+    """`codes` begins and ends with white space."""
+    letter = (codes | 0x20) - np.uint8(ord("a")) < 26
+    digit = codes - np.uint8(ord("0")) < 10
+    in_word = letter | digit
+    middle = codes[1:-1]
+    joins_either = (middle == ord(".")) | (middle == ord("'"))
+    in_word[1:-1] |= letter[:-2] & letter[2:] & (joins_either | (middle == ord(":")))
+    in_word[1:-1] |= (
+        digit[:-2] & digit[2:] & (joins_either | (middle == ord(",")) | (middle == ord(";")))
+    )
+    # An underscore joins its neighbours, and is no word by itself.
+    in_word = in_word[codes != ord("_")]
+    return int(np.count_nonzero(in_word[1:] > in_word[:-1]))
+
+
+def _count_with_icu(data: bytes) -> int:
+    runs_by_frequency = defaultdict(list)
+    for run, frequency in Counter(data.split()).items():
+        runs_by_frequency[frequency].append(run)
+    words = 0
+    for frequency, runs in runs_by_frequency.items():
+        segments = WordBreaker(b" ".join([b"", *runs]).decode(), "")
+        words += frequency * len([*filter(_LETTER_OR_NUMBER.search, segments)])
+    return words

@@ -1,0 +1,90 @@
+"""Where a text may be cut, and where a reader would rather it were. Offsets are code points."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate
+
+from icu4py.breakers import CharacterBreaker, SentenceBreaker, WordBreaker
+
+# No two of these ever share a grapheme, so ICU, which is slow, sees only what lies near the others.
+_LONERS = (
+    r"\x00-\x0c\x0e-\u02ff\u0370-\u0482\u2010-\u2027"
+    r"\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
+)
+_MAY_JOIN = re.compile(rf"(?:[^{_LONERS}]++[{_LONERS}]{{0,16}}+)++")
+
+_PARAGRAPH_END = re.compile(r"\n(?:[^\S\n]*+\n)++|\u2029")
+_LINE_END = re.compile(r"\n")
+_FULL_STOP = re.compile(r"[.!?]\s++")
+_SPACES = re.compile(r"[^\S\xa0\u2007\u202f]++")  # but not the no-break ones
+# ICU ends a sentence with every line, which is wrong for prose that has been wrapped.
+_UNWRAP = str.maketrans("\r\n", "  ")
+_CONTEXT = 32  # code points that a break's neighbours may need on either side
+
+
+class Graphemes:
+    """The boundaries between a text's extended grapheme clusters, both of its ends included."""
+
+    def __init__(self, text: str) -> None:
+        self._marks = bytearray(b"\x01") * (len(text) + 1)
+        for run in _MAY_JOIN.finditer(text):
+            position = max(run.start() - 1, 0)
+            for size in map(len, CharacterBreaker(text[position : run.end()], "")):
+                if size > 1:
+                    self._marks[position + 1 : position + size] = bytes(size - 1)
+                position += size
+
+    def __contains__(self, position: int) -> bool:
+        return bool(self._marks[position])
+
+    def floor(self, position: int) -> int:
+        return self._marks.rindex(1, 0, position + 1)
+
+    def ceiling(self, position: int) -> int:
+        return self._marks.index(1, position)
+
+
+def breaks_by_preference(text: str, low: int, high: int) -> Iterator[list[int]]:
+    """The breaks in (low, high], a list for each kind, the best kind first and the latest first.
+
+    A break follows its white space. One whose white space runs past `high` is offered at `high`.
+    """
+    offset = max(low - _CONTEXT, 0)
+    window = text[offset : high + _CONTEXT]
+    low, high = low - offset, high - offset
+    for find_ends in _KINDS:
+        ends = list(find_ends(window))
+        found = [end for end in reversed(ends) if low < end <= high]
+        following = next((end for end in ends if end > high), high)
+        if window[high:following].isspace():
+            found.append(high)
+        yield [offset + end for end in found]
+
+
+def first_word_start(text: str, low: int, high: int) -> int:
+    """The first offset in [low, high) that touches white space, or else `low`."""
+    spaces = _SPACES.search(text, max(low - 1, 0), high - 1)
+    return max(spaces.start(), low) if spaces else low
+
+
+def _ends_of(pattern: re.Pattern[str]) -> Callable[[str], Iterable[int]]:
+    return lambda window: (match.end() for match in pattern.finditer(window))
+
+
+def _sentence_ends(window: str) -> Iterable[int]:
+    # The window's own end is no sentence's.
+    return list(accumulate(map(len, SentenceBreaker(window.translate(_UNWRAP), ""))))[:-1]
+
+
+def _word_ends(window: str) -> Iterable[int]:
+    return accumulate(map(len, WordBreaker(window, "")))
+
+
+_KINDS = (
+    _ends_of(_PARAGRAPH_END),
+    _sentence_ends,
+    _ends_of(_FULL_STOP),  # ICU passes over one that a small letter follows
+    _ends_of(_LINE_END),
+    _ends_of(_SPACES),
+    _word_ends,  # for scripts that are written without spaces
+)
