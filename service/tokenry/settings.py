@@ -37,6 +37,7 @@ class Settings:
     training_memory_bytes: int = 2 * GIB
     corpus_row_bytes: int = 2 * MIB
     shard_bytes: int = 256 * MIB
+    worker_concurrency: int = 2  # jobs that one worker runs at once
     threads: int = 0  # for one job or one long text; 0: every core the process may use
 
     @classmethod

@@ -1,1 +1,65 @@
-"""What is stored: corpora, vocabularies, jobs and keys."""
+"""Everything that is stored: corpora, vocabularies, jobs and keys."""
+
+import logging
+
+from sqlalchemy import select
+
+from tokenry.errors import TokenryError
+from tokenry.registry.aliases import Aliases
+from tokenry.registry.broker import Broker
+from tokenry.registry.cache import Cache
+from tokenry.registry.catalog import Catalog
+from tokenry.registry.corpora import Corpora
+from tokenry.registry.database import Database
+from tokenry.registry.jobs import Jobs
+from tokenry.registry.keys import Keys
+from tokenry.registry.ledgers import Ledgers
+from tokenry.registry.models import Installation
+from tokenry.registry.overlap import Overlap
+from tokenry.registry.tasks import Tasks
+from tokenry.registry.texts import Texts
+from tokenry.registry.training import Trainings
+from tokenry.registry.vocabularies import Vocabularies
+from tokenry.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Registry:
+    """One to a process, shared by its threads. Making it opens nothing."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.broker = Broker(settings)
+        self.cache = Cache(settings.vocabulary_cache_bytes)
+        self.catalog = Catalog(self.database, self.cache, settings)
+        self.corpora = Corpora(self.database, settings)
+        self.texts = Texts(self.database, settings)
+        self.overlap = Overlap(self.database)
+        self.vocabularies = Vocabularies(self.database, self.catalog)
+        self.aliases = Aliases(self.database, self.catalog)
+        self.ledgers = Ledgers(self.database, self.cache)
+        self.keys = Keys(self.database, self.catalog, settings)
+        self.jobs = Jobs(self.database, self.catalog, self.broker, settings)
+        self.tasks = Tasks(self.database, settings)
+        self.training = Trainings(self.corpora, self.catalog, self.ledgers, self.jobs, settings)
+
+    def start(self) -> None:
+        """Does now what the first requests would wait for. What fails is done when needed."""
+        self.broker.is_reachable()
+        try:
+            self.keys.install_admin_key()
+            self.catalog.snapshot()
+        except TokenryError as error:
+            log.warning("Starting without the database: %s", error)
+
+    def check(self) -> None:
+        """Raises `Unavailable` unless the database answers and has its tables."""
+        with self.database.read() as session:
+            session.execute(select(Installation.generation)).one()
+
+    def close(self) -> None:
+        self.catalog.close()
+        self.broker.close()
+        self.database.close()

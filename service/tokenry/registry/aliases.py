@@ -1,0 +1,99 @@
+"""Names for versions that can be moved, with a record of every move."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from tokenry.errors import NotFound
+from tokenry.registry.catalog import Catalog, deleted_meanwhile
+from tokenry.registry.database import Database, Transaction
+from tokenry.registry.models import Alias, AliasMove, Version
+from tokenry.registry.names import check_alias, quoted, suggestion
+from tokenry.registry.snapshot import announce_change
+
+
+@dataclass(frozen=True)
+class AliasHistory:
+    name: str
+    alias: str
+    version: int
+    vocabulary: str
+    digest: str
+    moves: list[AliasMove]  # oldest first
+
+
+class Aliases:
+    def __init__(self, database: Database, catalog: Catalog) -> None:
+        self._database = database
+        self._catalog = catalog
+
+    def get(self, name: str, alias: str) -> AliasHistory:
+        self._catalog.versions(name)
+        with self._database.read() as session:
+            return _history(session, _existing(session, name, alias))
+
+    def move(self, name: str, alias: str, version: int, by: str | None = None) -> AliasHistory:
+        """Makes the alias if need be. Pointing it where it already points records nothing."""
+        check_alias(alias)
+        target = self._catalog.find(f"{name}@{version}", fresh=True)
+        with self._database.write() as session:
+            if session.get(Version, target.id) is None:
+                raise deleted_meanwhile(target)
+            row = session.get(Alias, (name, alias))
+            if row is None:
+                row = Alias(name=name, alias=alias, version_id=target.id)
+                session.add(row)
+                _record(session, row, None, version, by)
+            elif row.version_id != target.id:
+                _record(session, row, session.get_one(Version, row.version_id).version, version, by)
+                row.version_id = target.id
+            history = _history(session, row)
+        self._catalog.catch_up()
+        return history
+
+    def delete(self, name: str, alias: str, by: str | None = None) -> None:
+        self._catalog.versions(name)
+        with self._database.write() as session:
+            row = _existing(session, name, alias)
+            _record(session, row, session.get_one(Version, row.version_id).version, None, by)
+            session.delete(row)
+        self._catalog.catch_up()
+
+
+def _existing(session: Session, name: str, alias: str) -> Alias:
+    if row := session.get(Alias, (name, alias)):
+        return row
+    others = session.scalars(select(Alias.alias).where(Alias.name == name))
+    raise NotFound(
+        "unknown_alias", f"'{name}' has no alias {quoted(alias)}.{suggestion(alias, others)}"
+    )
+
+
+def _record(
+    session: Transaction, row: Alias, previous: int | None, version: int | None, by: str | None
+) -> None:
+    session.add(
+        AliasMove(
+            name=row.name,
+            alias=row.alias,
+            previous=previous,
+            version=version,
+            created_at=session.now,
+            created_by=by,
+        )
+    )
+    announce_change(session)
+
+
+def _history(session: Session, row: Alias) -> AliasHistory:
+    target = session.get_one(Version, row.version_id)
+    moves = select(AliasMove).filter_by(name=row.name, alias=row.alias).order_by(AliasMove.id)
+    return AliasHistory(
+        row.name,
+        row.alias,
+        target.version,
+        target.reference,
+        target.digest,
+        list(session.scalars(moves)),
+    )

@@ -1,0 +1,154 @@
+"""A process's view of the registry, from which a warm request is answered with no SQL.
+
+A thread asks for the generation four times a second, and loads a new snapshot when it differs.
+What the snapshot does not know is looked up at once. While the database is away, the last
+snapshot serves for `stale_seconds`.
+"""
+
+import logging
+from contextlib import suppress
+from threading import Event, Lock, Thread
+from time import monotonic
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from tokenry.errors import NotFound, TokenryError
+from tokenry.registry.cache import Cache
+from tokenry.registry.database import Database
+from tokenry.registry.failures import database_unavailable
+from tokenry.registry.models import VocabularyDocument
+from tokenry.registry.snapshot import Entry, Snapshot, current_generation
+from tokenry.settings import Settings
+from tokenry.tokenizer.document import load_document
+from tokenry.tokenizer.engine import Tokenizer
+from tokenry.tokenizer.loading import load_tokenizer
+
+POLL_SECONDS = 0.25
+_REFRESH_WAIT_SECONDS = 6
+
+log = logging.getLogger(__name__)
+
+
+class Resolved(NamedTuple):
+    reference: str
+    digest: str
+    tokenizer: Tokenizer
+    entry: Entry
+
+
+class Catalog:
+    def __init__(self, database: Database, cache: Cache, settings: Settings) -> None:
+        self._database = database
+        self._cache = cache
+        self._settings = settings
+        self._snapshot: Snapshot | None = None
+        self._confirmed_at = float("-inf")
+        self._refreshing = Lock()
+        self._poller: Thread | None = None
+        self._closed = Event()
+
+    def resolve(self, reference: str, *, fresh: bool = False) -> Resolved:
+        entry = self.find(reference, fresh=fresh)
+        tokenizer = self._cache.get(entry.digest, lambda: self._load(entry))
+        return Resolved(entry.reference, entry.digest, tokenizer, entry)
+
+    def resolve_cached(self, reference: str) -> Resolved | None:
+        """What `resolve` would give, if it can be had without waiting."""
+        snapshot = self.snapshot_cached()
+        entry = snapshot.references.get(reference) if snapshot else None
+        if entry is None or (tokenizer := self._cache.peek(entry.digest)) is None:
+            return None
+        return Resolved(entry.reference, entry.digest, tokenizer, entry)
+
+    def find(self, reference: str, *, fresh: bool = False) -> Entry:
+        """`fresh` asks the database first, so that a change made a moment ago is seen."""
+        if not fresh and (entry := self.snapshot().references.get(reference)):
+            return entry
+        snapshot = self.refresh()
+        if entry := snapshot.references.get(reference):
+            return entry
+        raise snapshot.unknown(reference)
+
+    def versions(self, name: str) -> list[Entry]:
+        snapshot = self.refresh()
+        if name not in snapshot.versions:
+            raise snapshot.unknown(name) if "@" not in name else _not_a_name()
+        return list(snapshot.versions[name])
+
+    def document(self, entry: Entry) -> bytes:
+        stored = select(VocabularyDocument.data).where(VocabularyDocument.digest == entry.digest)
+        with self._database.read() as session:
+            document = session.scalar(stored)
+        if document is None:
+            raise deleted_meanwhile(entry)
+        return document
+
+    def snapshot(self) -> Snapshot:
+        return self.snapshot_cached() or self.refresh()
+
+    def snapshot_cached(self) -> Snapshot | None:
+        is_current = monotonic() - self._confirmed_at <= self._settings.stale_seconds
+        return self._snapshot if is_current else None
+
+    def refresh(self) -> Snapshot:
+        """A snapshot that holds everything committed before this call."""
+        asked_at = monotonic()
+        if not self._refreshing.acquire(timeout=_REFRESH_WAIT_SECONDS):
+            raise database_unavailable()
+        try:
+            if self._poller is None:
+                self._poller = Thread(target=self._poll, name="catalog", daemon=True)
+                self._poller.start()
+            # Callers that queued behind a refresh which began after they asked share its answer.
+            if self._snapshot is None or self._confirmed_at <= asked_at:
+                began_at = monotonic()
+                with self._database.read() as session:
+                    known = self._snapshot
+                    if known is None or known.generation != current_generation(session):
+                        self._snapshot = Snapshot.load(session)
+                self._confirmed_at = began_at
+            assert self._snapshot is not None
+            return self._snapshot
+        finally:
+            self._refreshing.release()
+
+    def catch_up(self) -> None:
+        """Shows this process a committed change at once. If it cannot, the poller will."""
+        with suppress(TokenryError):
+            self.refresh()
+
+    def close(self) -> None:
+        self._closed.set()
+        if self._poller:
+            self._poller.join(timeout=1)
+
+    def _load(self, entry: Entry) -> tuple[Tokenizer, int]:
+        vocabulary = load_document(self.document(entry))
+        tokenizer = load_tokenizer(vocabulary, threads=self._settings.threads)
+        return tokenizer, tokenizer.memory_bytes
+
+    def _poll(self) -> None:
+        answering = True
+        while not self._closed.wait(POLL_SECONDS):
+            try:
+                self.refresh()
+            except Exception as error:
+                if answering:
+                    log.warning("Serving from the last snapshot of the registry: %s", error)
+                answering = False
+            else:
+                if not answering:
+                    log.info("The database is answering again.")
+                answering = True
+
+
+def deleted_meanwhile(entry: Entry) -> NotFound:
+    return NotFound("unknown_vocabulary", f"{entry.reference} has just been deleted.")
+
+
+def _not_a_name() -> NotFound:
+    return NotFound(
+        "unknown_vocabulary",
+        "This takes a vocabulary's name alone: leave out '@' and what follows.",
+    )

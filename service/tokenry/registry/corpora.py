@@ -1,0 +1,126 @@
+"""Named, immutable lists of documents."""
+
+from contextlib import suppress
+from dataclasses import asdict
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from tokenry.errors import Conflict, InvalidInput, NotFound, TokenryError
+from tokenry.intake import Intake
+from tokenry.registry.database import Database
+from tokenry.registry.jobs import refuse_if_needed
+from tokenry.registry.models import Corpus, JobNeed
+from tokenry.registry.names import check_name, quoted, suggestion
+from tokenry.registry.paging import DEFAULT_LIMIT, Page, page_by
+from tokenry.registry.reclaiming import reclaim
+from tokenry.registry.rows import RowCutter
+from tokenry.registry.staging import Staging
+from tokenry.settings import Settings
+
+STARTER = "starter"
+
+
+class Corpora:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+
+    def get(self, name: str) -> Corpus:
+        with self._database.read() as session:
+            return _existing(session, name)
+
+    def page(self, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page[Corpus]:
+        query = select(Corpus).where(Corpus.state == "ready")
+        with self._database.read() as session:
+            return page_by(session, query, Corpus.name, limit, cursor)
+
+    def store(self, name: str | None, intake: Intake, by: str | None = None) -> tuple[Corpus, bool]:
+        """Stores all of it or nothing, and also returns whether it is new.
+
+        With no name, it is named after its digest.
+        """
+        if name is not None:
+            check_name(name)
+            with self._database.read() as session:
+                existing = _named(session, name)
+            if existing:
+                _refuse_if_different(existing, self._digest_of(intake))
+                return existing, False
+        return self._add(name, intake, by)
+
+    def install_starter(self, intake: Intake) -> None:
+        """Stores the built-in corpus, in place of an earlier release's if that differs."""
+        self._add(STARTER, intake, None, replacing=True)
+
+    def delete(self, name: str) -> None:
+        if name == STARTER:
+            raise Conflict("corpus_built_in", "'starter' is built in, and cannot be deleted.")
+        with self._database.write() as session:
+            corpus = _existing(session, name)
+            refuse_if_needed(session, JobNeed.corpus_id == corpus.id, "corpus_in_use", f"'{name}'")
+            corpus.name, corpus.state = None, "deleted"
+        with suppress(TokenryError):
+            reclaim(self._database)
+
+    def _add(
+        self, name: str | None, intake: Intake, by: str | None, *, replacing: bool = False
+    ) -> tuple[Corpus, bool]:
+        cutter = RowCutter(self._settings.corpus_row_bytes)
+        with Staging(self._database, self._settings.job_lease_seconds) as staging:
+            for row in cutter.full_rows(intake.fragments):
+                staging.add(row)
+            last_row = cutter.last_row()
+            digest = _digest(cutter, intake)
+            name = name or f"inline-{digest.removeprefix('sha256:')[:12]}"
+            with self._database.write() as session:
+                if existing := _named(session, name):
+                    if existing.digest == digest or not replacing:
+                        _refuse_if_different(existing, digest)
+                        return existing, False
+                    existing.name, existing.state = None, "deleted"
+                    session.flush()
+                corpus = staging.complete(session, last_row)
+                corpus.name, corpus.digest, corpus.created_by = name, digest, by
+                corpus.document_count = cutter.document_count
+                corpus.bytes = cutter.stream_bytes - cutter.document_count
+                corpus.run_languages, corpus.parallel = cutter.languages, intake.parallel
+                corpus.warnings = [asdict(warning) for warning in intake.warnings]
+            return corpus, True
+
+    def _digest_of(self, intake: Intake) -> str:
+        cutter = RowCutter(self._settings.corpus_row_bytes)
+        for _ in cutter.full_rows(intake.fragments):
+            pass
+        cutter.last_row()
+        return _digest(cutter, intake)
+
+
+def _digest(cutter: RowCutter, intake: Intake) -> str:
+    if cutter.stream_bytes == cutter.document_count:
+        raise InvalidInput(
+            "empty_corpus", "The corpus is empty. Send at least one document with text in it."
+        )
+    return cutter.digest(intake.parallel)
+
+
+def _named(session: Session, name: str) -> Corpus | None:
+    return session.scalar(select(Corpus).where(Corpus.name == name))
+
+
+def _existing(session: Session, name: str) -> Corpus:
+    if corpus := _named(session, name):
+        return corpus
+    names = filter(None, session.scalars(select(Corpus.name)))
+    way_out = suggestion(name, names) or " Upload it first."
+    raise NotFound("unknown_corpus", f"No corpus is named {quoted(name)}.{way_out}")
+
+
+def _refuse_if_different(existing: Corpus, digest: str) -> None:
+    if existing.digest != digest:
+        way_out = "" if existing.name == STARTER else ", or delete that corpus first"
+        raise Conflict(
+            "corpus_exists",
+            f"A corpus named '{existing.name}' exists with other content, and a corpus never "
+            f"changes. Choose another name{way_out}.",
+        )

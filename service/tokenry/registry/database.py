@@ -1,0 +1,208 @@
+"""Transactions that mean the same on SQLite and PostgreSQL.
+
+Writers take turns: SQLite allows nothing else, and PostgreSQL is held to it by an advisory lock.
+So a check and the write that rests on it cannot be parted, and no two writers deadlock. The price
+is that a write must be short. Bulk bytes go through `append`, a few megabytes at a time.
+"""
+
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, cast
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text
+from sqlalchemy.orm import Session
+
+from tokenry.errors import InvalidInput
+from tokenry.registry.failures import out_of_space, translate
+from tokenry.settings import MIB, Settings
+
+SQLITE_FILE = "registry.sqlite3"
+LOCK_WAIT_SECONDS = 30
+_PAGE_BYTES = 16384
+_LOG_BYTES = 4 * MIB
+
+_SQLITE_SETUP = (
+    "foreign_keys = ON",
+    f"wal_autocheckpoint = {_LOG_BYTES // _PAGE_BYTES}",
+    f"journal_size_limit = {2 * _LOG_BYTES}",
+    # Some builds overwrite freed pages, so that deleting needs as much room as the data took.
+    "secure_delete = FAST",
+)
+# The first two only take effect on an empty file that is not yet in WAL mode.
+_SQLITE_CREATION = (f"page_size = {_PAGE_BYTES}", "auto_vacuum = INCREMENTAL", "journal_mode = WAL")
+
+_POSTGRESQL_CONNECTION = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
+# A writer that is frozen while it has the turn is disconnected, and the others go on.
+_POSTGRESQL_TIMEOUTS = text(
+    "SELECT set_config('idle_in_transaction_session_timeout', '10s', true),"
+    f" set_config('lock_timeout', '{LOCK_WAIT_SECONDS}s', true)"
+)
+_POSTGRESQL_TURN = text(
+    f"SELECT clock_timestamp() FROM pg_advisory_xact_lock({int.from_bytes(b'tokenry')})"
+)
+
+
+class Transaction(Session):
+    """A writer's turn."""
+
+    now: datetime  # by the database's clock, when the turn began
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = _url(settings)
+        self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
+        self.engine = _sqlite_engine(url) if self.file else _postgresql_engine(url)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """One consistent view, which waits for no writer."""
+        with self.connect() as connection:
+            if self.file:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            with Session(connection) as session:
+                yield session
+
+    @contextmanager
+    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+        """Commits unless the block raises. `durable=False` is for what a power cut may lose."""
+        with self.connect() as connection:
+            now = self.take_turn(connection, durable=durable)
+            with Transaction(connection, expire_on_commit=False) as session:
+                session.now = now
+                yield session
+                session.flush()
+                connection.commit()
+
+    @contextmanager
+    def append(self, size: int) -> Iterator[Connection]:
+        """For about `size` bytes that nobody sees until a later `write` publishes them."""
+        with self.connect() as connection:
+            if self.file:
+                # Stop short of a full disk: deleting what was stored needs room in the log.
+                if shutil.disk_usage(self.file.parent).free < _LOG_BYTES + 4 * size:
+                    raise out_of_space()
+                self.take_turn(connection, durable=False)
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def statements(self) -> Iterator[Connection]:
+        """Each statement commits by itself, so no lock is held from one to the next."""
+        with self.connect() as connection:
+            if self.file:
+                connection.exec_driver_sql("PRAGMA synchronous = NORMAL")
+            else:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            yield connection
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.SQLAlchemyError, sqlite3.Error) as error:
+            if ours := translate(error):
+                raise ours from None
+            raise
+
+    def take_turn(self, connection: Connection, *, durable: bool = True) -> datetime:
+        if self.file:
+            # The log is sequential, so a durable commit also secures every commit before it.
+            connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            return datetime.now(UTC)
+        connection.execute(_POSTGRESQL_TIMEOUTS)
+        now: datetime = connection.execute(_POSTGRESQL_TURN).scalar_one()
+        return now.astimezone(UTC)
+
+    def now(self, session: Session | Connection) -> datetime:
+        if self.file:
+            return datetime.now(UTC)
+        now: datetime = session.execute(text("SELECT clock_timestamp()")).scalar_one()
+        return now.astimezone(UTC)
+
+    def create_file(self) -> None:
+        if self.file:
+            self.file.parent.mkdir(parents=True, exist_ok=True)
+            with self.connect() as connection:
+                for pragma in _SQLITE_CREATION:
+                    connection.exec_driver_sql(f"PRAGMA {pragma}")
+
+    def release_space(self) -> bool:
+        """Gives some of what deletions freed back to the disk. Returns whether there is more."""
+        with self.statements() as connection:
+            if not self.file:
+                connection.exec_driver_sql("VACUUM (SKIP_LOCKED) corpus_rows, document_hashes")
+                return False
+            driver = cast(sqlite3.Connection, connection.connection.driver_connection)
+            [before] = driver.execute("PRAGMA freelist_count").fetchone()
+            # Only a script runs this pragma to its end; `execute` would free a single page.
+            driver.executescript(f"PRAGMA incremental_vacuum({2 * _LOG_BYTES // _PAGE_BYTES})")
+            [after] = driver.execute("PRAGMA freelist_count").fetchone()
+            if 0 < after < before:
+                return True
+            # Writers wait while this waits for readers, and a backup reads for minutes.
+            driver.execute("PRAGMA busy_timeout = 200")
+            try:
+                driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            finally:
+                driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
+            return False
+
+    def close(self) -> None:
+        """Closes idle connections, which must not cross a fork. Using it again reconnects."""
+        self.engine.dispose()
+
+
+def _url(settings: Settings) -> URL:
+    if not settings.database_url:
+        return URL.create("sqlite", database=str(settings.data_dir.absolute() / SQLITE_FILE))
+    try:
+        url = make_url(settings.database_url)
+    except (exc.ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(
+            drivername="postgresql+psycopg", query=_POSTGRESQL_CONNECTION | {**url.query}
+        )
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise InvalidInput(
+        "bad_setting",
+        "TOKENRY_DATABASE_URL must look like postgresql://user:password@host/database "
+        "or sqlite:///file. Leave it unset for SQLite in the data folder.",
+    )
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    # With no isolation level the driver begins no transaction of its own, so we choose how to.
+    engine = create_engine(
+        url,
+        connect_args={"isolation_level": None, "timeout": LOCK_WAIT_SECONDS},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def set_up(driver: sqlite3.Connection, _record: Any) -> None:
+        for pragma in _SQLITE_SETUP:
+            driver.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgresql_engine(url: URL) -> Engine:
+    return create_engine(url, pool_pre_ping=True, max_overflow=5, hide_parameters=True)

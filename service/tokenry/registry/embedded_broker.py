@@ -1,0 +1,66 @@
+"""kombu's SQLAlchemy transport on a SQLite file of its own, made cheap enough to poll often."""
+
+import sqlite3
+from functools import partial
+from pathlib import Path
+from queue import Empty
+from typing import Any
+from urllib.parse import quote
+
+from kombu.transport import sqlalchemy as transport
+from sqlalchemy import NullPool
+
+BROKER_FILE = "broker.sqlite3"
+POLL_SECONDS = 0.01
+_LONGEST_WAIT_SECONDS = 0.25
+
+
+class Channel(transport.Channel):  # type: ignore[misc]
+    _watcher: sqlite3.Connection | None = None
+
+    def _get(self, queue: str) -> Any:
+        # kombu's own poll takes the write lock and a millisecond. This takes microseconds.
+        if self._watcher is None:
+            self._watcher = self.connection.client.transport_options["creator"]()
+        if not self._watcher.execute(
+            "SELECT 1 FROM kombu_message WHERE visible LIMIT 1"
+        ).fetchall():
+            raise Empty
+        message = super()._get(queue)
+        # kombu hides a consumed row, and would keep it for ever.
+        with self._watcher:
+            self._watcher.execute("DELETE FROM kombu_message WHERE NOT visible")
+        return message
+
+    def close(self) -> None:
+        super().close()
+        for opened in (self._watcher, self._session):
+            if opened is not None:
+                opened.close()
+        self._watcher = None
+
+
+class Transport(transport.Transport):  # type: ignore[misc]
+    Channel = Channel
+    polling_interval = POLL_SECONDS  # as a transport option, it would be passed to SQLAlchemy
+    connection_errors = (*transport.Transport.connection_errors, sqlite3.OperationalError)
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        # A worker looks for a request to shut down only between these calls.
+        super().drain_events(connection, timeout=timeout and min(timeout, _LONGEST_WAIT_SECONDS))
+
+
+def configuration(data_dir: Path) -> dict[str, Any]:
+    file = data_dir.absolute() / BROKER_FILE
+    return {
+        "broker_url": f"sqla+sqlite:///{quote(str(file))}",
+        "broker_transport": f"{__name__}:Transport",
+        "broker_transport_options": {"creator": partial(_connect, file), "poolclass": NullPool},
+    }
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(file, timeout=2, check_same_thread=False)
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = NORMAL")
+    return connection

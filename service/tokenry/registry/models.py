@@ -1,0 +1,282 @@
+"""The tables. Callers get these objects detached, and treat them as read-only records."""
+
+from datetime import datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import ForeignKey, LargeBinary, MetaData, UniqueConstraint
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+from tokenry.registry.columns import Json, Label, Moment, Number
+
+# Caches and leases remember ids, so SQLite must not give a deleted row's id to a new one.
+_IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        int: Number,
+        str: Label,
+        bytes: LargeBinary,
+        datetime: Moment,
+    }
+
+
+class Authored:
+    created_at: Mapped[datetime]
+    created_by: Mapped[str | None]
+
+
+class Installation(Base):
+    """One row. Its generation rises whenever versions, aliases or keys change."""
+
+    __tablename__ = "installation"
+
+    id: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    generation: Mapped[int]
+
+
+class Key(Authored, Base):
+    """A revoked key stays, so a server that has had one never opens again."""
+
+    __tablename__ = "keys"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    role: Mapped[str]
+    secret_hash: Mapped[str] = mapped_column(unique=True)
+    revoked_at: Mapped[datetime | None]
+
+
+class Corpus(Authored, Base):
+    """Its state is uploading, ready, deleted (rows await removal) or emptied (only hashes are
+    left). It has a name only while it is ready."""
+
+    __tablename__ = "corpora"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str | None] = mapped_column(unique=True)
+    state: Mapped[str] = mapped_column(index=True)
+    lease_until: Mapped[datetime | None]
+    digest: Mapped[str] = mapped_column(default="")
+    document_count: Mapped[int] = mapped_column(default=0)
+    bytes: Mapped[int] = mapped_column(default=0)
+    parallel: Mapped[bool] = mapped_column(default=False)
+    # What a row's runs refer to by position. None stands for documents with no language.
+    run_languages: Mapped[list[str | None]] = mapped_column(Json, default=list)
+    warnings: Mapped[list[dict[str, str]]] = mapped_column(Json, default=list)
+
+    @property
+    def languages(self) -> list[str]:
+        return [language for language in self.run_languages if language is not None]
+
+    @property
+    def stream_bytes(self) -> int:
+        """The length of its text with the byte that ends each document."""
+        return self.bytes + self.document_count
+
+
+class CorpusRow(Base):
+    """A stretch of a corpus's stream, cut without regard to characters or documents."""
+
+    __tablename__ = "corpus_rows"
+
+    corpus_id: Mapped[int] = mapped_column(ForeignKey(Corpus.id), primary_key=True)
+    start: Mapped[int] = mapped_column(primary_key=True)
+    documents_before: Mapped[int]  # how many end in earlier rows
+    runs: Mapped[bytes]  # little-endian 32-bit pairs: a language, and how many bytes are in it
+    data: Mapped[bytes]
+
+
+class DocumentHashes(Base):
+    """Sixteen bytes of BLAKE2b for each document that ends in the row at `start`."""
+
+    __tablename__ = "document_hashes"
+
+    corpus_id: Mapped[int] = mapped_column(ForeignKey(Corpus.id), primary_key=True)
+    start: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Job(Authored, Base):
+    __tablename__ = "jobs"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[str]
+    name: Mapped[str | None] = mapped_column(index=True)
+    state: Mapped[str] = mapped_column(index=True)
+    phase: Mapped[str] = mapped_column(default="queued")
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    attempts: Mapped[int] = mapped_column(default=0)
+    served_at: Mapped[datetime]  # a free worker takes the job that was served longest ago
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    idempotency_hash: Mapped[str | None] = mapped_column(unique=True)
+    request_hash: Mapped[str | None]
+    request: Mapped[dict[str, Any]] = mapped_column(Json)
+    result: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    error: Mapped[dict[str, str] | None] = mapped_column(Json)
+
+    @property
+    def progress(self) -> dict[str, Any]:
+        return {"phase": self.phase, "done": self.done, "total": self.total}
+
+
+class Task(Base):
+    """What a worker claims: a whole job, or a shard of one. It is waiting (for the job's shards),
+    queued, running or done, and is removed when its job ends."""
+
+    __tablename__ = "tasks"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_number: Mapped[int] = mapped_column(ForeignKey(Job.number), index=True)
+    step: Mapped[str]
+    state: Mapped[str] = mapped_column(index=True)
+    attempt: Mapped[int] = mapped_column(default=0)
+    expired_leases: Mapped[int] = mapped_column(default=0)
+    lease_until: Mapped[datetime | None]
+    done: Mapped[int] = mapped_column(default=0)
+    details: Mapped[dict[str, Any]] = mapped_column(Json)
+    output: Mapped[dict[str, Any] | None] = mapped_column(Json)
+
+
+class Blob(Base):
+    """Bytes of any length. While it has a task, it goes when the task goes."""
+
+    __tablename__ = "blobs"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    task_id: Mapped[int | None] = mapped_column(ForeignKey(Task.id, ondelete="CASCADE"), index=True)
+    size: Mapped[int]
+
+
+class BlobPart(Base):
+    __tablename__ = "blob_parts"
+
+    blob_id: Mapped[int] = mapped_column(ForeignKey(Blob.id, ondelete="CASCADE"), primary_key=True)
+    start: Mapped[int] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class VocabularyName(Base):
+    """Outlives its versions, so that their numbers are never reused."""
+
+    __tablename__ = "vocabulary_names"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    last_version: Mapped[int]
+
+
+class VocabularyDocument(Base):
+    """A canonical document, shared by every version with its digest."""
+
+    __tablename__ = "vocabulary_documents"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    data: Mapped[bytes]
+
+
+class Version(Authored, Base):
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("name", "version"), _IDS_NEVER_REUSED)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(ForeignKey(VocabularyName.name))
+    version: Mapped[int]
+    digest: Mapped[str] = mapped_column(ForeignKey(VocabularyDocument.digest), index=True)
+    ledger_id: Mapped[int] = mapped_column(ForeignKey(Blob.id), index=True)
+    mode: Mapped[str]
+    engine: Mapped[str]
+    size: Mapped[int]
+    merge_count: Mapped[int]
+    base: Mapped[str | None]
+    job: Mapped[str | None]
+    stop_reason: Mapped[str | None]
+    special_tokens: Mapped[dict[str, int]] = mapped_column(Json)
+    options: Mapped[dict[str, Any] | None] = mapped_column(Json)
+    corpora: Mapped[list[dict[str, Any]]] = mapped_column(Json, default=list)
+    warnings: Mapped[list[dict[str, str]]] = mapped_column(Json, default=list)
+
+    alias_rows: Mapped[list["Alias"]] = relationship(
+        lazy="selectin", order_by="Alias.alias", viewonly=True
+    )
+
+    @property
+    def reference(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def aliases(self) -> list[str]:
+        return [row.alias for row in self.alias_rows]
+
+
+class TrainedOn(Base):
+    """Keeps a corpus's document hashes for as long as a version learned from it."""
+
+    __tablename__ = "trained_on"
+
+    version_id: Mapped[int] = mapped_column(
+        ForeignKey(Version.id, ondelete="CASCADE"), primary_key=True
+    )
+    corpus_id: Mapped[int] = mapped_column(ForeignKey(Corpus.id), primary_key=True, index=True)
+
+
+class Alias(Base):
+    __tablename__ = "aliases"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    alias: Mapped[str] = mapped_column(primary_key=True)
+    version_id: Mapped[int] = mapped_column(ForeignKey(Version.id), index=True)
+
+
+class AliasMove(Authored, Base):
+    """`previous` is null when the alias is made, and `version` when it is deleted."""
+
+    __tablename__ = "alias_moves"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(index=True)
+    alias: Mapped[str]
+    version: Mapped[int | None]
+    previous: Mapped[int | None]
+
+
+class JobNeed(Base):
+    """A corpus or a version that cannot be deleted until the job ends."""
+
+    __tablename__ = "job_needs"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    job_number: Mapped[int] = mapped_column(ForeignKey(Job.number), index=True)
+    corpus_id: Mapped[int | None] = mapped_column(ForeignKey(Corpus.id), index=True)
+    version_id: Mapped[int | None] = mapped_column(ForeignKey(Version.id), index=True)
+
+
+class BigramModel(Authored, Base):
+    __tablename__ = "bigram_models"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(unique=True)
+    version_id: Mapped[int] = mapped_column(ForeignKey(Version.id), index=True)
+    blob_id: Mapped[int] = mapped_column(ForeignKey(Blob.id), index=True)
+    corpus: Mapped[str]
+    corpus_digest: Mapped[str]
+    job: Mapped[str | None]
+    summary: Mapped[dict[str, Any]] = mapped_column(Json, default=dict)
+
+    version: Mapped[Version] = relationship(lazy="selectin", viewonly=True)

@@ -1,0 +1,59 @@
+"""Lists in pages. A cursor is the sort key of the last item, so pages stay right as rows come
+and go. To callers it is opaque."""
+
+import base64
+import json
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from sqlalchemy import Integer, Select
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from tokenry.errors import InvalidInput
+
+DEFAULT_LIMIT = 100
+
+Item = TypeVar("Item")
+SortKey = TypeVar("SortKey", int, str)
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
+
+
+def write_cursor(key: int | str) -> str:
+    return base64.urlsafe_b64encode(json.dumps(key).encode()).decode().rstrip("=")
+
+
+def read_cursor(cursor: str, kind: type[SortKey]) -> SortKey:
+    try:
+        key = json.loads(base64.urlsafe_b64decode(cursor[:200] + "=="))
+    except ValueError:
+        key = None
+    if type(key) is not kind or (isinstance(key, int) and not 0 <= key < 2**62):
+        raise InvalidInput(
+            "invalid_cursor", "The cursor must be a `next_cursor` from this list, unchanged."
+        )
+    return key
+
+
+def page_by(
+    session: Session,
+    query: Select[Any],
+    column: InstrumentedAttribute[Any],
+    limit: int,
+    cursor: str | None,
+    *,
+    descending: bool = False,
+) -> Page[Any]:
+    """A page of the query's objects, in the order of a column that is unique among them."""
+    if cursor:
+        last = read_cursor(cursor, int if isinstance(column.type, Integer) else str)
+        query = query.where(column < last if descending else column > last)
+    query = query.order_by(column.desc() if descending else column).limit(limit + 1)
+    items = list(session.scalars(query))
+    if len(items) <= limit:
+        return Page(items, None)
+    return Page(items[:limit], write_cursor(getattr(items[limit - 1], column.key)))

@@ -1,0 +1,90 @@
+"""A corpus while it is being uploaded: nameless, leased, and discarded unless it is published."""
+
+from contextlib import ExitStack, suppress
+from datetime import timedelta
+from typing import Self
+
+from sqlalchemy import Connection, insert, update
+from sqlalchemy.exc import IntegrityError
+
+from tokenry.errors import TokenryError, Unavailable
+from tokenry.registry.database import Database, Transaction
+from tokenry.registry.heartbeat import heartbeat
+from tokenry.registry.models import Corpus, CorpusRow, DocumentHashes
+from tokenry.registry.reclaiming import reclaim
+from tokenry.registry.rows import Row
+
+
+class Staging:
+    """A corpus of one row never needs a lease: `complete` stores it in one transaction."""
+
+    def __init__(self, database: Database, lease_seconds: float) -> None:
+        self._database = database
+        self._lease = timedelta(seconds=lease_seconds)
+        self._id: int | None = None
+        self._renewing = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._renewing.close()
+        if self._id is None:
+            return
+        # If the database is away, the lease runs out and a worker's sweeper does this.
+        with suppress(TokenryError):
+            if self._update_if_uploading(state="deleted"):
+                reclaim(self._database)
+
+    def add(self, row: Row) -> None:
+        if self._id is None:
+            with self._database.write(durable=False) as session:
+                self._id = self._begin(session).id
+            self._renewing.enter_context(heartbeat(self._renew, self._lease.total_seconds() / 4))
+        try:
+            with self._database.append(len(row.data) + len(row.hashes)) as connection:
+                _insert(connection, self._id, row)
+        except IntegrityError:
+            raise _interrupted() from None
+
+    def complete(self, session: Transaction, last_row: Row) -> Corpus:
+        corpus = self._begin(session) if self._id is None else session.get(Corpus, self._id)
+        if corpus is None or corpus.state != "uploading":
+            raise _interrupted()
+        _insert(session.connection(), corpus.id, last_row)
+        corpus.state, corpus.lease_until, corpus.created_at = "ready", None, session.now
+        return corpus
+
+    def _begin(self, session: Transaction) -> Corpus:
+        now = session.now
+        corpus = Corpus(state="uploading", lease_until=now + self._lease, created_at=now)
+        session.add(corpus)
+        session.flush()
+        return corpus
+
+    def _renew(self) -> None:
+        self._update_if_uploading(state="uploading")
+
+    def _update_if_uploading(self, state: str) -> bool:
+        with self._database.write(durable=False) as session:
+            uploading = update(Corpus).where(Corpus.id == self._id, Corpus.state == "uploading")
+            changed = uploading.values(state=state, lease_until=session.now + self._lease)
+            return bool(session.connection().execute(changed).rowcount)
+
+
+def _insert(connection: Connection, corpus_id: int, row: Row) -> None:
+    values = row._asdict()
+    hashes = values.pop("hashes")
+    connection.execute(insert(CorpusRow), {"corpus_id": corpus_id, **values})
+    if hashes:
+        connection.execute(
+            insert(DocumentHashes), {"corpus_id": corpus_id, "start": row.start, "data": hashes}
+        )
+
+
+def _interrupted() -> Unavailable:
+    return Unavailable(
+        "upload_interrupted",
+        "The server lost touch with its database during the upload, and stored nothing. "
+        "Send it again.",
+    )

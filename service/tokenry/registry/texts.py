@@ -1,0 +1,165 @@
+"""Reads a stored corpus, a row at a time and with no transaction held open between rows."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, select
+
+from tokenry.errors import InvalidInput, NotFound
+from tokenry.registry.database import Database
+from tokenry.registry.models import Corpus, CorpusRow
+from tokenry.registry.paging import DEFAULT_LIMIT, Page, read_cursor, write_cursor
+from tokenry.registry.rows import unpack_runs
+from tokenry.settings import Settings
+from tokenry.tokenizer.counting import DOCUMENT_END
+
+
+class Document(NamedTuple):
+    index: int  # type: ignore[assignment]
+    language: str | None
+    text: str
+    truncated: bool
+
+
+class Run(NamedTuple):
+    """Consecutive bytes of a corpus's stream, all in one language."""
+
+    language: str | None
+    data: bytes
+
+
+class Texts:
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._page_bytes = settings.max_json_bytes
+
+    def read(self, corpus: Corpus, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        """The stream, or a range of it: each document's UTF-8, then DOCUMENT_END."""
+        end = corpus.stream_bytes if end is None else min(end, corpus.stream_bytes)
+        for row in self._rows(corpus, start, end):
+            yield row.data[max(start - row.start, 0) : end - row.start]
+
+    def runs(self, corpus: Corpus, start: int = 0, end: int | None = None) -> Iterator[list[Run]]:
+        """What `read` gives, with each row cut where the language changes."""
+        end = corpus.stream_bytes if end is None else min(end, corpus.stream_bytes)
+        for row in self._rows(corpus, start, end):
+            yield list(_runs(corpus, row, start, end))
+
+    def by_language(self, corpus: Corpus) -> Iterator[tuple[str | None, Iterator[bytes]]]:
+        """Whole documents in groups of one language. A language may have many groups."""
+        runs = chain.from_iterable(map(gathered, self.runs(corpus)))
+        for language, group in groupby(runs, itemgetter(0)):
+            yield language, (run.data for run in group)
+
+    def parallel(
+        self, corpus: Corpus, languages: Iterable[str] | None = None
+    ) -> dict[str, list[str]]:
+        """Each language's sentences. `languages` are spelled as stored."""
+        require_parallel(corpus)
+        wanted = corpus.languages if languages is None else languages
+        streams = {language: bytearray() for language in wanted}
+        for language, data in chain.from_iterable(self.runs(corpus)):
+            if language in streams:
+                streams[language] += data
+        return {
+            language: [sentence.decode() for sentence in stream.split(DOCUMENT_END)[:-1]]
+            for language, stream in streams.items()
+        }
+
+    def documents(
+        self, corpus: Corpus, limit: int = DEFAULT_LIMIT, cursor: str | None = None
+    ) -> Page[Document]:
+        """A page ends early at the size of a JSON body. A document larger than that is cut."""
+        first = read_cursor(cursor, int) + 1 if cursor else 0
+        if first >= corpus.document_count:
+            return Page([], None)
+        items: list[Document] = []
+        room, text = self._page_bytes, bytearray()
+        for language, data, is_end in self._fragments(corpus, first):
+            text += data
+            if len(text) > room:
+                if not items:
+                    whole_characters = codecs.utf_8_decode(text[:room], "strict", False)[0]
+                    items.append(Document(first, language, whole_characters, True))
+                break
+            if is_end:
+                items.append(Document(first + len(items), language, text.decode(), False))
+                room, text = room - len(text), bytearray()
+                if len(items) == limit:
+                    break
+        last = items[-1].index
+        return Page(items, write_cursor(last) if last + 1 < corpus.document_count else None)
+
+    def document_at(self, corpus: Corpus, offset: int) -> int:
+        """The index of the document that holds this byte of the stream."""
+        row = self._last_row(corpus, CorpusRow.start <= offset)
+        return row.documents_before + row.data.count(DOCUMENT_END, 0, offset - row.start)
+
+    def _fragments(self, corpus: Corpus, first: int) -> Iterator[tuple[str | None, bytes, bool]]:
+        start = 0
+        if first:
+            row = self._last_row(corpus, CorpusRow.documents_before < first)
+            rest = row.data.split(DOCUMENT_END, first - row.documents_before)[-1]
+            start = row.start + len(row.data) - len(rest)
+        for language, data in chain.from_iterable(self.runs(corpus, start)):
+            *ended, rest = data.split(DOCUMENT_END)
+            yield from ((language, each, True) for each in ended)
+            yield language, rest, False
+
+    def _rows(self, corpus: Corpus, start: int, end: int) -> Iterator[CorpusRow]:
+        while start < end:
+            row = self._last_row(corpus, CorpusRow.start <= start)
+            if row.start + len(row.data) <= start:
+                raise _deleted_meanwhile(corpus)
+            yield row
+            start = row.start + len(row.data)
+
+    def _last_row(self, corpus: Corpus, condition: ColumnElement[bool]) -> CorpusRow:
+        rows = select(CorpusRow).where(CorpusRow.corpus_id == corpus.id, condition)
+        with self._database.read() as session:
+            row = session.scalar(rows.order_by(CorpusRow.start.desc()).limit(1))
+        if row is None:
+            raise _deleted_meanwhile(corpus)
+        return row
+
+
+def require_parallel(corpus: Corpus, pointer: str | None = None) -> None:
+    if not corpus.parallel:
+        raise InvalidInput(
+            "not_parallel",
+            f"'{corpus.name}' is not a parallel corpus. Upload the same sentences in each "
+            "language with parallel=true, or use 'starter'.",
+            pointer,
+        )
+
+
+def gathered(runs: Iterable[Run]) -> Iterator[Run]:
+    """Joins the runs of each language, so that alternating languages do not come a line at a time.
+
+    A document that began earlier still comes first, and one that is unfinished still comes last.
+    """
+    finished: dict[str | None, list[bytes]] = {}
+    unfinished = []
+    for run in runs:
+        if run.data.endswith(DOCUMENT_END):
+            finished.setdefault(run.language, []).append(run.data)
+        else:
+            unfinished.append(run)
+    yield from (Run(language, b"".join(parts)) for language, parts in finished.items())
+    yield from unfinished
+
+
+def _runs(corpus: Corpus, row: CorpusRow, start: int, end: int) -> Iterator[Run]:
+    low, high = max(start - row.start, 0), end - row.start
+    data, languages, offset = row.data, corpus.run_languages, 0
+    for position, length in unpack_runs(row.runs):
+        if within := data[max(offset, low) : min(offset + length, high)]:
+            yield Run(languages[position], within)
+        offset += length
+
+
+def _deleted_meanwhile(corpus: Corpus) -> NotFound:
+    return NotFound("unknown_corpus", f"The corpus '{corpus.name}' has just been deleted.")

@@ -1,0 +1,170 @@
+"""Numbered versions of named vocabularies. A version never changes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select
+from sqlalchemy.orm import Session
+
+from tokenry.errors import Conflict, InvalidInput, Notice
+from tokenry.registry import blobs
+from tokenry.registry.catalog import Catalog, deleted_meanwhile
+from tokenry.registry.database import Database, Transaction
+from tokenry.registry.jobs import refuse_if_needed
+from tokenry.registry.ledger_columns import LedgerColumns
+from tokenry.registry.models import (
+    BigramModel,
+    JobNeed,
+    TrainedOn,
+    Version,
+    VocabularyDocument,
+    VocabularyName,
+)
+from tokenry.registry.names import check_name
+from tokenry.registry.paging import DEFAULT_LIMIT, Page, page_by
+from tokenry.registry.snapshot import Entry, announce_change
+from tokenry.tokenizer.document import digest_of, dump_document
+from tokenry.tokenizer.engine import Tokenizer
+from tokenry.tokenizer.ledger import imported_ledger
+
+
+class Vocabularies:
+    def __init__(self, database: Database, catalog: Catalog) -> None:
+        self._database = database
+        self._catalog = catalog
+
+    def get(self, reference: str) -> Version:
+        entry = self._catalog.find(reference, fresh=True)
+        with self._database.read() as session:
+            return _existing(session, entry)
+
+    def document(self, entry: Entry) -> bytes:
+        return self._catalog.document(entry)
+
+    def page(self, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page[Version]:
+        """Each name's highest version."""
+        # Ids rise with version numbers, since writers take turns.
+        highest = select(func.max(Version.id)).group_by(Version.name)
+        query = select(Version).where(Version.id.in_(highest))
+        with self._database.read() as session:
+            return page_by(session, query, Version.name, limit, cursor)
+
+    def versions(
+        self, name: str, limit: int = DEFAULT_LIMIT, cursor: str | None = None
+    ) -> Page[Version]:
+        self._catalog.versions(name)
+        query = select(Version).where(Version.name == name)
+        with self._database.read() as session:
+            return page_by(session, query, Version.version, limit, cursor)
+
+    def add_import(
+        self,
+        name: str,
+        tokenizer: Tokenizer,
+        warnings: Sequence[Notice] = (),
+        by: str | None = None,
+    ) -> tuple[Version, bool]:
+        """Also returns whether it is new, which it is not if the highest version is the same."""
+        check_name(name)
+        document = dump_document(tokenizer.vocabulary)
+        digest = digest_of(document)
+        rows = imported_ledger(tokenizer)
+        ledger = LedgerColumns.of(rows, None).pack()
+        highest = select(Version).where(Version.name == name).order_by(Version.version.desc())
+        with self._database.write() as session:
+            version = session.scalar(highest.limit(1))
+            if version and version.digest == digest:
+                return version, False
+            version = Version(
+                name=name,
+                digest=digest,
+                ledger_id=blobs.add(session, ledger),
+                merge_count=len(rows),
+                warnings=[asdict(warning) for warning in warnings],
+                created_by=by,
+                **describe(tokenizer),
+            )
+            publish(session, version, document)
+        self._catalog.catch_up()
+        return version, True
+
+    def delete(self, reference: str) -> None:
+        entry = self._catalog.find(reference, fresh=True)
+        if reference != entry.reference:
+            raise InvalidInput(
+                "version_required", f"Name the version to delete by number, as {entry.reference}."
+            )
+        with self._database.write() as session:
+            version = _existing(session, entry)
+            _refuse_if_in_use(session, version)
+            session.execute(delete(Version).where(Version.id == entry.id))
+            blobs.remove(session, version.ledger_id)
+            session.execute(
+                delete(VocabularyDocument).where(
+                    VocabularyDocument.digest == entry.digest,
+                    ~exists().where(Version.digest == entry.digest),
+                )
+            )
+            announce_change(session)
+        self._catalog.catch_up()
+
+
+def describe(tokenizer: Tokenizer) -> dict[str, Any]:
+    """The columns of a version that follow from its vocabulary."""
+    return {
+        "mode": tokenizer.mode,
+        "engine": tokenizer.engine,
+        "size": tokenizer.size,
+        "special_tokens": dict(tokenizer.special_tokens),
+    }
+
+
+def publish(
+    session: Transaction, version: Version, document: bytes, trained_on: Iterable[int] = ()
+) -> None:
+    """Adds `version` under its name's next number."""
+    name = session.get(VocabularyName, version.name)
+    if name is None:
+        name = VocabularyName(name=version.name, last_version=0)
+        session.add(name)
+    name.last_version += 1
+    if not session.scalar(select(exists().where(VocabularyDocument.digest == version.digest))):
+        session.add(VocabularyDocument(digest=version.digest, data=document))
+    session.flush()
+
+    version.version = name.last_version
+    version.created_at = session.now
+    session.add(version)
+    session.flush()
+    session.refresh(version)
+    session.add_all(TrainedOn(version_id=version.id, corpus_id=each) for each in set(trained_on))
+    announce_change(session)
+
+
+def corpora_behind(session: Session, version_id: int) -> list[int]:
+    """The ids of the corpora that a version and its bases learned from."""
+    return list(session.scalars(select(TrainedOn.corpus_id).filter_by(version_id=version_id)))
+
+
+def _existing(session: Session, entry: Entry) -> Version:
+    if version := session.get(Version, entry.id):
+        return version
+    raise deleted_meanwhile(entry)
+
+
+def _refuse_if_in_use(session: Session, version: Version) -> None:
+    if version.aliases:
+        raise Conflict(
+            "vocabulary_in_use",
+            f"The alias '{version.aliases[0]}' points at {version.reference}. "
+            "Move or delete the alias first.",
+        )
+    if model := session.scalar(select(BigramModel.name).filter_by(version_id=version.id).limit(1)):
+        raise Conflict(
+            "vocabulary_in_use",
+            f"The bigram model '{model}' rests on {version.reference}. Delete the model first.",
+        )
+    refuse_if_needed(
+        session, JobNeed.version_id == version.id, "vocabulary_in_use", version.reference
+    )

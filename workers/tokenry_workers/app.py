@@ -1,0 +1,82 @@
+"""The Celery worker: a prefork pool with one task, which runs whatever the database has queued."""
+
+import logging
+import mmap
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from celery import signals
+from celery.worker import state
+from sqlalchemy.orm import configure_mappers
+
+from tokenry.errors import TokenryError
+from tokenry.registry import Registry
+from tokenry.registry.broker import WAKE_TASK, celery_app
+from tokenry.settings import Settings
+from tokenry_workers.steps import run_queued
+from tokenry_workers.sweeper import Sweeper
+
+_BROKER_TIMEOUT_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+def run_worker(
+    settings: Settings,
+    *,
+    on_ready: Callable[[], None] | None = None,
+    on_sweep: Callable[[], None] | None = None,
+) -> int:
+    """Runs until SIGTERM or SIGINT, hands back what is running, and returns an exit status."""
+    app = _worker_app(settings)
+    stopping = mmap.mmap(-1, 1)  # one byte that the pool's processes share
+    own_registry = cache(lambda: Registry(settings))  # first called after the fork
+    sweeper = Sweeper(
+        Registry(settings), lambda: settings.worker_concurrency - len(state.reserved_requests)
+    )
+
+    def wake() -> None:
+        try:
+            run_queued(own_registry(), lambda: stopping[0] == 1)
+        except TokenryError as error:
+            log.warning("No task could be claimed.", extra={"code": error.code})
+
+    def ready(**_: Any) -> None:
+        sweeper.start(on_sweep)
+        if on_ready:
+            on_ready()
+
+    def shutting_down(**_: Any) -> None:
+        stopping[0] = 1
+        sweeper.stop()
+
+    app.task(wake, name=WAKE_TASK)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # the caller's logging stands
+    signals.worker_ready.connect(ready, weak=False)
+    signals.worker_shutting_down.connect(shutting_down, weak=False)
+    configure_mappers()  # once, and not in each process's first job
+
+    worker = app.Worker(
+        quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True
+    )
+    worker.start()
+    return 0 if stopping[0] else int(worker.exitcode or 1)
+
+
+def _worker_app(settings: Settings) -> Any:
+    app = celery_app(settings, _BROKER_TIMEOUT_SECONDS)
+    app.conf.update(
+        worker_concurrency=settings.worker_concurrency,
+        worker_enable_remote_control=False,
+        worker_redirect_stdouts=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_channel_error_retry=True,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+    )
+    if settings.broker_url:
+        app.conf.worker_disable_prefetch = True  # leave a message for a worker that is free
+    else:
+        app.conf.worker_prefetch_multiplier = 0  # this transport stalls when it reaches a limit
+    return app

@@ -1,0 +1,109 @@
+"""Divides the corpora of a training into shards that can be counted apart.
+
+A shard begins only where text preparation provably restarts, so the counts of the shards add up to
+those of the whole, however many there are.
+"""
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenry.tokenizer.counting import Splitter
+
+from tokenry.registry import Registry
+from tokenry.registry.models import Corpus
+from tokenry.settings import MIB
+
+_SEARCH_BYTES = 1 * MIB
+
+
+@dataclass(frozen=True)
+class Span:
+    """A range of a corpus's stream."""
+
+    corpus: Corpus
+    weight: int
+    start: int
+    end: int
+    # When deduplicating: whether to count each document, from the one that `start` lies in.
+    counted: NDArray[np.bool_] | None = None
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {"corpus": self.corpus.name, "weight": self.weight}
+        if self.counted is not None:
+            fields["counted"] = base64.b64encode(np.packbits(self.counted).tobytes()).decode()
+        return fields | {"start": self.start, "end": self.end}
+
+    @classmethod
+    def from_json(cls, registry: Registry, fields: Mapping[str, Any]) -> Self:
+        counted = None
+        if "counted" in fields:
+            bits = np.frombuffer(base64.b64decode(fields["counted"]), np.uint8)
+            counted = np.unpackbits(bits).astype(bool)
+        corpus = registry.corpora.get(fields["corpus"])
+        return cls(corpus, fields["weight"], fields["start"], fields["end"], counted)
+
+
+def whole_corpora(
+    registry: Registry, weighted: Sequence[Mapping[str, Any]], *, deduplicate: bool
+) -> list[Span]:
+    """Heaviest first, so that a document in several corpora is counted at its highest weight."""
+    spans = []
+    for each in sorted(weighted, key=lambda each: -each["weight"]):
+        corpus = registry.corpora.get(each["name"])
+        spans.append(Span(corpus, each["weight"], 0, corpus.stream_bytes))
+    if not deduplicate:
+        return spans
+    firsts = registry.overlap.first_occurrences([span.corpus for span in spans])
+    return [
+        span if counted.all() else replace(span, counted=counted)
+        for span, counted in zip(spans, firsts, strict=True)
+        if counted.any()
+    ]
+
+
+def divide(registry: Registry, spans: Sequence[Span], splitter: Splitter) -> list[list[Span]]:
+    """Shards of about equal size, as few as `shard_bytes` allows."""
+    total = sum(span.size for span in spans)
+    count = -(-total // registry.settings.shard_bytes)
+    goal = -(-total // count)
+    shards: list[list[Span]] = [[] for _ in range(count)]
+    before = 0
+    for span in spans:
+        wanted = range(goal - before % goal, span.size, goal)
+        cuts = sorted({0, *_restarts(registry, span.corpus, wanted, splitter), span.size})
+        for start, end in pairwise(cuts):
+            shards[(before + start) // goal].append(_part(registry, span, start, end))
+        before += span.size
+    return [shard for shard in shards if shard]
+
+
+def _restarts(
+    registry: Registry, corpus: Corpus, offsets: range, splitter: Splitter
+) -> Iterator[int]:
+    """The first restart after each offset, if there is one before the next offset."""
+    for offset in offsets:
+        # Windows need not overlap: any restart will do, and one that is missed costs nothing.
+        for start in range(offset, min(offset + offsets.step, corpus.stream_bytes), _SEARCH_BYTES):
+            window = b"".join(
+                registry.texts.read(corpus, start, start + min(offsets.step, _SEARCH_BYTES))
+            )
+            if (found := splitter.find_restart(window)) is not None:
+                yield start + found
+                break
+
+
+def _part(registry: Registry, span: Span, start: int, end: int) -> Span:
+    counted = span.counted
+    if counted is not None:
+        first = registry.texts.document_at(span.corpus, start)
+        counted = counted[first : registry.texts.document_at(span.corpus, end - 1) + 1]
+    return replace(span, start=start, end=end, counted=counted)

@@ -1,0 +1,45 @@
+"""Which code runs which step, and the loop that runs whatever is queued."""
+
+import ctypes
+import sys
+from collections.abc import Callable
+from pkgutil import resolve_name
+
+from tokenry.errors import TokenryError
+from tokenry.registry import Registry
+from tokenry_workers import training
+from tokenry_workers.work import Work
+
+# A job's first step is named after its kind. A module is imported when its first task comes.
+STEPS = {
+    "training": "tokenry_workers.training:run",
+    training.COUNT_STEP: "tokenry_workers.training:count_shard",
+    training.MERGE_STEP: "tokenry_workers.training:train_from_shards",
+    "evaluation": "tokenry_workers.evaluation:run",
+    "bigram_model": "tokenry_workers.bigrams:run",
+}
+
+
+def run_queued(registry: Registry, is_stopping: Callable[[], bool] = lambda: False) -> None:
+    """Runs tasks until none is queued."""
+    while not is_stopping() and registry.tasks.queued(1):
+        if claim := registry.tasks.claim():
+            Work(registry, claim, is_stopping).run(_step_named(claim.step))
+            _return_freed_memory()
+
+
+def _step_named(name: str) -> Callable[[Work], None]:
+    def step(work: Work) -> None:
+        if name not in STEPS:
+            raise TokenryError(
+                "unknown_job_kind", "This worker is too old for the job. Upgrade it, and resubmit."
+            )
+        resolve_name(STEPS[name])(work)
+
+    return step
+
+
+def _return_freed_memory() -> None:
+    """glibc keeps what a job freed, so an idle worker would stay as large as its largest job."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,0 +1,113 @@
+"""One claimed task, from its first heartbeat to its last word."""
+
+import logging
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import monotonic, sleep
+
+from tokenry.errors import OutOfSpace, TokenryError, Unavailable
+from tokenry.registry import Registry
+from tokenry.registry.heartbeat import heartbeat
+from tokenry.registry.tasks import Claim, Details, LeaseLost, Progress, Publish
+
+_BEAT_SECONDS = 0.25
+# When a task's last word cannot be written, its lease runs out and the sweeper decides.
+_TOO_LATE = (LeaseLost, Unavailable, OutOfSpace)
+
+log = logging.getLogger(__name__)
+
+
+class Work:
+    """What a step is given. A step ends with `finish`, `fan_out` or `finish_shard`, or raises."""
+
+    def __init__(
+        self, registry: Registry, claim: Claim, is_stopping: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.registry = registry
+        self.job = claim.job
+        self.details = claim.details
+        self._claim = claim
+        self._tasks = registry.tasks
+        self._lease_seconds = registry.settings.job_lease_seconds
+        self._is_stopping = is_stopping
+        self._progress: Progress | None = None
+        self._is_lost = False
+
+    def progress(self, phase: str, done: int, total: int) -> None:
+        """Runs no SQL. Raises `LeaseLost` when there is no point in going on."""
+        if self._is_lost:
+            raise LeaseLost
+        self._progress = Progress(phase, done, total)
+
+    def store(self, data: bytes) -> int:
+        return self._tasks.store(self._claim, data)
+
+    def finish(self, publish: Publish) -> None:
+        self._persist(lambda: self._tasks.succeed(self._claim, publish, self._progress))
+        self._log(logging.INFO, "The job succeeded.")
+
+    def fan_out(self, step: str, shards: Sequence[Details], then: str, progress: Progress) -> None:
+        self._persist(lambda: self._tasks.fan_out(self._claim, step, shards, then, progress))
+
+    def finish_shard(self, output: Details, done: int) -> None:
+        self._persist(lambda: self._tasks.finish_shard(self._claim, output, done))
+
+    def shard_outputs(self) -> Sequence[Details]:
+        return self._tasks.shard_outputs(self._claim)
+
+    def run(self, step: Callable[["Work"], None]) -> None:
+        self._log(logging.INFO, "A task started.")
+        with heartbeat(self._beat, min(_BEAT_SECONDS, self._lease_seconds / 4)):
+            try:
+                step(self)
+            except LeaseLost:
+                self._log(logging.INFO, "The task was cancelled, handed back or taken over.")
+            except Unavailable:
+                self._log(logging.WARNING, "The database went away, so the task will run again.")
+                with suppress(*_TOO_LATE):
+                    self._persist(lambda: self._tasks.hand_back(self._claim))
+            except TokenryError as error:
+                self._fail(error)
+            except MemoryError:
+                detail = "The worker ran out of memory. Lower TOKENRY_TRAINING_MEMORY_BYTES."
+                self._fail(TokenryError("out_of_memory", detail))
+            except (SystemExit, KeyboardInterrupt):
+                with suppress(*_TOO_LATE):
+                    self._tasks.hand_back(self._claim)
+                raise
+            except BaseException:  # a panic in a Rust library is no Exception
+                log.exception("The job met a fault.", extra={"job": self.job.id})
+                detail = "The job met a fault in tokenry. The worker's log shows where."
+                self._fail(TokenryError("internal_error", detail))
+
+    def _beat(self) -> None:
+        if self._is_lost:
+            return
+        try:
+            if self._is_stopping():
+                self._is_lost = True
+                self._tasks.hand_back(self._claim)
+            else:
+                self._tasks.renew(self._claim, self._progress)
+        except LeaseLost:
+            self._is_lost = True
+
+    def _fail(self, error: TokenryError) -> None:
+        self._log(logging.WARNING, "The job failed.", code=error.code)
+        with suppress(*_TOO_LATE):
+            self._persist(lambda: self._tasks.fail(self._claim, error))
+
+    def _persist(self, write: Callable[[], None]) -> None:
+        """Outlasts a short outage. If a commit landed unheard, its repeat finds the lease gone."""
+        deadline = monotonic() + self._lease_seconds
+        while True:
+            try:
+                return write()
+            except Unavailable:
+                if monotonic() > deadline or self._is_stopping():
+                    raise LeaseLost from None
+            sleep(_BEAT_SECONDS)
+
+    def _log(self, level: int, message: str, **fields: str) -> None:
+        task = {"job": self.job.id, "step": self._claim.step, "attempt": self._claim.attempt}
+        log.log(level, message, extra=task | fields)
