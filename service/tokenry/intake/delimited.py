@@ -1,0 +1,140 @@
+"""CSV and TSV. The separator is the one under which the wanted header appears."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from tokenry.errors import InvalidInput, Notice
+from tokenry.intake import tables
+from tokenry.intake.streams import CHUNK_BYTES, MAX_RECORD_LENGTH, record_too_large
+from tokenry.intake.tables import MAX_COLUMNS, Layout, Row, Table
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
+
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\udc00"  # decoded text never holds a lone surrogate
+_EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
+_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
+
+
+class _Dialect(NamedTuple):
+    separator: str
+    quoted: bool = True
+    space_after_separator: bool = False
+
+
+def read_delimited(
+    lines: Iterator[str], source: str, usual_separator: str, layout: Layout, warnings: list[Notice]
+) -> Table | None:
+    """None for a file with no cells."""
+    sample = _first_lines(lines)
+    separators = usual_separator + _SEPARATORS.replace(usual_separator, "")
+    if sample and (stated := _EXCEL_SEPARATOR_LINE.fullmatch(sample[0])):
+        separators, sample[0] = stated[1], "\n"
+    dialect = max(
+        (_dialect(sample, separator) for separator in separators),
+        key=lambda dialect: _fit(sample, dialect, layout),
+    )
+    header = tables.find_header(_sample_head(sample, dialect), layout)
+    if header and not any(dialect.separator in line for line in sample[: header.row.number][-1:]):
+        # A spreadsheet that saves one column with semicolons leaves its commas unquoted.
+        dialect = dialect._replace(separator=_NO_SEPARATOR)
+
+    rows = _rows(chain(sample, lines), dialect, source)
+    head = tables.read_head(rows)
+    if not head:
+        return None
+    header = tables.find_header(head, layout)
+    if header is None:
+        raise layout.missing(source, tables.likely_header(head))
+    table = tables.table_below(header, head, rows, source, warnings)
+    return Table(source, header, _within_header(table))
+
+
+def _first_lines(lines: Iterator[str]) -> list[str]:
+    sample = []
+    length = 0
+    for line in lines:
+        sample.append(line)
+        if (length := length + len(line)) > CHUNK_BYTES:
+            break
+    return sample
+
+
+def _dialect(sample: Sequence[str], separator: str) -> _Dialect:
+    if separator == "\t":
+        # Spreadsheets quote cells in TSV and scripts do not: a stray quote gives a script away.
+        return _Dialect(separator, quoted='"' not in _QUOTED_TSV_CELL.sub("", "".join(sample)))
+    cells = next((line for line in sample if separator in line), "").rstrip().split(separator)
+    every_line = all(f"{separator} " in line for line in sample if separator in line)
+    spaced = every_line and all(cell.startswith(" ") for cell in cells[1:])
+    return _Dialect(separator, space_after_separator=spaced)
+
+
+def _fit(sample: Sequence[str], dialect: _Dialect, layout: Layout) -> tuple[int, int, int]:
+    head = _sample_head(sample, dialect)
+    if header := tables.find_header(head, layout):
+        return 1, len(header.columns), header.row.width
+    # With no header to be had, the separator only decides which columns the error lists.
+    return 0, sum(len(row.cells) > 1 for row in head), 0
+
+
+def _sample_head(sample: Sequence[str], dialect: _Dialect) -> list[Row]:
+    def readable_rows() -> Iterator[Row]:
+        with suppress(InvalidInput):  # the sample may end inside a quoted cell
+            yield from _rows(sample, dialect, "The file")
+
+    return tables.read_head(readable_rows())
+
+
+def _rows(lines: Iterable[str], dialect: _Dialect, source: str) -> Iterator[Row]:
+    """A row's number is that of the line on which it starts."""
+    number, length = 1, 0
+
+    def bounded_lines() -> Iterator[str]:
+        nonlocal length
+        for line in lines:
+            if (length := length + len(line)) > MAX_RECORD_LENGTH:
+                raise record_too_large(f"{source}: the row on line {number}")
+            yield line
+
+    reader = csv.reader(
+        bounded_lines(),
+        delimiter=dialect.separator,
+        quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
+        skipinitialspace=dialect.space_after_separator,
+        strict=True,
+    )
+    after_gap = False
+    try:
+        for values in reader:
+            if len(values) > MAX_COLUMNS:
+                raise InvalidInput(
+                    "bad_table", f"{source}: line {number} has more than {MAX_COLUMNS:,} cells."
+                )
+            cells = {at: value for at, value in enumerate(values) if value and not value.isspace()}
+            if cells:
+                yield Row(number, cells, after_gap)
+            number, length, after_gap = reader.line_num + 1, 0, not cells
+    except csv.Error:
+        raise InvalidInput(
+            "bad_table",
+            f"{source}: the row on line {number} has a quote that is not closed at the end of its "
+            'cell. Put the whole cell in quotes, and write each quote inside it as "".',
+        ) from None
+
+
+def _within_header(table: Table) -> Iterator[Row]:
+    """A cell past the header's last is a sign that an unquoted separator has cut a text."""
+    last = max(table.header.row.cells)
+    for row in table.rows:
+        if max(row.cells) > last:
+            raise InvalidInput(
+                "bad_table",
+                f"{table.source}: line {row.number} has {max(row.cells) + 1} cells, but the header "
+                f"has {last + 1}. Quote any cell that holds the separator, or name every column.",
+            )
+        yield row

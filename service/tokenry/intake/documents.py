@@ -1,0 +1,73 @@
+"""What intake yields, and the checks that every corpus passes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tokenry.analysis.languages import check_language
+from tokenry.errors import InvalidInput, Notice
+
+MAX_LANGUAGES = 1_000
+_MOST_LISTED = 30
+
+
+class Fragment(NamedTuple):
+    """Whole UTF-8 characters of one document. A document's fragments come one after another."""
+
+    data: bytes
+    language: str | None
+    ends_document: bool
+
+
+@dataclass(frozen=True)
+class Intake:
+    """Nothing is read, and no error is raised, until `fragments` is iterated.
+
+    In a parallel corpus the k-th document of each language is sentence k, and a missing
+    translation is an empty document. `warnings` is complete once `fragments` is exhausted.
+    """
+
+    fragments: Iterator[Fragment]
+    parallel: bool
+    warnings: list[Notice]
+
+
+def checked(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
+    languages: set[str | None] = {None}
+    has_text = False
+    for fragment in fragments:
+        if (language := fragment.language) not in languages:
+            languages.add(check_language(language or ""))
+            if len(languages) > MAX_LANGUAGES + 1:
+                raise InvalidInput(
+                    "too_many_languages", f"A corpus may have at most {MAX_LANGUAGES:,} languages."
+                )
+        has_text = has_text or bool(fragment.data)
+        yield fragment
+    if not has_text:
+        raise InvalidInput("empty_corpus", "The corpus is empty. Send at least one text.")
+
+
+def encoded(text: str, pointer: str | None = None) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError as error:
+        raise InvalidInput(
+            "lone_surrogate",
+            f"A text has the lone surrogate U+{ord(text[error.start]):04X} at position "
+            f"{error.start}. Remove it, or send the whole pair.",
+            pointer,
+        ) from None
+
+
+def listed(names: Sequence[str]) -> str:
+    """Users' names for a message, quoted and of bounded length."""
+    shown = ", ".join(f"{name[:60]!r}" for name in names[:_MOST_LISTED])
+    more = len(names) - _MOST_LISTED
+    return f"{shown} and {more:,} more" if more > 0 else shown or "none"
+
+
+def skipped_empty(source: str, count: int, field: str) -> Notice:
+    return Notice(
+        "empty_documents", f"{source}: rows with nothing in {field!r} were skipped: {count:,}."
+    )

@@ -1,0 +1,75 @@
+"""Keeps the languages of a parallel corpus distinct, and their sentences in step."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count, repeat
+
+from tokenry.analysis.languages import check_language, parse_language
+from tokenry.errors import InvalidInput, Notice
+from tokenry.intake.documents import MAX_LANGUAGES, Fragment
+
+
+class Alignment:
+    """Blank sentences wait until text follows them, so that those ending a file do not count."""
+
+    def __init__(self, warnings: list[Notice]) -> None:
+        self._warnings = warnings
+        self._lengths: dict[str, int] = {}  # up to each language's last sentence with text
+        self._waiting: Counter[str] = Counter()
+        self._empty: Counter[str] = Counter()
+        self._first_with_tag: dict[object, str] = {}
+
+    def add_language(self, label: str, source: str) -> str:
+        """The name that it is stored under: `spa`, and `spa-x-2` for a second one."""
+        if len(self._lengths) >= MAX_LANGUAGES:
+            raise InvalidInput(
+                "too_many_languages", f"A corpus may have at most {MAX_LANGUAGES:,} languages."
+            )
+        name = check_language(label)
+        numbered = (f"{label}-x-{number}" for number in count(2))
+        while name in self._lengths:
+            name = next(numbered)
+        self._lengths[name] = 0
+        first = self._first_with_tag.setdefault(parse_language(label) or label, name)
+        if first != name:
+            detail = f"{source} repeats the language of {first}. Both are kept, this one as {name}."
+            self._warnings.append(Notice("duplicate_language", detail))
+        return name
+
+    def add_sentence(self, language: str, data: bytes) -> Iterator[Fragment]:
+        if not data.strip():
+            self._waiting[language] += 1
+            return
+        if blanks := self._waiting.pop(language, 0):
+            yield from self._blanks(language, blanks)
+        self._lengths[language] += 1
+        yield Fragment(data, language, True)
+
+    def finish(self) -> Iterator[Fragment]:
+        if len(self._lengths) < 2:
+            raise InvalidInput(
+                "too_few_languages",
+                "A parallel corpus needs at least two languages; this has "
+                f"{', '.join(self._lengths) or 'none'}.",
+            )
+        longest = max(self._lengths.values())
+        totals = {name: length + self._waiting[name] for name, length in self._lengths.items()}
+        if min(totals.values()) < longest:
+            counts = ", ".join(f"{name} has {min(n, longest)}" for name, n in totals.items())
+            raise InvalidInput(
+                "unequal_languages",
+                f"Every language needs the same number of sentences, but {counts}. "
+                "Leave a sentence empty where its translation is missing.",
+            )
+        for language, length in self._lengths.items():
+            yield from self._blanks(language, longest - length)
+        if gaps := ", ".join(f"{n:,} in {name}" for name, n in self._empty.items() if n):
+            detail = (
+                f"Some sentences are empty, and are left out of that language's premium: {gaps}."
+            )
+            self._warnings.append(Notice("empty_sentences", detail))
+
+    def _blanks(self, language: str, number: int) -> Iterator[Fragment]:
+        self._lengths[language] += number
+        self._empty[language] += number
+        return repeat(Fragment(b"", language, True), number)
