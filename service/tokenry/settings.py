@@ -30,6 +30,7 @@ class Settings:
     max_import_bytes: int = 64 * MIB
     max_vocab_size: int = 1_000_000
     max_explain_bytes: int = 64 * KIB
+    max_chunks: int = 250_000
     max_queued_jobs: int = 1_000
     rate_limit: str = ""  # per key, such as "100/second"; empty: none
 
