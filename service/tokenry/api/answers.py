@@ -1,0 +1,52 @@
+"""Answers that bypass a schema: large JSON, CSV and files."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import orjson
+from flask import Response
+
+JSON_TYPE = "application/json"
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_ROWS_PER_WRITE = 1_000
+
+
+def write_json(value: Any) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
+
+
+def json_answer(value: Any, status: int = 200) -> Response:
+    """For an answer too large for marshmallow, which takes microseconds a field."""
+    return Response(write_json(value), status, content_type=JSON_TYPE)
+
+
+def file_answer(filename: str, media_type: str, data: bytes | Iterable[bytes]) -> Response:
+    response = Response(data, mimetype=media_type)
+    response.headers.set("Content-Disposition", "attachment", filename=filename)
+    return response
+
+
+def csv_answer(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Response:
+    """Streams the rows. They are drawn after the view has returned, outside Flask's context."""
+    return file_answer(filename, "text/csv", _csv_blocks(header, iter(rows)))
+
+
+def _csv_blocks(header: Sequence[str], rows: Iterator[Sequence[object]]) -> Iterator[bytes]:
+    batch: list[Sequence[object]] = [header]
+    while batch:
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_inert, row) for row in batch)
+        yield text.getvalue().encode()
+        batch = list(islice(rows, _ROWS_PER_WRITE))
+
+
+def _inert(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    if isinstance(cell, str) and (
+        cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS)
+    ):
+        return f"'{cell}"
+    return cell

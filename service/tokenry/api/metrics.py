@@ -1,0 +1,122 @@
+"""Prometheus metrics. Every label's values are fixed by the code, never by a request.
+
+With PROMETHEUS_MULTIPROC_DIR set, as the `tokenry` commands set it, each process writes to files
+in that folder, and whichever process is scraped adds them up.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from functools import cache
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from tokenry.errors import Unavailable
+from tokenry.registry import Registry
+
+_SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
+_CACHE_SAMPLE_SECONDS = 1
+
+
+class Metrics:
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._own = own = CollectorRegistry()
+        # Finding a labelled series costs more than updating it, so each is looked up once.
+        self._requests = cache(
+            Counter(
+                "tokenry_requests", "Requests answered", ["method", "route", "status"], registry=own
+            ).labels
+        )
+        self._latency = cache(
+            Histogram(
+                "tokenry_request_seconds",
+                "Time until the answer begins",
+                ["method", "route"],
+                buckets=_SECONDS,
+                registry=own,
+            ).labels
+        )
+        self._tokens = cache(
+            Counter("tokenry_tokens", "Tokens handled", ["operation"], registry=own).labels
+        )
+        self._cache_events = Counter(
+            "tokenry_cache_events",
+            "Vocabulary cache look-ups and evictions",
+            ["event"],
+            registry=own,
+        )
+        self._cache_entries = Gauge(
+            "tokenry_cache_entries", "Entries held", multiprocess_mode="livesum", registry=own
+        )
+        self._cache_bytes = Gauge(
+            "tokenry_cache_bytes", "Bytes held", multiprocess_mode="livesum", registry=own
+        )
+        self._cache_reported = {"hit": 0, "miss": 0, "eviction": 0}
+        self._sampling = threading.Lock()
+
+    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests(method, route, status).inc()
+        self._latency(method, route).observe(seconds)
+
+    def count_tokens(self, operation: str, count: int) -> None:
+        self._tokens(operation).inc(count)
+
+    def watch_cache(self) -> None:
+        """A scrape reaches one process, so the others report their caches unasked."""
+        while True:
+            time.sleep(_CACHE_SAMPLE_SECONDS)
+            self._sample_cache()
+
+    def render(self) -> bytes:
+        self._sample_cache()
+        scraped = CollectorRegistry()
+        if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+            MultiProcessCollector(scraped)  # type: ignore[no-untyped-call]
+        else:
+            scraped.register(self._own)
+        scraped.register(_Queue(self._registry))
+        return generate_latest(scraped)
+
+    def _sample_cache(self) -> None:
+        with self._sampling:
+            hits, misses, evictions, entries, size = self._registry.cache.statistics()
+            for event, total in {"hit": hits, "miss": misses, "eviction": evictions}.items():
+                self._cache_events.labels(event).inc(total - self._cache_reported[event])
+                self._cache_reported[event] = total
+            self._cache_entries.set(entries)
+            self._cache_bytes.set(size)
+
+
+class _Queue(Collector):
+    """Read from the database at each scrape, so every process gives the same figures."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+
+    def collect(self) -> Iterator[Metric]:
+        try:
+            statistics = self._registry.jobs.statistics()
+        except Unavailable:
+            statistics = None
+        yield GaugeMetricFamily(
+            "tokenry_database_up", "Whether the database answered", int(statistics is not None)
+        )
+        if statistics is None:
+            return
+        jobs = GaugeMetricFamily("tokenry_jobs", "Jobs on record", labels=["state"])
+        for state, count in statistics.jobs.items():
+            jobs.add_metric([state], count)
+        yield jobs
+        yield GaugeMetricFamily(
+            "tokenry_queue_depth", "Jobs that wait for a worker", statistics.jobs.get("queued", 0)
+        )
+        yield GaugeMetricFamily(
+            "tokenry_queue_age_seconds",
+            "How long the oldest queued job has waited",
+            statistics.oldest_queued_seconds or 0,
+        )

@@ -1,0 +1,73 @@
+"""The answers of /encode and /token-count, as bytes. The routes and the quick path share them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import orjson
+
+from tokenry.api.metrics import Metrics
+from tokenry.api.schemas import token_object
+from tokenry.registry.catalog import Resolved
+from tokenry.tokenizer.engine import Spans, Tokenizer, ids_as_json
+
+
+def answer_encode(resolved: Resolved, body: Mapping[str, Any], metrics: Metrics) -> bytes:
+    tokenizer, options = resolved.tokenizer, _options(body)
+    texts = body["texts"] if "texts" in body else [body["text"]]
+    if body.get("details"):
+        results = [_detailed(tokenizer, tokenizer.encode_spans(text, **options)) for text in texts]
+    elif "texts" in body:
+        results = [_plain(ids) for ids in tokenizer.encode_arrays(texts, **options)]
+    else:
+        results = [_plain(tokenizer.encode_array(body["text"], **options))]
+    if "texts" in body:
+        count = sum(count for _, count in results)
+        listed = b",".join(b'{%b,"count":%d}' % result for result in results)
+        members = b'"results":[%b]' % listed
+    else:
+        members, count = results[0]
+    metrics.count_tokens("encode", count)
+    return _answer(resolved, members, count)
+
+
+def answer_count(resolved: Resolved, body: Mapping[str, Any], metrics: Metrics) -> bytes:
+    tokenizer, options = resolved.tokenizer, _options(body)
+    if "texts" in body:
+        counts = [len(ids) for ids in tokenizer.encode_arrays(body["texts"], **options)]
+        members, count = b'"counts":%b' % orjson.dumps(counts), sum(counts)
+    else:
+        members, count = b"", tokenizer.count(body["text"], **options)
+    metrics.count_tokens("count", count)
+    return _answer(resolved, members, count)
+
+
+def _options(body: Mapping[str, Any]) -> dict[str, bool]:
+    return {
+        "parse_special": body.get("parse_special", False),
+        "add_special": body.get("add_special", False),
+    }
+
+
+def _plain(ids: memoryview) -> tuple[bytes, int]:
+    return b'"ids":%b' % ids_as_json(ids), len(ids)
+
+
+def _detailed(tokenizer: Tokenizer, spans: Spans) -> tuple[bytes, int]:
+    """Written token by token: a dictionary for each would take five times the answer's size."""
+    opened = {token: orjson.dumps(token_object(tokenizer, token))[:-1] for token in set(spans.ids)}
+    tokens = bytearray()
+    for token, start, end in zip(*spans, strict=True):
+        tokens += b'%b,"start":%d,"end":%d},' % (opened[token], start, end)
+    del tokens[-1:]
+    return b'"ids":%b,"tokens":[%b]' % (orjson.dumps(list(spans.ids)), tokens), len(spans.ids)
+
+
+def _answer(resolved: Resolved, members: bytes, count: int) -> bytes:
+    # Neither a reference nor a digest can hold a character that JSON escapes.
+    return b'{"vocabulary":"%b","digest":"%b","count":%d%b%b}' % (
+        resolved.reference.encode(),
+        resolved.digest.encode(),
+        count,
+        b"," if members else b"",
+        members,
+    )
