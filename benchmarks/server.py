@@ -85,6 +85,10 @@ def running_server(
                 assert process.stdout is not None
                 if not (ready := process.stdout.readline().decode()):
                     raise RuntimeError(f"The server did not start: {Path(log.name).read_text()}")
+                while "worker ready" not in Path(log.name).read_text():
+                    if process.poll() is not None:
+                        raise RuntimeError(f"The worker failed: {Path(log.name).read_text()}")
+                    time.sleep(0.05)
                 server = Server(ready.split()[-1], process.pid, Path(str(settings["data_dir"])))
                 with server.http:
                     yield server

@@ -64,11 +64,17 @@ class Redis:
 
 
 class Postgres:
-    """A cluster of the test's own, for tests that stop the database."""
+    """A cluster of the test's own, for tests that stop the database or fill its disk.
 
-    def __init__(self):
+    `wrapper` is a command prefix, which may mount something on `spare_folder`.
+    """
+
+    def __init__(self, wrapper=()):
+        self.wrapper = wrapper
         # PostgreSQL refuses to run as root, and nobody else may enter root's pytest folders.
         self.folder = Path(tempfile.mkdtemp(prefix="tokenry-postgres-"))
+        self.spare_folder = self.folder / "spare"
+        self.spare_folder.mkdir()
         self.run_as = {"cwd": self.folder}
         if os.geteuid() == 0:
             nobody = pwd.getpwnam("nobody")
@@ -83,7 +89,7 @@ class Postgres:
 
     def start(self):
         options = ["-h", "127.0.0.1", "-p", self.port, "-k", "", "-F"]
-        command = [program("postgres"), "-D", "data", *options]
+        command = [*self.wrapper, program("postgres"), "-D", "data", *options]
         self.process = Process(command, self.folder / "postgres.log", **self.run_as)
         self.process.wait_until(
             lambda: "ready to accept connections" in self.process.log(), "PostgreSQL to start"

@@ -1,1 +1,1 @@
-"""Starting, watching and stopping the processes of a server."""
+"""The processes: gunicorn, the Celery worker, and `tokenry serve`, which supervises both."""
