@@ -1,4 +1,4 @@
-"""The engine for every tokenizer.json that the kernel does not reproduce: Hugging Face `tokenizers`.
+"""Hugging Face `tokenizers`, the engine for each tokenizer.json that the kernel cannot run.
 
 The library decides the ids. This module makes it keep the promises of `Tokenizer`: nothing is cut,
 padded or dropped in silence, bytes are exact, and a panic is an ordinary error.
@@ -7,12 +7,11 @@ padded or dropped in silence, bytes are exact, and a panic is an ordinary error.
 import secrets
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-import orjson
 import tokenizers
 
 from tokenry.errors import InvalidInput
@@ -27,22 +26,19 @@ from tokenry.tokenizer.engine import (
     show_bytes,
     unknown_id,
 )
+from tokenry.tokenizer.pipeline_library import library_errors, load_library, normalize, prepare
+from tokenry.tokenizer.pipeline_offsets import spans_of
 from tokenry.tokenizer.pipeline_parts import (
     Json,
     merge_pairs,
     model_ids,
     model_type,
-    plain,
     step_types,
-    steps,
 )
 from tokenry.tokenizer.pipeline_replay import Ranks, replay
 from tokenry.tokenizer.pipeline_spelling import Spelling
 from tokenry.tokenizer.vocabulary import AddedToken, Pipeline, Vocabulary
 
-# A BPE with no unknown token drops what it does not know. One whose unknown token is missing from
-# its vocabulary raises instead, and is otherwise the same.
-_ABSENT_TOKEN = "<tokenry: no such token>"
 _MODES = {"BPE": "char_bpe", "WordLevel": "word", "WordPiece": "wordpiece", "Unigram": "unigram"}
 # Two instances of the library's tables, the parsed file and the tables here, per token or merge.
 _BYTES_PER_ENTRY = 1_200
@@ -58,7 +54,7 @@ class PipelineTokenizer(Tokenizer):
         self.vocabulary = vocabulary
         self._file = vocabulary.definition.tokenizer_json
         self._model = model = self._file["model"]
-        self._library = _load(self._file, parse_special=False)
+        self._library = load_library(self._file, parse_special=False)
         self._spelling = Spelling(self._file)
         self._model_ids = model_ids(model)
 
@@ -102,7 +98,7 @@ class PipelineTokenizer(Tokenizer):
     def encode_spans(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> Spans:
-        return self._spans(text, self._encode(text, parse_special, add_special))
+        return spans_of(self._library, text, self._encode(text, parse_special, add_special))
 
     def decode(self, ids: Sequence[int], *, skip_special: bool = False) -> bytes:
         for position, token in enumerate(ids):
@@ -129,9 +125,17 @@ class PipelineTokenizer(Tokenizer):
     def merges(self) -> Sequence[Merge]:
         return self._merges
 
+    def unreachable_ids(self) -> list[int]:
+        """Tokens that are cut or changed even where they stand alone. It may miss some."""
+        return [
+            token
+            for spelling, token in self._model_ids.items()
+            if token not in self._added and token != self.unknown_id and self._is_lost(spelling)
+        ]
+
     def trace(self, text: str, *, parse_special: bool = False) -> Trace:
         encoding = self._encode(text, parse_special, add_special=False)
-        spans = self._spans(text, encoding)
+        spans = spans_of(self._library, text, encoding)
         word_ids = encoding.word_ids
         pieces, normalized, done = [], [], 0
         for _, group in groupby(range(len(word_ids)), word_ids.__getitem__):
@@ -149,7 +153,7 @@ class PipelineTokenizer(Tokenizer):
     @cached_property
     def _parsing_library(self) -> tokenizers.Tokenizer:
         """Whether special tokens are parsed is state that threads would share, so there are two."""
-        return _load(self._file, parse_special=True)
+        return load_library(self._file, parse_special=True)
 
     @cached_property
     def _merges(self) -> list[Merge]:
@@ -177,69 +181,37 @@ class PipelineTokenizer(Tokenizer):
             for text in texts:
                 _refuse_lone_surrogate(text)
             if "unk" in error.detail.lower():
-                self._refuse_unknown_character(texts)
+                raise self._without_token(texts) from None
             raise
 
-    def _refuse_unknown_character(self, texts: Sequence[str]) -> None:
-        pieces = (piece for text in texts for piece in self._prepare(text))
-        for character in dict.fromkeys("".join(pieces)):
-            spellings = (character, self._spelling.prefix + character)
+    def _without_token(self, texts: Sequence[str]) -> InvalidInput:
+        prefix, suffix = self._spelling.prefix, self._spelling.suffix
+        pieces = (piece for text in texts for piece in prepare(self._library, text))
+        for character in dict.fromkeys("".join(pieces) if self.mode != "word" else ""):
+            spellings = (character, prefix + character, character + suffix)
             if not any(spelling in self._model_ids for spelling in spellings):
-                raise byte_without_token(self._spelling.to_bytes(character)[0])
-
-    def _normalize(self, text: str) -> str:
-        normalizer = self._library.normalizer
-        with library_errors():
-            return str(normalizer.normalize_str(text)) if normalizer else text
+                return byte_without_token(self._spelling.to_bytes(character)[0])
+        return InvalidInput(
+            "byte_without_token",
+            "The text holds a word that this vocabulary has no token for, and it has no unknown "
+            "token. Remove the word, or use another vocabulary.",
+        )
 
     def _readable(self, text: str) -> str:
-        return self._spelling.restore_spaces(self._normalize(text))
+        return self._spelling.restore_spaces(normalize(self._library, text))
 
-    def _prepare(self, text: str) -> list[str]:
-        normalized, splitter = self._normalize(text), self._library.pre_tokenizer
-        with library_errors():
-            pieces = splitter.pre_tokenize_str(normalized) if splitter else [(normalized, None)]
-        return [piece for piece, _ in pieces if piece]
-
-    def _spans(self, text: str, encoding: tokenizers.Encoding) -> Spans:
-        starts = [start for start, _ in encoding.offsets]
-        ends = [end for _, end in encoding.offsets]
-        own = [index for index, added in enumerate(encoding.special_tokens_mask) if not added]
-        if own:
-            self._close_gaps(text, starts, ends, range(own[0], own[-1] + 1))
-            for index in range(own[-1] + 1, len(starts)):
-                starts[index] = ends[index] = len(text)
-        elif text:
-            prefix_length = self._encode("a", False, True).special_tokens_mask.index(0)
-            starts[prefix_length:] = ends[prefix_length:] = [len(text)] * len(ends[prefix_length:])
-        return Spans(encoding.ids, starts, ends)
-
-    def _close_gaps(self, text: str, starts: list[int], ends: list[int], own: range) -> None:
-        """Where a normalizer makes one character of several, the library spans only one of them."""
-        discarded: dict[str, bool] = {}
-
-        def is_kept(offset: int) -> bool:
-            if (character := text[offset]) not in discarded:
-                discarded[character] = character.isspace() or not self._prepare(character)
-            return not discarded[character]
-
-        def joins_previous(offset: int) -> bool:
-            before, character = text[offset - 1], text[offset]
-            apart = self._normalize(before) + self._normalize(character)
-            return self._normalize(before + character) != apart
-
-        for index in [*own, own.stop]:
-            low = end = ends[index - 1] if index > own.start else 0
-            high = start = starts[index] if index < own.stop else len(text)
-            if low >= high:
-                continue
-            if index > own.start and (index == own.stop or joins_previous(low)):
-                while end < high and is_kept(end):
-                    end += 1
-                _move(ends, range(index - 1, own.start - 1, -1), low, end)
-            while start > end and is_kept(start - 1):
-                start -= 1
-            _move(starts, range(index, own.stop), high, start)
+    def _is_lost(self, spelling: str) -> bool:
+        rules = self._spelling
+        if self.mode in ("word", "wordpiece") and not rules.byte_level:
+            stem = rules.split_affixes(spelling)[1]
+            return not any(stem in piece for piece in prepare(self._library, stem))
+        if self.mode.endswith("bpe") and not (rules.prefix or rules.suffix):
+            if rules.fallback_byte(spelling):
+                return False
+            with suppress(InvalidInput), library_errors():
+                return len(self._library.model.tokenize(spelling)) != 1
+            return True
+        return False
 
     def _trace_piece(self, text: str, spans: Spans, indexes: Sequence[int]) -> TracedPiece:
         ids = [spans.ids[index] for index in indexes]
@@ -301,50 +273,11 @@ class PipelineTokenizer(Tokenizer):
         return self._spelling.fallback_byte(self._spellings[token]) is not None
 
 
-@contextmanager
-def library_errors() -> Iterator[None]:
-    """`tokenizers` raises bare `Exception`s, and a panic is not even one of those."""
-    try:
-        yield
-    except BaseException as error:
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        raise InvalidInput(
-            "tokenizer_failed",
-            f"The `tokenizers` library failed on this vocabulary and input: {error!s:.200}",
-        ) from None
-
-
-def _load(file: Json, *, parse_special: bool) -> tokenizers.Tokenizer:
-    runnable = plain(file)
-    if model_type(runnable["model"]) == "BPE" and runnable["model"].get("unk_token") is None:
-        runnable["model"]["unk_token"] = _ABSENT_TOKEN
-    if processors := [_untrimmed(step) for step in steps(file.get("post_processor"))]:
-        runnable["post_processor"] = {"type": "Sequence", "processors": processors}
-    with library_errors():
-        library = tokenizers.Tokenizer.from_buffer(orjson.dumps(runnable))
-    library.encode_special_tokens = not parse_special
-    return library
-
-
-def _untrimmed(step: Json) -> dict[str, Any]:
-    """A token that holds a space spans it."""
-    return {**step, "trim_offsets": False} if "trim_offsets" in step else dict(step)
-
-
 def _spellings_by_id(model: Json) -> dict[int, str]:
     vocab: Mapping[str, int] | list[Any] = model["vocab"]
     if isinstance(vocab, list):
         return {token: spelling for token, (spelling, _score) in enumerate(vocab)}
     return {token: spelling for spelling, token in sorted(vocab.items())}
-
-
-def _move(offsets: list[int], indexes: range, old: int, new: int) -> None:
-    """Tokens that hold parts of one character share its offsets, and move together."""
-    for index in indexes:
-        if offsets[index] != old:
-            break
-        offsets[index] = new
 
 
 def _refuse_lone_surrogate(text: str) -> None:

@@ -7,7 +7,14 @@ from collections.abc import Sequence
 
 from tokenry.tokenizer.pipeline_parts import Json, merge_pairs, model_type, step_types, steps
 from tokenry.tokenizer.pipeline_spelling import read_bytes
-from tokenry.tokenizer.vocabulary import SPLIT_PATTERNS, AddedToken, Pipeline, Preparation, Table
+from tokenry.tokenizer.vocabulary import (
+    MAX_ID,
+    SPLIT_PATTERNS,
+    AddedToken,
+    Pipeline,
+    Preparation,
+    Table,
+)
 
 DIGIT_PATTERN = r"\p{N}"
 
@@ -25,7 +32,7 @@ class _Doubt(Exception):
 def as_table(pipeline: Pipeline) -> Table | None:
     try:
         return _read_table(pipeline.tokenizer_json)
-    except (_Doubt, LookupError, TypeError, ValueError, AttributeError):
+    except (_Doubt, LookupError, TypeError, ValueError, AttributeError, RecursionError):
         return None
 
 
@@ -95,7 +102,7 @@ def _read_preparation(file: Json) -> Preparation:
 def _read_added_tokens(file: Json, preparation: Preparation) -> list[AddedToken]:
     entries = file.get("added_tokens", [])
     _require(all(_sets_only(entry, _ADDED_FIELDS) and entry["content"] for entry in entries))
-    # `tokenizers` looks for `normalized` tokens in a second pass; the kernel makes one, on raw text.
+    # `tokenizers` looks for `normalized` tokens in a second pass; the kernel has only the first.
     passes = {entry["normalized"] for entry in entries}
     normalizes = preparation.normalize != "none" or preparation.lowercase
     _require(len(passes) <= 1 and not (normalizes and True in passes))
@@ -104,7 +111,7 @@ def _read_added_tokens(file: Json, preparation: Preparation) -> list[AddedToken]
     _require(len({token.id for token in added}) == len({t.text for t in added}) == len(added))
     _require(not _special_can_hide_another(added))
 
-    # `tokenizers` disregards the saved ids: it takes the model's, or counts on from the model's size.
+    # `tokenizers` disregards the saved ids: it takes the model's, or counts on from its size.
     vocab = file["model"]["vocab"]
     _require(all(vocab.get(token.text, token.id) == token.id for token in added))
     counted = [token.id for token in added if token.text not in vocab]
@@ -130,6 +137,7 @@ def _read_tokens(
 ) -> list[bytes | None]:
     vocab = model["vocab"]
     _require(len(set(vocab.values())) == len(vocab))
+    _require(min(vocab.values()) >= 0 and max(vocab.values()) <= MAX_ID)
     added_texts = {token.text for token in added}
     tokens: list[bytes | None] = [None] * (max(vocab.values()) + 1)
     for spelling, token in vocab.items():

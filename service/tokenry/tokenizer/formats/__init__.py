@@ -1,0 +1,1 @@
+"""Vocabularies in other programs' formats: `importing` reads them and `exporting` writes them."""

@@ -1,0 +1,101 @@
+"""What rank files and vocab.json with merges.txt share: both hold a bare byte-level table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.formats.configuration import Configuration
+from tokenry.tokenizer.formats.refusals import CannotCarry, bad_file, check_id
+from tokenry.tokenizer.vocabulary import AddedToken, Table, Vocabulary
+
+# Texts with their ids, or texts that take the ids after the last.
+SpecialTokens = Mapping[str, int] | Sequence[str]
+
+_MATCHING_RULES = ("lstrip", "rstrip", "single_word")
+
+
+def by_id(ids: Mapping[bytes, int]) -> list[bytes | None]:
+    tokens: list[bytes | None] = [None] * (max(ids.values(), default=-1) + 1)
+    for data, token in ids.items():
+        tokens[token] = data
+    return tokens
+
+
+def number_special_tokens(
+    special: SpecialTokens, known: Sequence[AddedToken], size: int
+) -> list[AddedToken]:
+    """`known` and `special` together, each once."""
+    if not isinstance(special, Mapping):
+        taken = {token.text for token in known}
+        new = [text for text in dict.fromkeys(special) if text not in taken]
+        first = max([size, *(token.id + 1 for token in known)])
+        special = {text: token for token, text in enumerate(new, first)}
+    given = [AddedToken(token, text) for text, token in special.items()]
+    return list({token[:2]: token for token in [*known, *given]}.values())
+
+
+def vocabulary_of(
+    name: str,
+    table: Table,
+    added: Sequence[AddedToken],
+    config: Configuration,
+    roles: Mapping[str, str],
+    max_id: int,
+) -> Vocabulary:
+    """The table with all that its files do not hold."""
+    entries = config.settings.get("added_tokens_decoder", {}).values()
+    strips = any(entry.get(rule) for entry in entries for rule in _MATCHING_RULES)
+    if strips or config.settings.get("add_prefix_space"):
+        reason = "comes with a configuration that adds or strips spaces. Upload the tokenizer.json."
+        raise bad_file("tokenizer_json_required", name, reason)
+    ids = _check_added_tokens(table, added, max_id)
+    roles = {**roles, **config.roles}
+
+    def ids_added(role: str) -> list[int]:
+        wanted = config.settings.get(f"add_{role}") and roles.get(role) in ids
+        return [ids[roles[role]]] if wanted else []
+
+    table = replace(
+        table,
+        added_tokens=sorted(added),
+        prefix_ids=ids_added("bos_token"),
+        suffix_ids=ids_added("eos_token"),
+    )
+    return Vocabulary(table, roles, config.chat_templates)
+
+
+def _check_added_tokens(table: Table, added: Sequence[AddedToken], max_id: int) -> dict[str, int]:
+    ids: dict[str, int] = {}
+    taken: set[int] = set()
+    for token, text, _ in added:
+        check_id(f"The added token {text!r:.60}", token, max_id)
+        data = table.tokens[token] if token < len(table.tokens) else None
+        if text in ids or token in taken or data not in (None, text.encode()):
+            raise InvalidInput(
+                "special_token_conflict",
+                f"The added token {text!r:.60} cannot have the id {token}: that id or that text "
+                "already belongs to another token.",
+                "/special_tokens",
+            )
+        ids[text] = token
+        taken.add(token)
+    return ids
+
+
+def plain_byte_table(table: Table) -> list[bytes | None]:
+    """Each id's bytes, without added tokens, if nothing but a split comes before the merges."""
+    preparation = table.preparation
+    if table.mode != "byte_bpe":
+        raise CannotCarry(f"the format holds only byte_bpe, and this is {table.mode}")
+    if preparation.normalize != "none" or preparation.lowercase:
+        raise CannotCarry("it normalizes or lowercases text, and the format has no normalizer")
+    if preparation.split_digits:
+        raise CannotCarry("it has split_digits, which the format cannot express")
+    if missing := 256 - sum(len(data) == 1 for data in table.tokens if data):
+        raise CannotCarry(f"{missing} bytes have no token")
+    tokens = list(table.tokens)
+    merged = {token for merge in table.merges for token in merge}
+    for token, text, _ in table.added_tokens:
+        if token < len(tokens) and token not in merged and len(text.encode()) > 1:
+            tokens[token] = None
+    return tokens

@@ -1,0 +1,59 @@
+"""Loading a tokenizer.json into Hugging Face `tokenizers`, and surviving its failures."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import orjson
+import tokenizers
+
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.pipeline_parts import Json, model_type, plain, steps
+
+# A BPE with no unknown token drops what it does not know. One whose unknown token is missing from
+# its vocabulary raises instead, and is otherwise the same.
+_ABSENT_TOKEN = "<tokenry: no such token>"
+
+
+@contextmanager
+def library_errors() -> Iterator[None]:
+    """`tokenizers` raises bare `Exception`s, and a panic is not even one of those."""
+    try:
+        yield
+    except BaseException as error:
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        raise InvalidInput(
+            "tokenizer_failed",
+            f"The `tokenizers` library failed with: {error!s:.200}",
+        ) from None
+
+
+def load_library(file: Json, *, parse_special: bool) -> tokenizers.Tokenizer:
+    runnable = plain(file)
+    if model_type(runnable["model"]) == "BPE" and runnable["model"].get("unk_token") is None:
+        runnable["model"]["unk_token"] = _ABSENT_TOKEN
+    if processors := [_untrimmed(step) for step in steps(file.get("post_processor"))]:
+        runnable["post_processor"] = {"type": "Sequence", "processors": processors}
+    with library_errors():
+        library = tokenizers.Tokenizer.from_buffer(orjson.dumps(runnable))
+    library.encode_special_tokens = not parse_special
+    return library
+
+
+def _untrimmed(step: Json) -> dict[str, Any]:
+    """A token that holds a space spans it."""
+    return {**step, "trim_offsets": False} if "trim_offsets" in step else dict(step)
+
+
+def normalize(library: tokenizers.Tokenizer, text: str) -> str:
+    with library_errors():
+        return str(library.normalizer.normalize_str(text)) if library.normalizer else text
+
+
+def prepare(library: tokenizers.Tokenizer, text: str) -> list[str]:
+    """The pieces that the model would be given, in the file's own spelling."""
+    normalized, splitter = normalize(library, text), library.pre_tokenizer
+    with library_errors():
+        pieces = splitter.pre_tokenize_str(normalized) if splitter else [(normalized, None)]
+    return [piece for piece, _ in pieces if piece]
