@@ -28,11 +28,11 @@ def count_words(data: bytes) -> int:
     return _count_ascii(codes[~for_icu]) + _count_with_icu(codes[for_icu].tobytes())
 
 
-def between_words(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Regroups a stream of UTF-8, cut anywhere, into blocks that end between words."""
+def between_words(blocks: Iterable[bytes], separator: bytes) -> Iterator[bytes]:
+    """Regroups UTF-8 documents, separated and cut anywhere, into blocks that end between words."""
     held = bytearray()
     for block in blocks:
-        cut = max(block.rfind(b" "), block.rfind(b"\n"))
+        cut = max(block.rfind(b" "), block.rfind(b"\n"), block.rfind(separator))
         if cut < 0 and len(held) > _LONGEST_RUN:
             cut = next((at for at, byte in enumerate(block) if byte & 0xC0 != 0x80), -1)
         if cut >= 0:

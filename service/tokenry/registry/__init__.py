@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from tokenry.errors import TokenryError
 from tokenry.registry.aliases import Aliases
+from tokenry.registry.bigrams import BigramModels
 from tokenry.registry.broker import Broker
 from tokenry.registry.cache import Cache
 from tokenry.registry.catalog import Catalog
@@ -40,6 +41,7 @@ class Registry:
         self.vocabularies = Vocabularies(self.database, self.catalog)
         self.aliases = Aliases(self.database, self.catalog)
         self.ledgers = Ledgers(self.database, self.cache)
+        self.bigram_models = BigramModels(self.database, self.cache)
         self.keys = Keys(self.database, self.catalog, settings)
         self.jobs = Jobs(self.database, self.catalog, self.broker, settings)
         self.tasks = Tasks(self.database, settings)

@@ -64,7 +64,7 @@ class Trainings:
         reference = request.get("base")
         base = None if reference is None else self._catalog.resolve(reference, fresh=True)
         options = resolve_options(request, base.tokenizer if base else None)
-        self._check_size(options)
+        self.check_size(options)
         parallel = self._parity_corpus(request, options)
 
         if documents is None and not listed:
@@ -92,7 +92,7 @@ class Trainings:
         needed = [corpus for corpus, _ in weighted] + ([parallel] if parallel else [])
         return Plan(asdict(recipe), request["name"], needed, [base.entry] if base else [], shown)
 
-    def _check_size(self, options: TrainingOptions) -> None:
+    def check_size(self, options: TrainingOptions) -> None:
         if options.vocab_size is not None and options.vocab_size > self._max_vocab_size:
             raise InvalidInput(
                 "vocab_size_too_large",

@@ -1,0 +1,99 @@
+"""Encoding a corpus of any size a batch at a time, to the ids that each whole document has."""
+
+import codecs
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tokenry.tokenizer.counting import DOCUMENT_END
+from tokenry.tokenizer.engine import Tokenizer
+from tokenry.tokenizer.native import NativeTokenizer
+
+WINDOW = 2**17  # code points; `tokenizers` needs hundreds of bytes for each
+TAIL = 2**13  # code points that one window repeats of the last
+AGREEMENT = 512  # tokens at the end of a tail that must equal its window's
+
+_EVERYTHING = slice(None)
+_DOCUMENT_END = DOCUMENT_END.decode(errors="surrogateescape")
+
+
+class Batch:
+    """Texts encoded one by one. Each but the last ends a document.
+
+    A lone text may be a window on a long document; only the tokens in `own` are then the batch's.
+    """
+
+    def __init__(self, tokenizer: Tokenizer, texts: Sequence[str], own: slice = _EVERYTHING):
+        self.tokenizer = tokenizer
+        self.texts = texts
+        self.own = own
+        self._arrays = tokenizer.encode_arrays(texts)
+        self._all_ids = np.frombuffer(b"".join(self._arrays), np.uint32)
+
+    @property
+    def ids(self) -> NDArray[np.uint32]:
+        return self._all_ids[self.own]
+
+    def marked_ids(self, marker: int) -> NDArray[np.uint32]:
+        """The ids, with `marker` at the end of each document."""
+        ends = np.cumsum([len(array[self.own]) for array in self._arrays[:-1]], dtype=np.int64)
+        return np.insert(self.ids, ends, marker)
+
+    def unknown_spellings(self) -> Iterator[str]:
+        unknown = self.tokenizer.unknown_id
+        for text, array in zip(self.texts, self._arrays, strict=True):
+            if unknown is not None and unknown in array:
+                ids, starts, ends = (part[self.own] for part in self.tokenizer.encode_spans(text))
+                offsets = compress(zip(starts, ends, strict=True), map(unknown.__eq__, ids))
+                yield from (text[start:end] for start, end in offsets)
+
+    def comes_back_whole(self) -> bool:
+        decode = self.tokenizer.decode
+        if isinstance(self.tokenizer, NativeTokenizer):  # decodes each id without context
+            return decode(self._all_ids.data) == "".join(self.texts).encode()
+        pairs = zip(self.texts, self._arrays, strict=True)
+        return all(decode(array.tolist()) == text.encode() for text, array in pairs)
+
+
+def encode_stream(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
+    """`rows` are UTF-8 documents, each followed by DOCUMENT_END, and cut anywhere."""
+    if not isinstance(tokenizer, NativeTokenizer):
+        return _encode_in_windows(tokenizer, rows)
+    return (
+        Batch(tokenizer, [part.decode() for part in block.split(DOCUMENT_END)])
+        for block in tokenizer.splitter.segments(rows)
+    )
+
+
+def _encode_in_windows(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
+    """For a pipeline, of which nobody can prove where it restarts.
+
+    A long document is encoded in overlapping windows. They are joined in the middle of a long
+    stretch of tokens that both agree on, out of reach of either's edge. If there is no such
+    stretch, the window grows.
+    """
+    text, counted, limit = "", 0, WINDOW
+    slices = (row[at : at + WINDOW] for row in rows for at in range(0, len(row), WINDOW))
+    for more in codecs.iterdecode(slices, "utf-8", "surrogateescape"):
+        *documents, text = (text + more).split(_DOCUMENT_END)
+        if documents:
+            yield Batch(tokenizer, [documents[0], ""], slice(counted, None))
+            yield Batch(tokenizer, [*documents[1:], ""])
+            counted, limit = 0, WINDOW
+        if len(text) >= limit:
+            window, tail = Batch(tokenizer, [text]), Batch(tokenizer, [text[-TAIL:].lstrip()])
+            agreed = _common_suffix(window.ids[counted:], tail.ids)
+            if agreed >= AGREEMENT:
+                window.own = slice(counted, -(agreed // 2))
+                yield window
+                text, counted, limit = tail.texts[0], len(tail.ids) - agreed // 2, WINDOW
+            else:
+                limit = 2 * len(text)
+
+
+def _common_suffix(first: NDArray[np.uint32], second: NDArray[np.uint32]) -> int:
+    shorter = min(len(first), len(second))
+    differing = np.flatnonzero(first[::-1][:shorter] != second[::-1][:shorter])
+    return int(differing[0]) if len(differing) else shorter

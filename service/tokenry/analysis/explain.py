@@ -1,0 +1,161 @@
+"""What in a prompt will not be tokenized as its writer expects, judged by the vocabulary itself."""
+
+import unicodedata
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, islice, takewhile
+from weakref import WeakKeyDictionary
+
+from tokenry.errors import Notice
+from tokenry.tokenizer.engine import Spans, Tokenizer, Trace
+
+_EXAMPLES = 5
+_TRIED = 100  # longer tokens to try for those examples
+_CONTEXT = 256  # code points of the prompt with which each is tried
+_NAMED = 5  # spellings quoted in one warning
+
+
+@dataclass(frozen=True)
+class PromptWarning(Notice):
+    """`start` and `end` mark the first place that it applies to; `examples` are ids."""
+
+    start: int
+    end: int
+    examples: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Explanation:
+    trace: Trace
+    spans: Spans
+    warnings: Sequence[PromptWarning]
+
+
+def explain(tokenizer: Tokenizer, text: str, *, parse_special: bool = False) -> Explanation:
+    trace = tokenizer.trace(text, parse_special=parse_special)
+    spans = tokenizer.encode_spans(text, parse_special=parse_special)
+    warnings = (
+        _trailing_space(tokenizer, text),
+        _partial_word(tokenizer, text, trace, spans),
+        None if parse_special else _special_token_text(tokenizer, text),
+        _unknown_tokens(tokenizer, text, spans),
+    )
+    return Explanation(trace, spans, [warning for warning in warnings if warning])
+
+
+def _trailing_space(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
+    if not text.endswith(" "):
+        return None
+    words = ((token, rest) for token, rest in _extensions(tokenizer, b" ") if _is_letter(rest[0]))
+    # The first merges are a space and one letter, which make poor examples.
+    tried = sorted(islice(words, _TRIED), key=lambda word: len(word[1]) < 3)
+    if not (examples := _reachable(tokenizer, text, tried)):
+        return None
+    detail = (
+        "The text ends in a space, and this vocabulary joins a space to the word after it, as in "
+        f"{_quoted(map(tokenizer.token_text, examples))}. A model has seldom seen the space alone "
+        "before a word. Leave it out."
+    )
+    return PromptWarning("trailing_space", detail, len(text) - 1, len(text), examples)
+
+
+def _partial_word(
+    tokenizer: Tokenizer, text: str, trace: Trace, spans: Spans
+) -> PromptWarning | None:
+    if not trace.pieces:
+        return None
+    # A vocabulary that does not split has one piece for the whole text.
+    letters = sum(1 for _ in takewhile(_is_letter, reversed(text)))
+    start = max(len(text) - letters, trace.pieces[-1].start)
+    ids = [token for token, end in zip(spans.ids, spans.ends, strict=True) if end > start]
+    if len(ids) < 2:
+        return None
+    word = b"".join(tokenizer.token_bytes(token) or b"" for token in ids)
+    if not (examples := _reachable(tokenizer, text, islice(_extensions(tokenizer, word), _TRIED))):
+        return None
+    detail = (
+        f"The text ends in {_quoted([text[start:]])}, which takes {len(ids)} tokens and is the "
+        f"start of a single one: {_quoted(map(tokenizer.token_text, examples))}. A model has "
+        "seldom seen that word cut here. End the text before the word, or after all of it."
+    )
+    return PromptWarning("partial_word", detail, start, len(text), examples)
+
+
+def _special_token_text(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
+    special = tokenizer.special_tokens
+    found = sorted((text.index(spelling), spelling) for spelling in special if spelling in text)
+    if not found:
+        return None
+    (start, first), spellings = found[0], [spelling for _, spelling in found]
+    detail = (
+        f"The text spells a special token ({_quoted(spellings)}), and was encoded as ordinary "
+        "text. Set parse_special if you mean the token, and trust the text."
+    )
+    examples = [special[spelling] for spelling in spellings[:_EXAMPLES]]
+    return PromptWarning("special_token_text", detail, start, start + len(first), examples)
+
+
+def _unknown_tokens(tokenizer: Tokenizer, text: str, spans: Spans) -> PromptWarning | None:
+    unknown = [
+        (start, end)
+        for token, start, end in zip(*spans, strict=True)
+        if token == tokenizer.unknown_id
+    ]
+    if not unknown:
+        return None
+    spellings = dict.fromkeys(text[start:end] for start, end in unknown)
+    detail = (
+        f"Unknown tokens, {len(unknown):,} of {len(spans.ids):,}, stand for {_quoted(spellings)}. "
+        "That text is lost to the model and to decoding. A byte-level vocabulary has no unknowns."
+    )
+    return PromptWarning("unknown_tokens", detail, *unknown[0])
+
+
+def _reachable(tokenizer: Tokenizer, text: str, extensions: Iterable[tuple[int, str]]) -> list[int]:
+    """The first few tokens that the text would really end in, if it went on with their rest."""
+    context = text[-_CONTEXT:]
+    real = (token for token, rest in extensions if tokenizer.encode(context + rest)[-1:] == [token])
+    return list(islice(real, _EXAMPLES))
+
+
+class _Spellings:
+    """Every token's bytes in one string, which `find` searches far faster than a loop could."""
+
+    SEPARATOR = b"\xff"
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        tokens = [self.SEPARATOR + (tokenizer.token_bytes(t) or b"") for t in range(tokenizer.size)]
+        self._joined = b"".join(tokens)
+        self._offsets = array("Q", accumulate(map(len, tokens), initial=0))
+
+    def starting_with(self, prefix: bytes) -> Iterator[tuple[int, bytes]]:
+        """Each token's id, and its bytes after the prefix."""
+        wanted, found = self.SEPARATOR + prefix, -1
+        while (found := self._joined.find(wanted, found + 1)) >= 0:
+            token = bisect_left(self._offsets, found)
+            if self._offsets[token] == found:  # and not a token that holds the separator
+                yield token, self._joined[found + len(wanted) : self._offsets[token + 1]]
+
+
+_spellings: WeakKeyDictionary[Tokenizer, _Spellings] = WeakKeyDictionary()
+
+
+def _extensions(tokenizer: Tokenizer, prefix: bytes) -> Iterator[tuple[int, str]]:
+    """The tokens that are `prefix` and further whole characters, with those characters."""
+    if tokenizer not in _spellings:
+        _spellings[tokenizer] = _Spellings(tokenizer)
+    for token, rest in _spellings[tokenizer].starting_with(prefix):
+        characters = rest.decode(errors="replace")
+        if characters and "\N{REPLACEMENT CHARACTER}" not in characters:
+            yield token, characters
+
+
+def _is_letter(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LM"
+
+
+def _quoted(texts: Iterable[str]) -> str:
+    quoted = [repr(text[:40]) for text in islice(texts, _NAMED + 1)]
+    return ", ".join(quoted[:_NAMED]) + (" and more" if len(quoted) > _NAMED else "")

@@ -1,0 +1,116 @@
+"""Stored bigram models. Like a corpus, one never changes: its name is freed by deleting it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from tokenry.analysis.bigrams import Bigrams
+from tokenry.errors import Conflict, NotFound
+from tokenry.registry import blobs
+from tokenry.registry.cache import Cache
+from tokenry.registry.database import Database, Transaction
+from tokenry.registry.models import BigramModel, Corpus, Job
+from tokenry.registry.names import quoted
+from tokenry.registry.paging import DEFAULT_LIMIT, Page, page_by
+from tokenry.registry.snapshot import Entry
+
+
+class BigramModels:
+    def __init__(self, database: Database, cache: Cache) -> None:
+        self._database = database
+        self._cache = cache
+
+    def get(self, name: str) -> BigramModel:
+        with self._database.read() as session:
+            return _existing(session, name)
+
+    def page(
+        self, entry: Entry | None = None, limit: int = DEFAULT_LIMIT, cursor: str | None = None
+    ) -> Page[BigramModel]:
+        """By name; with `entry`, only those that rest on that version."""
+        query = select(BigramModel).filter_by(**({"version_id": entry.id} if entry else {}))
+        with self._database.read() as session:
+            return page_by(session, query, BigramModel.name, limit, cursor)
+
+    def counts(self, model: BigramModel) -> Bigrams:
+        def load() -> tuple[Bigrams, int]:
+            bigrams = Bigrams.load(blobs.read(self._database, model.blob_id))
+            return bigrams, bigrams.memory_bytes
+
+        return self._cache.get(("bigrams", model.id), load)
+
+    def check_name(self, name: str, entry: Entry, corpus: Corpus) -> None:
+        with self._database.read() as session:
+            _same_model(session, name, entry, corpus)
+
+    def add(
+        self,
+        session: Transaction,
+        job: Job,
+        entry: Entry,
+        corpus: Corpus,
+        bigrams: Bigrams,
+        blob_id: int,
+    ) -> None:
+        """Within the transaction that ends the job. Adding the same model again changes nothing."""
+        name = job.request["name"]
+        if _same_model(session, name, entry, corpus):
+            return
+        blobs.keep(session, blob_id)
+        session.add(
+            BigramModel(
+                name=name,
+                version_id=entry.id,
+                blob_id=blob_id,
+                corpus=corpus.name,
+                corpus_digest=corpus.digest,
+                job=job.id,
+                summary=summarize(bigrams),
+                created_at=session.now,
+                created_by=job.created_by,
+            )
+        )
+
+    def delete(self, name: str) -> None:
+        with self._database.write() as session:
+            model = _existing(session, name)
+            session.delete(model)
+            session.flush()
+            blobs.remove(session, model.blob_id)
+
+
+def summarize(bigrams: Bigrams) -> dict[str, Any]:
+    return {
+        "targets": bigrams.targets,
+        "pairs": bigrams.pairs,
+        "observations": bigrams.observations,
+    }
+
+
+def identify(model: BigramModel) -> Mapping[str, str]:
+    version = model.version
+    return {"name": model.name, "vocabulary": version.reference, "digest": version.digest}
+
+
+def _existing(session: Session, name: str) -> BigramModel:
+    if name.isprintable() and (model := session.scalar(select(BigramModel).filter_by(name=name))):
+        return model
+    raise NotFound(
+        "unknown_bigram_model",
+        f"No bigram model is named {quoted(name)}. List the bigram models to find it.",
+    )
+
+
+def _same_model(session: Session, name: str, entry: Entry, corpus: Corpus) -> bool:
+    """Whether this very model is stored already. Raises if another has its name."""
+    model = session.scalar(select(BigramModel).filter_by(name=name))
+    if model and (model.version_id, model.corpus_digest) != (entry.id, corpus.digest):
+        raise Conflict(
+            "bigram_model_exists",
+            f"The bigram model '{name}' exists, on {model.version.reference} and the corpus "
+            f"'{model.corpus}'. Delete it, or choose another name.",
+            "/name",
+        )
+    return model is not None

@@ -1,0 +1,57 @@
+from functools import cache
+
+import pytest
+
+from support.servers import REFERENCE_FILES
+from tokenry.tokenizer.formats.importing import read_vocabulary
+from tokenry.tokenizer.loading import load_tokenizer
+from tokenry.tokenizer.options import resolve_options
+from tokenry.tokenizer.training import train_documents
+
+PROSE = (
+    "The ferry leaves at nine. The harbour café opens at eight, and sells 12 kinds of bread!\n\n"
+    "Die Fähre legt um neun ab. 港のカフェは八時に開きます。 नौका नौ बजे निकलती है। 👍🏽\n"
+)
+SMALL = {
+    "bytes": {},
+    "unsplit": {"split": "none"},
+    "folded": {"normalize": "nfkc", "lowercase": True},
+    "subwords": {"mode": "char_bpe", "end_of_word": True},
+    "characters": {"mode": "char"},
+    "words": {"mode": "word"},
+}
+
+
+@pytest.fixture(scope="session")
+def train():
+    """`train(documents, **options)` is a tokenizer trained in this process."""
+    return lambda documents, **options: load_tokenizer(
+        train_documents(documents, resolve_options(options)).vocabulary
+    )
+
+
+@pytest.fixture(scope="session")
+def load(request, train):
+    """`load(name)` is a public vocabulary, or one of the small ones above."""
+
+    @cache
+    def load(name):
+        if name in SMALL:
+            return train([PROSE, PROSE[::2], PROSE], **SMALL[name])
+        paths = (request.getfixturevalue("reference_data") / "vocabularies").glob(
+            REFERENCE_FILES[name]
+        )
+        return read_vocabulary({path.name: path.read_bytes() for path in paths}).tokenizer
+
+    return load
+
+
+@pytest.fixture(scope="session", params=[*SMALL, "gpt2", "llama3", "bert", "mistral"])
+def tokenizer(request, load):
+    """One of each kind, on both engines."""
+    return load(request.param)
+
+
+@pytest.fixture(scope="session")
+def prose():
+    return PROSE

@@ -1,0 +1,134 @@
+import pytest
+
+from tokenry.analysis.measures import Tally, TextSize, side_by_side
+from tokenry.registry.catalog import Resolved
+
+ORCHARD = ["red apples grow", "green birds sing"]
+
+
+def verdict(*counts, words=0, min_coverage=0.995):
+    """Vocabularies a, b, c... that made so many tokens, and so many of them unknown."""
+    candidates = [Resolved(name, "", None, None) for name in "abc"[: len(counts)]]
+    tallies = [Tally(0, tokens, unknowns) for tokens, unknowns in counts]
+    return side_by_side(candidates, TextSize(words=words), tallies, min_coverage)
+
+
+def test_the_worked_measures_hold():
+    assert verdict((11, 0), words=8)["results"][0]["fertility"] == 1.375
+    assert verdict((200, 3))["results"][0]["coverage"] == 0.985
+    assert round(verdict((250, 0), (45, 0))["results"][0]["attention_ratio"], 2) == 30.86
+    assert round(verdict((1600, 0), (1300, 0))["results"][0]["attention_ratio"], 3) == 1.515
+
+
+def test_the_fewest_tokens_are_recommended_among_those_with_enough_coverage():
+    answer = verdict((1600, 2), (1300, 3), (45, 3))
+    assert [round(each["coverage"], 3) for each in answer["results"]] == [0.999, 0.998, 0.933]
+    assert answer["recommended"] == "b"
+    assert "(1,300)" in answer["reason"]
+    assert "c (0.9333)" in answer["reason"]
+
+
+def test_coverage_exactly_at_the_bar_is_enough_and_below_it_nothing_is_recommended():
+    assert verdict((200, 1))["recommended"] == "a"
+    assert verdict((200, 3))["recommended"] is None
+    assert verdict((200, 3), min_coverage=0.98)["recommended"] == "a"
+
+
+@pytest.fixture(scope="module")
+def orchard(server):
+    modes = ("word", "char", "byte_bpe")
+    return {mode: server.train(f"orchard-{mode}", ORCHARD, mode=mode) for mode in modes}
+
+
+@pytest.mark.parametrize(
+    ("mode", "text", "count", "unknowns", "decoded"),
+    [
+        ("word", "green apples sing", 5, 0, "green apples sing"),
+        ("word", "snow", 1, 1, "\ufffd"),
+        ("word", "rain", 1, 1, "\ufffd"),
+        ("char", "snow", 4, 0, "snow"),
+        ("char", "雪", 1, 1, "\ufffd"),
+        ("byte_bpe", "snow 雪", 8, 0, "snow 雪"),
+    ],
+)
+def test_the_worked_unknowns_hold(server, orchard, mode, text, count, unknowns, decoded):
+    ids = server.encode(orchard[mode], text)
+    assert (len(ids), ids.count(0)) == (count, unknowns)
+    assert server.post("/decode", vocabulary=orchard[mode], ids=ids)["text"] == decoded
+
+    (result,) = server.post("/compare", vocabularies=[orchard[mode]], text=text)["results"]
+    assert (result["token_count"], result["unknown_count"]) == (count, unknowns)
+    assert result["round_trip"] == (decoded == text)
+    assert result["unknown_fragments"] == [{"text": text, "count": 1}] * unknowns
+
+
+def test_a_short_encoding_full_of_unknowns_is_not_recommended(server, orchard):
+    texts = ["snow 雪 snow", "red"]
+    answer = server.post("/compare", vocabularies=[*orchard.values()], texts=texts)
+    word, characters, _ = answer["results"]
+    assert word == {
+        "vocabulary": orchard["word"],
+        "digest": server.get(f"/vocabularies/{orchard['word']}")["digest"],
+        "token_count": 6,
+        "word_count": 4,
+        "unknown_count": 3,
+        "fertility": 1.5,
+        "coverage": 0.5,
+        "unknown_fragments": [{"text": "snow", "count": 2}, {"text": "雪", "count": 1}],
+        "chars_per_token": 14 / 6,
+        "bytes_per_token": 16 / 6,
+        "attention_ratio": 1.0,
+        "round_trip": False,
+    }
+    assert characters["attention_ratio"] == pytest.approx((14 / 6) ** 2)
+    assert answer["recommended"] == orchard["byte_bpe"]
+
+
+@pytest.mark.parametrize("empty", [{"text": ""}, {"texts": []}, {"texts": ["", ""]}])
+def test_an_empty_text_has_null_ratios(server, orchard, empty):
+    answer = server.post(
+        "/compare", vocabularies=[orchard["word"], server.reference("bert")], **empty
+    )
+    ratios = ("fertility", "coverage", "chars_per_token", "bytes_per_token", "attention_ratio")
+    assert {result[name] for result in answer["results"] for name in ratios} == {None}
+    assert answer["recommended"] is None
+
+
+def test_an_imported_vocabulary_shows_its_own_unknowns_and_losses(server):
+    answer = server.post("/compare", vocabularies=[server.reference("bert")], text="Hi ☃ there ☃")
+    (bert,) = answer["results"]
+    assert bert["unknown_fragments"] == [{"text": "☃", "count": 2}]
+    assert (bert["coverage"], bert["round_trip"]) == (0.5, False)
+
+
+def test_the_vocabulary_that_refuses_a_text_is_named(server):
+    vocabularies = [server.reference("gpt2"), server.reference("smollm2")]
+    problem = server.http.post(
+        "/compare", json={"vocabularies": vocabularies, "text": "\x04"}
+    ).json()
+    assert problem["code"] == "byte_without_token"
+    assert problem["detail"].startswith(vocabularies[1])
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"vocabularies": []}, 422),
+        ({"vocabularies": ["no-such-name"]}, 404),
+        ({"texts": ["and a text"]}, 422),
+        ({"min_coverage": 1.5}, 422),
+    ],
+)
+def test_a_bad_comparison_is_refused(server, orchard, fields, status):
+    asked = {"vocabularies": [orchard["word"]], "text": "red"} | fields
+    assert server.http.post("/compare", json=asked).status_code == status
+
+
+def test_endless_distinct_unknowns_are_forgotten_and_the_frequent_ones_kept():
+    whole = Tally(listed_fragments=1)
+    for batch in range(100):
+        part = Tally(0)
+        part.fragments.update(["often", "often", *(f"{batch}-{n}" for n in range(50))])
+        whole.add(part)
+    assert len(whole.fragments) <= 200
+    assert whole.fragments["often"] == 200
