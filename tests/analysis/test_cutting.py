@@ -1,6 +1,5 @@
 """Graphemes are checked against the `regex` package, which shares no code with ICU."""
 
-import sys
 from itertools import accumulate, pairwise
 
 import pytest
@@ -39,9 +38,9 @@ def test_grapheme_boundaries_are_those_of_another_library(text):
 
 @pytest.mark.parametrize("neighbour", ["a", "한", "©"])
 def test_the_characters_kept_from_icu_never_join_a_neighbour(neighbour):
-    characters = (chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000)
+    characters = map(chr, range(0xD800))
     padding = neighbour * 20
-    text = "".join(f"{c}{c}{neighbour}{c}{padding}" for c in characters if c <= "\ud7ff")
+    text = "".join(f"{c}{c}{neighbour}{c}{padding}" for c in characters)
     graphemes = Graphemes(text)
     expected = list(accumulate(map(len, CharacterBreaker(text, "")), initial=0))
     assert [at for at in range(len(text) + 1) if at in graphemes] == expected
@@ -122,6 +121,21 @@ def test_a_chunk_prefers_a_paragraph_then_a_sentence_then_a_word(load, text, fir
     a_token_a_character = load("characters")
     first = first or "港のカフェは八時に開きます。パンは十二種類あります。"
     assert chunk(a_token_a_character, text, 30)[0].text == first
+
+
+@given(
+    words=st.lists(st.sampled_from(["Nine", " ferries", " leave.", "\n\n"]), min_size=30),
+    max_tokens=st.integers(8, 20),
+)
+def test_no_paragraph_that_would_have_served_is_passed_over(tokenizer, words, max_tokens):
+    text = "".join(words)
+    for each in chunk(tokenizer, text, max_tokens)[:-1]:
+        ends = [match.end() for match in regex.finditer(r"\n\n+", text, pos=each.start + 1)]
+        reach = len(truncate(tokenizer, text[each.start :], max_tokens).text) + each.start
+        counts = {end: tokenizer.count(text[each.start : end]) for end in ends if end <= reach}
+        if serving := [end for end in counts if max_tokens / 2 <= counts[end] <= max_tokens]:
+            assert each.end >= serving[-1]
+            assert each.end in ends
 
 
 def test_real_paragraphs_stay_whole_on_both_engines(load, flores):

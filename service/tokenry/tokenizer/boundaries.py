@@ -16,7 +16,9 @@ _MAY_JOIN = re.compile(rf"(?:[^{_LONERS}]++[{_LONERS}]{{0,16}}+)++")
 _PARAGRAPH_END = re.compile(r"\n(?:[^\S\n]*+\n)++|\u2029")
 _LINE_END = re.compile(r"\n")
 _FULL_STOP = re.compile(r"[.!?]\s++")
-_SPACES = re.compile(r"[^\S\xa0\u2007\u202f]++")  # but not the no-break ones
+_SPACE = r"[^\S\xa0\u2007\u202f]"  # but not a no-break one
+_SPACES = re.compile(rf"{_SPACE}++")
+_EDGE_OF_SPACES = re.compile(rf"(?={_SPACE})|{_SPACE}++")
 # ICU ends a sentence with every line, which is wrong for prose that has been wrapped.
 _UNWRAP = str.maketrans("\r\n", "  ")
 _CONTEXT = 32  # code points that a break's neighbours may need on either side
@@ -47,7 +49,8 @@ class Graphemes:
 def breaks_by_preference(text: str, low: int, high: int) -> Iterator[list[int]]:
     """The breaks in (low, high], a list for each kind, the best kind first and the latest first.
 
-    A break follows its white space. One whose white space runs past `high` is offered at `high`.
+    A break follows its white space; if that runs past `high`, it is offered at `high`. Between
+    words, either side of the space will do, since many vocabularies join it to the next word.
     """
     offset = max(low - _CONTEXT, 0)
     window = text[offset : high + _CONTEXT]
@@ -85,6 +88,6 @@ _KINDS = (
     _sentence_ends,
     _ends_of(_FULL_STOP),  # ICU passes over one that a small letter follows
     _ends_of(_LINE_END),
-    _ends_of(_SPACES),
+    _ends_of(_EDGE_OF_SPACES),
     _word_ends,  # for scripts that are written without spaces
 )
