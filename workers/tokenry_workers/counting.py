@@ -50,7 +50,8 @@ class Counts:
     def _blocks(self, span: Span, progress: Callable[[int], None]) -> Iterator[tuple[str, bytes]]:
         for group, runs in groupby(self._runs(span, progress), itemgetter(0)):
             for block in self._segments(run.data for run in runs):
-                yield group or ALL, block
+                if block.lstrip(DOCUMENT_END):  # a language with no text gets no counter
+                    yield group or ALL, block
 
     def _runs(self, span: Span, progress: Callable[[int], None]) -> Iterator[Run]:
         """The text to be counted, labelled by group."""
@@ -67,7 +68,7 @@ class Counts:
             )
 
     def _segments(self, rows: Iterable[bytes]) -> Iterator[bytes]:
-        """The splitter holds text until it can restart, so an endless piece must be stopped here."""
+        """The splitter holds text until it can restart, so an endless piece is stopped here."""
         held = 0
 
         def within_budget() -> Iterator[bytes]:

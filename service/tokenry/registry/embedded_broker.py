@@ -53,7 +53,7 @@ class Transport(transport.Transport):  # type: ignore[misc]
 def configuration(data_dir: Path) -> dict[str, Any]:
     file = data_dir.absolute() / BROKER_FILE
     return {
-        "broker_url": f"sqla+sqlite:///{quote(str(file))}",
+        "broker_url": f"sqlite:///{quote(str(file))}",
         "broker_transport": f"{__name__}:Transport",
         "broker_transport_options": {"creator": partial(_connect, file), "poolclass": NullPool},
     }

@@ -1,4 +1,4 @@
-"""Jobs as their callers see them: submitted, watched and cancelled. `tasks` is the workers' side."""
+"""Jobs as callers see them: submitted, watched and cancelled. `tasks` is the workers' side."""
 
 import hashlib
 import json
