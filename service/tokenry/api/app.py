@@ -11,7 +11,7 @@ from flask import Flask, request
 from flask.json.provider import JSONProvider
 
 from tokenry.api import routes
-from tokenry.api.access import Gate
+from tokenry.api.access import Gate, Role
 from tokenry.api.answers import write_json
 from tokenry.api.bodies import parse_json
 from tokenry.api.context import Service, service
@@ -51,11 +51,15 @@ def create_flask() -> Flask:
     def admit() -> None:
         if rule := request.url_rule:
             request.environ[ROUTE] = route_name(rule.rule)
-            role = getattr(flask.view_functions[rule.endpoint], "role", "admin")
-            service().gate.admit(request.environ, role)  # type: ignore[arg-type]
+            service().gate.admit(request.environ, role_of(flask, rule.endpoint))
 
     flask.register_error_handler(Exception, problem_for)
     return flask
+
+
+def role_of(flask: Flask, endpoint: str) -> Role:
+    role: Role = getattr(flask.view_functions[endpoint], "role", "admin")
+    return role
 
 
 @cache

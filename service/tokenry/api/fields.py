@@ -115,18 +115,26 @@ class Ids(Array):
         super().__init__({"type": "integer", "minimum": 0}, description, **options)
 
 
-class Texts(Array):
-    """A batch of texts."""
+class Strings(Array):
+    """Refused at the first bad item, where marshmallow's `List` would report on every one."""
 
     def __init__(self, description: str = "", **options: Any) -> None:
         super().__init__({"type": "string"}, description, **options)
 
     def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[str]:
+        strings = super()._deserialize(value)
+        for position, string in enumerate(strings):
+            if not isinstance(string, str):
+                raise ValidationError({position: ["Not a valid string."]})
+        return strings
+
+
+class Texts(Strings):
+    """A batch of texts."""
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[str]:
         texts = super()._deserialize(value)
         check_batch(texts)
-        for position, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise ValidationError({position: ["Not a valid string."]})
         return texts
 
 

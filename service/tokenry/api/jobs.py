@@ -4,15 +4,15 @@ from functools import wraps
 from typing import Any
 
 from flask import request
-from marshmallow import fields
+from marshmallow import fields, post_dump
 
 from tokenry.api.blueprint import Blueprint, Decorator, View
 from tokenry.api.context import caller
 from tokenry.api.fields import Choice, Integer, Json, Text
 from tokenry.api.schemas import EXAMPLE_AUTHORSHIP, Answer, Authorship, Notice
 from tokenry.errors import InvalidInput
+from tokenry.registry.jobs import STATES
 
-STATES = ("queued", "running", "succeeded", "failed", "cancelled")
 _MAX_KEY_LENGTH = 255
 _IDEMPOTENCY_KEY = {
     "in": "header",
@@ -38,12 +38,18 @@ class Job(Authorship):
     progress = fields.Nested(Progress)
     attempts = Integer("How often a worker has claimed it.")
     result = Json(
-        "Once it has succeeded. A training's holds `vocabulary` and `digest`.",
+        "Once it has succeeded. A training's holds `vocabulary` and `digest`. An evaluation's "
+        "quotes its corpus, so it is null for a reader.",
         {"type": ["object", "null"]},
     )
     error = fields.Nested(Notice, allow_none=True)
     started_at = fields.DateTime(allow_none=True)
     finished_at = fields.DateTime(allow_none=True)
+
+    @post_dump
+    def _keep_corpora_from_readers(self, job: dict[str, Any], **_: Any) -> dict[str, Any]:
+        withheld = job["kind"] == "evaluation" and caller().role == "reader"
+        return {**job, "result": None} if withheld else job
 
 
 def example_job(kind: str, body: dict[str, Any]) -> dict[str, Any]:

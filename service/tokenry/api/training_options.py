@@ -1,8 +1,8 @@
 """The options of training, which /vocabularies and /preview both take."""
 
-from marshmallow import fields, validate
+from marshmallow import validate
 
-from tokenry.api.fields import Choice, Flag, Integer, Text
+from tokenry.api.fields import Choice, Flag, Integer, Strings, Text
 from tokenry.api.schemas import Request
 from tokenry.tokenizer.vocabulary import MODES, NORMAL_FORMS, TRAINING_SPLITS
 
@@ -25,10 +25,7 @@ class TrainingOptionsRequest(Request):
     normalize = Choice(NORMAL_FORMS)
     lowercase = Flag()
     end_of_word = Flag("`char_bpe`: mark the last character of a word with `</w>`.")
-    special_tokens = fields.List(
-        Text(validate=_NOT_EMPTY),
-        metadata={"description": "Their text in a corpus is a boundary, and is not trained on."},
-    )
+    special_tokens = Strings("Their text in a corpus is a boundary, and is not trained on.")
     bos_token = Text("`add_special` puts it before a text.", validate=_NOT_EMPTY)
     eos_token = Text("`add_special` puts it after a text.", validate=_NOT_EMPTY)
     pad_token = Text(validate=_NOT_EMPTY)

@@ -12,18 +12,17 @@ from tokenry.api.training_options import TrainingOptionsRequest
 blueprint = Blueprint("training", "Train a vocabulary on a worker")
 
 EXAMPLE = {"name": "demo", "corpora": ["demo"], "vocab_size": 300}
-MAX_WEIGHT = 1_000_000  # with 10 GiB of text, far from the 64 bits that hold a count
 MAX_CORPORA = 1_000
 
 
 class WeightedCorpus(Request):
     name = Text(required=True)
-    weight = Integer(minimum=1, maximum=MAX_WEIGHT)
+    weight = Integer(minimum=1)
 
 
 class Corpora(Array):
     def __init__(self) -> None:
-        weight = {"type": "integer", "minimum": 1, "maximum": MAX_WEIGHT}
+        weight = {"type": "integer", "minimum": 1}
         weighted = {
             "type": "object",
             "properties": {"name": {"type": "string"}, "weight": weight},

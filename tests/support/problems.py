@@ -1,0 +1,16 @@
+"""Checks that a response is a well-formed RFC 9457 problem."""
+
+
+def problem(response, status, code=None):
+    assert response.status_code == status, response.text
+    assert response.headers["Content-Type"] == "application/problem+json"
+    body = response.json()
+    assert body["status"] == status
+    assert body["detail"]
+    assert code in (None, body["code"]), body
+    return body
+
+
+def faults(response):
+    """The details of a 422, by the pointer of the field at fault."""
+    return {error["pointer"]: error["detail"] for error in problem(response, 422)["errors"]}
