@@ -42,6 +42,7 @@ from tokenry.tokenizer.vocabulary import AddedToken, Pipeline, Vocabulary
 _MODES = {"BPE": "char_bpe", "WordLevel": "word", "WordPiece": "wordpiece", "Unigram": "unigram"}
 # Two instances of the library's tables, the parsed file and the tables here, per token or merge.
 _BYTES_PER_ENTRY = 1_200
+_BYTES_PER_TRIE_NODE = 300  # a Unigram model has up to one for each character of each token
 
 
 class PipelineTokenizer(Tokenizer):
@@ -79,7 +80,9 @@ class PipelineTokenizer(Tokenizer):
 
     @property
     def memory_bytes(self) -> int:
-        return _BYTES_PER_ENTRY * (len(self._spellings) + len(self._model.get("merges", ())))
+        entries = len(self._spellings) + len(self._model.get("merges", ()))
+        nodes = sum(map(len, self._spellings.values())) if self.mode == "unigram" else 0
+        return _BYTES_PER_ENTRY * entries + _BYTES_PER_TRIE_NODE * nodes
 
     def encode_array(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
