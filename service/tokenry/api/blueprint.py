@@ -1,7 +1,7 @@
 """How a route is declared: its role, its schemas and its examples, as decorators."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn, TypeVar, cast
+from typing import Any, ClassVar, NoReturn, cast
 
 import flask
 import flask_smorest
@@ -13,7 +13,7 @@ from tokenry.api.bodies import check_depth, read_json
 from tokenry.api.context import settings
 from tokenry.api.problems import InvalidFields
 
-View = TypeVar("View", bound=Callable[..., Any])
+View = Callable[..., Any]
 Decorator = Callable[[View], View]
 
 
@@ -47,44 +47,44 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, description=description)
 
-    def get(self, rule: str, *, role: Role, documented: bool = True) -> Decorator[View]:
+    def get(self, rule: str, *, role: Role, documented: bool = True) -> Decorator:
         return self._operation("GET", rule, role, documented)
 
-    def post(self, rule: str, *, role: Role, documented: bool = True) -> Decorator[View]:
+    def post(self, rule: str, *, role: Role, documented: bool = True) -> Decorator:
         return self._operation("POST", rule, role, documented)
 
-    def put(self, rule: str, *, role: Role) -> Decorator[View]:
+    def put(self, rule: str, *, role: Role) -> Decorator:
         return self._operation("PUT", rule, role, documented=True)
 
-    def delete(self, rule: str, *, role: Role) -> Decorator[View]:
+    def delete(self, rule: str, *, role: Role) -> Decorator:
         return self._operation("DELETE", rule, role, documented=True)
 
-    def body(self, schema: type[Schema], *, example: Any) -> Decorator[View]:
+    def body(self, schema: type[Schema], *, example: Any) -> Decorator:
         """Passes the JSON body to the view, as a dictionary."""
-        return cast("Decorator[View]", self.arguments(schema, example=example))
+        return cast(Decorator, self.arguments(schema, example=example))
 
-    def query(self, schema: type[Schema]) -> Decorator[View]:
+    def query(self, schema: type[Schema]) -> Decorator:
         """Passes the query string to the view, as a dictionary."""
-        return cast("Decorator[View]", self.arguments(schema, location="query"))
+        return cast(Decorator, self.arguments(schema, location="query"))
 
-    def response(self, status: int, schema: Any = None, **options: Any) -> Decorator[View]:
+    def response(self, status: int, schema: Any = None, **options: Any) -> Decorator:
         """Dumps what the view returns with the schema, unless that is already a `Response`."""
-        return cast("Decorator[View]", super().response(status, schema, **options))
+        return cast(Decorator, super().response(status, schema, **options))
 
-    def alt_response(self, status: int, **options: Any) -> Decorator[View]:
+    def alt_response(self, status: int, **options: Any) -> Decorator:
         """Documents another status, or another media type for the same one."""
-        return cast("Decorator[View]", super().alt_response(status, **options))
+        return cast(Decorator, super().alt_response(status, **options))
 
-    def csv_response(self, *, example: str) -> Decorator[View]:
+    def csv_response(self, *, example: str) -> Decorator:
         return self.alt_response(
             200, schema={"type": "string"}, content_type="text/csv", example=example
         )
 
-    def doc(self, **operation: Any) -> Decorator[View]:
+    def doc(self, **operation: Any) -> Decorator:
         """Merges raw OpenAPI into the operation."""
-        return cast("Decorator[View]", super().doc(**operation))
+        return cast(Decorator, super().doc(**operation))
 
-    def _operation(self, method: str, rule: str, role: Role, documented: bool) -> Decorator[View]:
+    def _operation(self, method: str, rule: str, role: Role, documented: bool) -> Decorator:
         def register(view: View) -> View:
             facts: dict[str, Any] = {"operationId": view.__name__, "x-role": role}
             if role == "public":

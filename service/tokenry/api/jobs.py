@@ -66,7 +66,7 @@ def example_job(kind: str, body: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def starts_job(blueprint: Blueprint, kind: str, example_body: dict[str, Any]) -> Decorator[View]:
+def starts_job(blueprint: Blueprint, kind: str, example_body: dict[str, Any]) -> Decorator:
     """In place of `blueprint.response`, for a view that returns the job that it submitted."""
 
     def decorate(view: View) -> View:
@@ -76,9 +76,8 @@ def starts_job(blueprint: Blueprint, kind: str, example_body: dict[str, Any]) ->
             return job, {"Location": f"{request.script_root}/jobs/{job.id}"}
 
         example = example_job(kind, example_body)
-        answered: Any = blueprint.response(202, Job, example=example, headers=_LOCATION)(accept)
-        documented: View = blueprint.doc(parameters=[_IDEMPOTENCY_KEY])(answered)
-        return documented
+        answered = blueprint.response(202, Job, example=example, headers=_LOCATION)(accept)
+        return blueprint.doc(parameters=[_IDEMPOTENCY_KEY])(answered)
 
     return decorate
 

@@ -1,5 +1,6 @@
 """The answers of /encode and /token-count, as bytes. The routes and the quick path share them."""
 
+import io
 from collections.abc import Mapping
 from typing import Any
 
@@ -55,11 +56,12 @@ def _plain(ids: memoryview) -> tuple[bytes, int]:
 def _detailed(tokenizer: Tokenizer, spans: Spans) -> tuple[bytes, int]:
     """Written token by token: a dictionary for each would take five times the answer's size."""
     opened = {token: orjson.dumps(token_object(tokenizer, token))[:-1] for token in set(spans.ids)}
-    tokens = bytearray()
+    tokens, separator = io.BytesIO(), b""
     for token, start, end in zip(*spans, strict=True):
-        tokens += b'%b,"start":%d,"end":%d},' % (opened[token], start, end)
-    del tokens[-1:]
-    return b'"ids":%b,"tokens":[%b]' % (orjson.dumps(list(spans.ids)), tokens), len(spans.ids)
+        tokens.write(b'%b%b,"start":%d,"end":%d}' % (separator, opened[token], start, end))
+        separator = b","
+    ids = orjson.dumps(list(spans.ids))
+    return b'"ids":%b,"tokens":[%b]' % (ids, tokens.getvalue()), len(spans.ids)
 
 
 def _answer(resolved: Resolved, members: bytes, count: int) -> bytes:

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, ClassVar
 
 from flask import Response
 from marshmallow import ValidationError, fields, validates_schema
@@ -40,7 +40,7 @@ class EncodeRequest(TextRequest):
 
 
 class Encoding(Answer):
-    optional = ("tokens",)
+    optional: ClassVar[tuple[str, ...]] = ("tokens",)
 
     ids = Ids()
     count = Integer()
@@ -98,7 +98,7 @@ class DecodeRequest(VocabularyRequest):
 
 
 class Decoding(Answer):
-    optional = ("hex",)
+    optional: ClassVar[tuple[str, ...]] = ("hex",)
 
     text = Text("With U+FFFD for bytes that are not UTF-8.")
     valid_utf8 = Flag()
