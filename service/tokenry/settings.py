@@ -31,6 +31,8 @@ class Settings:
     max_vocab_size: int = 1_000_000
     max_explain_bytes: int = 64 * KIB
     max_chunks: int = 250_000
+    max_estimate_bytes: int = 256 * MIB  # of the corpus behind a cost estimate
+    max_estimate_documents: int = 2_000_000
     max_queued_jobs: int = 1_000
     rate_limit: str = ""  # per key, such as "100/second"; empty: none
 
