@@ -12,7 +12,7 @@ from support.processes import eventually
 from support.registry import at_once, count_rows, every_page, let_leases_run_out, refused, store
 from tokenry.errors import TokenryError
 from tokenry.intake import Fragment, read_inline, read_inline_parallel
-from tokenry.registry import Registry
+from tokenry.registry import Registry, staging
 from tokenry.registry.models import Corpus, CorpusRow, DocumentHashes
 from tokenry.registry.reclaiming import reclaim
 from tokenry.registry.schema import migrate
@@ -153,7 +153,8 @@ def test_an_upload_swept_as_abandoned_cannot_publish_half_a_corpus(open_registry
     assert stored_rows(registry) == before
 
 
-def test_an_upload_that_is_waiting_for_its_client_keeps_its_lease(open_registry):
+def test_an_upload_that_is_waiting_for_its_client_keeps_its_lease(open_registry, monkeypatch):
+    monkeypatch.setattr(staging, "SHORTEST_LEASE_SECONDS", 0)
     registry = open_registry(corpus_row_bytes=8, job_lease_seconds=0.4)
 
     def lease():

@@ -2,11 +2,13 @@
 
 import logging
 import mmap
+import warnings
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from celery.worker import state
 from sqlalchemy.orm import configure_mappers
 
@@ -55,6 +57,8 @@ def run_worker(
     signals.setup_logging.connect(lambda **_: None, weak=False)  # the caller's logging stands
     signals.worker_ready.connect(ready, weak=False)
     signals.worker_shutting_down.connect(shutting_down, weak=False)
+    # Celery warns root of messages that can run code. Ours are empty, and only JSON is accepted.
+    warnings.simplefilter("ignore", SecurityWarning)
     configure_mappers()  # once, and not in each process's first job
 
     worker = app.Worker(
@@ -68,15 +72,15 @@ def _worker_app(settings: Settings) -> Any:
     app = celery_app(settings, _BROKER_TIMEOUT_SECONDS)
     app.conf.update(
         worker_concurrency=settings.worker_concurrency,
+        worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
         worker_redirect_stdouts=False,
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        # It concerns late acknowledgement, which is off. Celery warns unless it is set.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
     )
     if settings.broker_url:
         app.conf.worker_disable_prefetch = True  # leave a message for a worker that is free
-    else:
-        app.conf.worker_prefetch_multiplier = 0  # this transport stalls when it reaches a limit
     return app

@@ -89,14 +89,11 @@ class Database:
     @contextmanager
     def append(self, size: int) -> Iterator[Connection]:
         """For about `size` bytes that nobody sees until a later `write` publishes them."""
-        with self.connect() as connection:
-            if self.file:
-                # Stop short of a full disk: deleting what was stored needs room in the log.
-                if shutil.disk_usage(self.file.parent).free < _LOG_BYTES + 4 * size:
-                    raise out_of_space()
-                self.take_turn(connection, durable=False)
+        # Stop short of a full disk: deleting what was stored needs room in SQLite's log.
+        if self.file and shutil.disk_usage(self.file.parent).free < _LOG_BYTES + 4 * size:
+            raise out_of_space()
+        with self.statements() as connection:
             yield connection
-            connection.commit()
 
     @contextmanager
     def statements(self) -> Iterator[Connection]:

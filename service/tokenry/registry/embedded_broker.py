@@ -1,6 +1,7 @@
 """kombu's SQLAlchemy transport on a SQLite file of its own, made cheap enough to poll often."""
 
 import sqlite3
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from queue import Empty
@@ -11,8 +12,7 @@ from kombu.transport import sqlalchemy as transport
 from sqlalchemy import NullPool
 
 BROKER_FILE = "broker.sqlite3"
-POLL_SECONDS = 0.01
-_LONGEST_WAIT_SECONDS = 0.25
+POLL_SECONDS = 0.02
 
 
 class Channel(transport.Channel):  # type: ignore[misc]
@@ -41,13 +41,25 @@ class Channel(transport.Channel):  # type: ignore[misc]
 
 
 class Transport(transport.Transport):  # type: ignore[misc]
-    Channel = Channel
-    polling_interval = POLL_SECONDS  # as a transport option, it would be passed to SQLAlchemy
-    connection_errors = (*transport.Transport.connection_errors, sqlite3.OperationalError)
+    """Polls from the worker's event loop. Without that, Celery falls back on a pool whose idle
+    processes share a lock, and killing one of them stops the rest for good."""
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
-        # A worker looks for a request to shut down only between these calls.
-        super().drain_events(connection, timeout=timeout and min(timeout, _LONGEST_WAIT_SECONDS))
+    Channel = Channel
+    implements = transport.Transport.implements.extend(asynchronous=True)
+    connection_errors = (*transport.Transport.connection_errors, sqlite3.OperationalError)
+    _polling: Any = None
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        self._polling = loop.call_repeatedly(POLL_SECONDS, self._deliver_waiting)
+
+    def close_connection(self, connection: Any) -> None:
+        if self._polling:
+            self._polling.cancel()
+        super().close_connection(connection)
+
+    def _deliver_waiting(self) -> None:
+        with suppress(Empty):
+            self.cycle.get(self._deliver)
 
 
 def configuration(data_dir: Path) -> dict[str, Any]:

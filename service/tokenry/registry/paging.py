@@ -50,7 +50,8 @@ def page_by(
 ) -> Page[Any]:
     """A page of the query's objects, in the order of a column that is unique among them."""
     if cursor:
-        last = read_cursor(cursor, int if isinstance(column.type, Integer) else str)
+        is_number = isinstance(column.type, Integer)
+        last = read_cursor(cursor, int) if is_number else read_cursor(cursor, str)
         query = query.where(column < last if descending else column > last)
     query = query.order_by(column.desc() if descending else column).limit(limit + 1)
     items = list(session.scalars(query))

@@ -14,13 +14,16 @@ from tokenry.registry.models import Corpus, CorpusRow, DocumentHashes
 from tokenry.registry.reclaiming import reclaim
 from tokenry.registry.rows import Row
 
+# A job whose lease runs out is run again, but an upload is lost.
+SHORTEST_LEASE_SECONDS = 10.0
+
 
 class Staging:
     """A corpus of one row never needs a lease: `complete` stores it in one transaction."""
 
     def __init__(self, database: Database, lease_seconds: float) -> None:
         self._database = database
-        self._lease = timedelta(seconds=lease_seconds)
+        self._lease = timedelta(seconds=max(lease_seconds, SHORTEST_LEASE_SECONDS))
         self._id: int | None = None
         self._renewing = ExitStack()
 
