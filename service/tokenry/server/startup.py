@@ -13,8 +13,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-import limits
-
 from tokenry.errors import InvalidInput, Unavailable
 from tokenry.registry import Registry, schema
 from tokenry.settings import Settings
@@ -29,6 +27,10 @@ def load_settings(data_dir: Path | None) -> Settings:
     for setting in fields(settings):
         if problem := _problem(setting.name, getattr(settings, setting.name)):
             raise InvalidInput("bad_setting", f"TOKENRY_{setting.name.upper()} must be {problem}.")
+    if settings.rate_limit:
+        from tokenry.api.rate_limit import parse_rate_limit  # it loads Flask, which few need
+
+        parse_rate_limit(settings.rate_limit)
     return replace(settings, data_dir=(data_dir or settings.data_dir).expanduser().absolute())
 
 
@@ -40,11 +42,6 @@ def _problem(name: str, value: Any) -> str | None:
         return None if 0 < value < math.inf else "more than zero"
     if name == "log_level" and value.lower() not in LOG_LEVELS:
         return f"one of {', '.join(LOG_LEVELS)}"
-    if name == "rate_limit" and value:
-        try:
-            limits.parse_many(value)
-        except ValueError:
-            return "a rate such as 100/second"
     return None
 
 
