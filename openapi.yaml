@@ -1,0 +1,4619 @@
+info:
+  description: A tokenizer service with a persistent vocabulary registry. `x-role` is the least role that
+    an operation needs; a server on loopback that has never had a key needs none.
+  title: tokenry
+  version: 0.1.0
+security:
+- key: []
+paths:
+  /explain:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Explanation'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                normalized: lo
+                pieces:
+                - text: lo
+                  start: 0
+                  end: 2
+                  symbols:
+                  - id: 108
+                    text: l
+                    hex: 6c
+                  - id: 111
+                    text: o
+                    hex: 6f
+                  ids:
+                  - 256
+                steps:
+                - piece: 0
+                  rank: 1
+                  position: 0
+                  left:
+                    id: 108
+                    text: l
+                    hex: 6c
+                  right:
+                    id: 111
+                    text: o
+                    hex: 6f
+                  token:
+                    id: 256
+                    text: lo
+                    hex: 6c6f
+                tokens:
+                - id: 256
+                  text: lo
+                  hex: 6c6f
+                  start: 0
+                  end: 2
+                warnings: []
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExplainRequest'
+            example:
+              vocabulary: demo
+              text: lo
+      summary: Explain a text's tokens
+      description: 'Applying `steps` in order to the pieces'' `symbols` gives the ids of `/encode`. The
+        codes of
+
+        `warnings` are `trailing_space`, `partial_word`, `special_token_text` and `unknown_tokens`.'
+      tags:
+      - analysis
+      operationId: explain_text
+      x-role: reader
+  /preview:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TrainingPreview'
+              example:
+                merges:
+                - rank: 1
+                  left:
+                    id: 108
+                    text: l
+                    hex: 6c
+                  right:
+                    id: 111
+                    text: o
+                    hex: 6f
+                  token:
+                    id: 256
+                    text: lo
+                    hex: 6c6f
+                  pair_count: 1
+                  replacements: 1
+                  corpus_tokens: 1
+                  vocab_size: 257
+                  bytes_per_token: 2.0
+                  language: null
+                stop_reason: min_pair_count
+                size: 257
+                base: null
+                initial:
+                  corpus_tokens: 2
+                  vocab_size: 256
+                  bytes_per_token: 1.0
+                documents:
+                - pieces:
+                  - text: lo
+                    start: 0
+                    end: 2
+                    symbols:
+                    - id: 108
+                      text: l
+                      hex: 6c
+                    - id: 111
+                      text: o
+                      hex: 6f
+                    ids:
+                    - 256
+                probe:
+                  pieces:
+                  - text: lo
+                    start: 0
+                    end: 2
+                    symbols:
+                    - id: 108
+                      text: l
+                      hex: 6c
+                    - id: 111
+                      text: o
+                      hex: 6f
+                    ids:
+                    - 256
+                tokens:
+                - id: 256
+                  text: lo
+                  hex: 6c6f
+                  start: 0
+                  end: 2
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PreviewRequest'
+            example:
+              documents:
+              - lo
+              min_pair_count: 1
+              probe: lo
+      summary: Train on a small text, and store nothing
+      description: 'To replay the training, start from each piece''s `symbols`. For each of `merges`,
+        replace `left`
+
+        and `right` by `token`, from left to right within a piece.'
+      tags:
+      - analysis
+      operationId: preview_training
+      x-role: reader
+  /bigram-models:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              description: Where to poll the job
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                kind: bigram_model
+                name: demo
+                request:
+                  name: demo
+                  vocabulary: demo
+                  corpus: demo
+                state: queued
+                progress:
+                  phase: queued
+                  done: 0
+                  total: 0
+                attempts: 0
+                result: null
+                error: null
+                started_at: null
+                finished_at: null
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BigramModelRequest'
+            example:
+              name: demo
+              vocabulary: demo
+              corpus: demo
+      summary: Fit a bigram model
+      description: A name that another vocabulary or corpus has taken is a 409.
+      tags:
+      - bigrams
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: With the same key, the same body gives the same job, and another body a 422.
+        schema:
+          type: string
+          maxLength: 255
+      operationId: fit_bigram_model
+      x-role: writer
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: vocabulary
+        description: Only the models that rest on this version.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BigramModelPage'
+              example:
+                items:
+                - name: demo
+                  vocabulary: demo@1
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  corpus: demo
+                  corpus_digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  targets: 5
+                  pairs: 5
+                  observations: 9
+                  job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List bigram models
+      tags:
+      - bigrams
+      operationId: list_bigram_models
+      x-role: reader
+  /bigram-models/{name}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BigramModel'
+              example:
+                name: demo
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                corpus: demo
+                corpus_digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                targets: 5
+                pairs: 5
+                observations: 9
+                job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Show a bigram model
+      tags:
+      - bigrams
+      operationId: get_bigram_model
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete a bigram model
+      tags:
+      - bigrams
+      operationId: delete_bigram_model
+      x-role: admin
+  /bigram-models/{name}/predict:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Forecast'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                context:
+                  id: 1
+                  text: A
+                  hex: '41'
+                observations: 3
+                targets: 5
+                predictions:
+                - id: 2
+                  text: B
+                  hex: '42'
+                  count: 2
+                  probability: 0.375
+                - id: 3
+                  text: C
+                  hex: '43'
+                  count: 1
+                  probability: 0.25
+                remaining_probability: 0.375
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PredictRequest'
+            example:
+              prefix: A
+              top: 2
+      summary: Predict the next token
+      description: The likeliest come first. Ties go by id, with the end marker last.
+      tags:
+      - bigrams
+      operationId: predict_next_token
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+  /corpora:
+    post:
+      parameters:
+      - in: query
+        name: name
+        description: Names the corpus, and makes the body a file or files.
+        schema:
+          type: string
+          pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+        required: false
+      - in: query
+        name: language
+        description: Of each document that names none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: document_per
+        description: For plain text. `file` by default.
+        schema:
+          type: string
+          enum:
+          - file
+          - line
+          - paragraph
+        required: false
+      - in: query
+        name: field
+        description: The JSON Lines key or the column that holds the text. `text` by default.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: UTF-8 by default. It is never guessed.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: parallel
+        description: A column or a file for each language.
+        schema:
+          type: boolean
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: It was there
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Corpus'
+              example:
+                name: demo
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                document_count: 1
+                bytes: 17
+                languages:
+                - en
+                parallel: false
+                warnings: []
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Corpus'
+              example:
+                name: demo
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                document_count: 1
+                bytes: 17
+                languages:
+                - en
+                parallel: false
+                warnings: []
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Store a corpus
+      description: 'With `?name=` the body is a file, which may be gzipped, or multipart files typed by
+        their
+
+        extensions. Without it the body is JSON. A name that holds other content is a 409.'
+      tags:
+      - corpora
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/InlineCorpus'
+            example:
+              name: demo
+              documents:
+              - low low low lower
+              language: en
+          text/plain:
+            schema:
+              type: string
+              format: binary
+            example: low low low lower
+          application/jsonl:
+            schema:
+              type: string
+              format: binary
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          text/tab-separated-values:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                files:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+      operationId: create_corpus
+      x-role: writer
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CorpusPage'
+              example:
+                items:
+                - name: demo
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  document_count: 1
+                  bytes: 17
+                  languages:
+                  - en
+                  parallel: false
+                  warnings: []
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the corpora
+      tags:
+      - corpora
+      operationId: list_corpora
+      x-role: reader
+  /corpora/{name}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Corpus'
+              example:
+                name: demo
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                document_count: 1
+                bytes: 17
+                languages:
+                - en
+                parallel: false
+                warnings: []
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Describe a corpus
+      tags:
+      - corpora
+      operationId: get_corpus
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete a corpus
+      description: It is a 409 while a job needs the corpus. Vocabularies trained on it stay.
+      tags:
+      - corpora
+      operationId: delete_corpus
+      x-role: admin
+  /corpora/{name}/documents:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentPage'
+              example:
+                items:
+                - index: 0
+                  language: en
+                  text: low low low lower
+                  truncated: false
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Read a corpus's documents
+      description: Any corpus but `starter` needs a writer.
+      tags:
+      - corpora
+      operationId: list_documents
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+  /cost-estimate:
+    post:
+      parameters:
+      - in: query
+        name: format
+        description: '`csv` gives the table of languages.'
+        schema:
+          type: string
+          default: json
+          enum:
+          - json
+          - csv
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CostAnswer'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                corpus: starter
+                corpus_digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                price:
+                  input_per_million: '2.5'
+                  output_per_million: '10'
+                  cached_per_million: '1.25'
+                  currency: USD
+                context_window: null
+                languages:
+                - language: en
+                  name: English
+                  basis: projected
+                  input_tokens: 1000
+                  cached_tokens: 0
+                  output_tokens: 100
+                  premium: 1.0
+                  premium_interval:
+                  - 1.0
+                  - 1.0
+                  sentences: 24
+                  attention_ratio: 1.0
+                  context_share: null
+                  requests: 50000
+                  cost_per_request: '0.0035'
+                  cost: '175'
+                total_cost: '175'
+                gini: 0.0
+                warnings:
+                - code: starter_corpus
+                  detail: 'These premiums come from `starter`, a small model-written corpus. Your own
+                    translations are the better source: send them as `translations`, or upload them as
+                    a parallel `corpus`.'
+            text/csv:
+              schema:
+                type: string
+              example: 'language,name,basis,input_tokens,...
+
+                en,English,projected,1000,...'
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CostRequest'
+            example:
+              vocabulary: demo
+              input_tokens: 1000
+              output_tokens: 100
+              languages:
+              - en
+              requests: 50000
+              price:
+                input_per_million: '2.5'
+                output_per_million: '10'
+                cached_per_million: '1.25'
+                currency: USD
+      summary: Estimate what each language costs
+      description: 'Send real `translations` to measure them, or one request as `text` or `input_tokens`
+        to
+
+        project it by the premiums of a parallel corpus.'
+      tags:
+      - cost
+      operationId: estimate_cost
+      x-role: reader
+  /models:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: search
+        description: Words in the id, name or provider.
+        schema:
+          type: string
+          default: ''
+          maxLength: 200
+        required: false
+      - in: query
+        name: provider
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 200
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PricedModelPage'
+              example:
+                items:
+                - input_per_million: '2.5'
+                  output_per_million: '10'
+                  cached_per_million: '1.25'
+                  currency: USD
+                  per_request: null
+                  tiers: []
+                  model: gpt-4o
+                  provider: openai
+                  date: '2026-01-15'
+                  source: genai-prices
+                  version: 0.4.0
+                  name: gpt 4o
+                  context_window: 128000
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Search the models that have a token price
+      description: A model's maker comes before those who resell it.
+      tags:
+      - cost
+      operationId: list_models
+      x-role: reader
+  /truncate:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Truncation'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                text: low low
+                count: 2
+                truncated: true
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TruncateRequest'
+            example:
+              vocabulary: demo
+              text: low low lower
+              max_tokens: 2
+      summary: Keep a text's start or end
+      description: The text is cut between graphemes, where one more would not fit.
+      tags:
+      - cutting
+      operationId: truncate_text
+      x-role: reader
+  /chunk:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Chunks'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                chunks:
+                - text: low low
+                  start: 0
+                  end: 7
+                  count: 2
+                - text: ' low'
+                  start: 7
+                  end: 11
+                  count: 1
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ChunkRequest'
+            example:
+              vocabulary: demo
+              text: low low low
+              max_tokens: 2
+      summary: Cut a text into chunks
+      description: 'A chunk ends at a paragraph, else a sentence, else a word, where that leaves it at
+        least half
+
+        full. Without overlap, the chunks join to the text exactly.'
+      tags:
+      - cutting
+      operationId: chunk_text
+      x-role: reader
+  /openapi.json:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                openapi: 3.1.0
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Give the OpenAPI document
+      tags:
+      - reference
+      operationId: get_openapi
+      x-role: public
+      security: []
+  /compare:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Comparison'
+              example:
+                results:
+                - vocabulary: demo@1
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  token_count: 4
+                  word_count: 2
+                  unknown_count: 0
+                  fertility: 2.0
+                  coverage: 1.0
+                  unknown_fragments: []
+                  chars_per_token: 2.25
+                  bytes_per_token: 2.25
+                  attention_ratio: 1.0
+                  round_trip: true
+                recommended: demo@1
+                reason: demo@1 needs the fewest tokens (4) among those with a coverage of at least 0.995.
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CompareRequest'
+            example:
+              vocabularies:
+              - demo
+              text: low lower
+      summary: Compare vocabularies on a text
+      tags:
+      - evaluations
+      operationId: compare_vocabularies
+      x-role: reader
+  /evaluations:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              description: Where to poll the job
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                kind: evaluation
+                name: null
+                request:
+                  vocabularies:
+                  - demo
+                  corpus: starter
+                state: queued
+                progress:
+                  phase: queued
+                  done: 0
+                  total: 0
+                attempts: 0
+                result: null
+                error: null
+                started_at: null
+                finished_at: null
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EvaluationRequest'
+            example:
+              vocabularies:
+              - demo
+              corpus: starter
+      summary: Evaluate vocabularies on a stored corpus
+      description: 'The job''s `result` is the answer of `/compare`, with `corpus`, `corpus_digest`, `warnings`,
+        a
+
+        recommendation for each of its `languages`, and the `bits_per_byte` of each of its
+
+        `bigram_models`. Each of its `results` adds the same figures for its `languages`, `leakage`,
+
+        `used_share`, `glitch_candidates` and `glitch_candidate_count`.'
+      tags:
+      - evaluations
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: With the same key, the same body gives the same job, and another body a 422.
+        schema:
+          type: string
+          maxLength: 255
+      operationId: evaluate_vocabularies
+      x-role: writer
+  /vocabularies/{name}/import:
+    post:
+      parameters:
+      - in: query
+        name: split
+        description: For a rank file other than OpenAI's four, or a vocab.json that is not split as GPT-2's.
+        schema:
+          type: string
+          enum:
+          - gpt2
+          - cl100k
+          - llama3
+          - qwen2
+          - o200k
+          - words
+          - none
+        required: false
+      - in: query
+        name: special_tokens
+        description: 'For a rank file or a vocab.json. JSON: an object of texts and their ids, or a list
+          of texts, which take the ids after the last.'
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+              example:
+                name: demo
+                version: 1
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                mode: byte_bpe
+                size: 259
+                merge_count: 2
+                special_tokens:
+                  <|end|>: 258
+                aliases:
+                - production
+                options:
+                  mode: byte_bpe
+                  vocab_size: 300
+                  split: o200k
+                corpora:
+                - name: demo
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  weight: 1
+                base: null
+                job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                stop_reason: min_pair_count
+                engine: native
+                warnings: []
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+              example:
+                name: demo
+                version: 1
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                mode: byte_bpe
+                size: 259
+                merge_count: 2
+                special_tokens:
+                  <|end|>: 258
+                aliases:
+                - production
+                options:
+                  mode: byte_bpe
+                  vocab_size: 300
+                  split: o200k
+                corpora:
+                - name: demo
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  weight: 1
+                base: null
+                job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                stop_reason: min_pair_count
+                engine: native
+                warnings: []
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Import a vocabulary as the next version of a name
+      description: '`files` is a tokenizer.json, with its tokenizer_config.json and chat_template.jinja
+        if it has
+
+        them; or a vocab.json and a merges.txt; or a .tiktoken file; or any export. The answer is a 200
+
+        if the name''s highest version is this vocabulary already. Read its `warnings`.'
+      tags:
+      - exchange
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                files:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+                  minItems: 1
+                split:
+                  type: string
+                  enum:
+                  - gpt2
+                  - cl100k
+                  - llama3
+                  - qwen2
+                  - o200k
+                  - words
+                  - none
+                  description: For a rank file other than OpenAI's four, or a vocab.json that is not split
+                    as GPT-2's.
+                special_tokens:
+                  type: string
+                  description: 'For a rank file or a vocab.json. JSON: an object of texts and their ids,
+                    or a list of texts, which take the ids after the last.'
+              required:
+              - files
+              additionalProperties: false
+            example:
+              files:
+              - 'YQ== 0
+
+                Yg== 1
+
+                YWI= 2
+
+                '
+              split: gpt2
+      operationId: import_vocabulary
+      x-role: writer
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+  /vocabularies/{ref}/export:
+    get:
+      parameters:
+      - in: query
+        name: format
+        schema:
+          type: string
+          default: tokenry
+          enum:
+          - tokenry
+          - huggingface
+          - tokenizer_json
+          - tiktoken
+          - gpt2
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          headers:
+            Tokenry-Vocabulary:
+              description: The version that was exported, as `name@3`.
+              schema:
+                type: string
+            Tokenry-Digest:
+              description: Its digest.
+              schema:
+                type: string
+            Tokenry-Split-Pattern:
+              description: 'With `tiktoken`: the `pat_str` to load the file with.'
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                format: tokenry-vocabulary
+            application/zip:
+              schema:
+                type: string
+                format: binary
+              example: PK...
+            text/plain:
+              schema:
+                type: string
+              example: 'IQ== 0
+
+                '
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Download a version in tokenry's format or another program's
+      description: '`tokenry` always succeeds, and imports with the same digest. Any other format is first
+        checked
+
+        with the library that reads it, and is a 422 where it would change ids.'
+      tags:
+      - exchange
+      operationId: export_vocabulary
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /healthz:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+              example:
+                status: ok
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Say that the process answers
+      tags:
+      - operation
+      operationId: check_health
+      x-role: public
+      security: []
+  /readyz:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Readiness'
+              example:
+                status: ok
+                broker: up
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Say that the database answers and is migrated
+      description: It is a 503 otherwise.
+      tags:
+      - operation
+      operationId: check_readiness
+      x-role: public
+      security: []
+  /metrics:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: 'tokenry_tokens_total{operation="encode"} 3.0
+
+                '
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Give Prometheus the metrics of all this server's processes
+      tags:
+      - operation
+      operationId: read_metrics
+      x-role: reader
+  /jobs:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: state
+        schema:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        required: false
+      - in: query
+        name: name
+        description: Of what the job makes.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: kind
+        description: '`training`, `evaluation` or `bigram_model`.'
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobPage'
+              example:
+                items:
+                - id: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                  kind: training
+                  name: demo
+                  request:
+                    name: demo
+                    corpora:
+                    - demo
+                    vocab_size: 300
+                  state: succeeded
+                  progress:
+                    phase: merging
+                    done: 2
+                    total: 2
+                  attempts: 1
+                  result:
+                    vocabulary: demo@1
+                    digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  error: null
+                  started_at: '2026-01-15T09:30:01+00:00'
+                  finished_at: '2026-01-15T09:30:02+00:00'
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List jobs, newest first
+      tags:
+      - jobs
+      operationId: list_jobs
+      x-role: reader
+  /jobs/{id}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                kind: training
+                name: demo
+                request:
+                  name: demo
+                  corpora:
+                  - demo
+                  vocab_size: 300
+                state: succeeded
+                progress:
+                  phase: merging
+                  done: 2
+                  total: 2
+                attempts: 1
+                result:
+                  vocabulary: demo@1
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                error: null
+                started_at: '2026-01-15T09:30:01+00:00'
+                finished_at: '2026-01-15T09:30:02+00:00'
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Show a job's state, progress and result
+      tags:
+      - jobs
+      operationId: get_job
+      x-role: reader
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /jobs/{id}/cancel:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                kind: training
+                name: demo
+                request:
+                  name: demo
+                  corpora:
+                  - demo
+                  vocab_size: 300
+                state: cancelled
+                progress:
+                  phase: queued
+                  done: 0
+                  total: 0
+                attempts: 0
+                result: null
+                error: null
+                started_at: null
+                finished_at: '2026-01-15T09:30:01+00:00'
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Cancel a job
+      description: It is a 409 once the job has succeeded or failed.
+      tags:
+      - jobs
+      operationId: cancel_job
+      x-role: writer
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /keys:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewKey'
+              example:
+                id: 5be0c86d1f74
+                name: search
+                role: reader
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+                key: the secret
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/KeyRequest'
+            example:
+              role: reader
+              name: search
+      summary: Make a key
+      description: The first key closes an open server for good, so make that one an admin's.
+      tags:
+      - keys
+      operationId: create_key
+      x-role: admin
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/KeyPage'
+              example:
+                items:
+                - id: 5be0c86d1f74
+                  name: search
+                  role: reader
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the keys in force
+      tags:
+      - keys
+      operationId: list_keys
+      x-role: admin
+  /keys/self:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Caller'
+              example:
+                name: search
+                role: reader
+                open: false
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Show what this request's key may do
+      tags:
+      - keys
+      operationId: get_caller
+      x-role: reader
+  /keys/{id}:
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Revoke a key, by its id or its name
+      description: Every process refuses it within a second.
+      tags:
+      - keys
+      operationId: revoke_key
+      x-role: admin
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /vocabularies/{ref}/merges:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: contains
+        description: Keep only tokens that hold this text.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: '`csv` streams every row, unpaged.'
+        schema:
+          type: string
+          default: json
+          enum:
+          - json
+          - csv
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LedgerRowPage'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                items:
+                - rank: 1
+                  left:
+                    id: 108
+                    text: l
+                    hex: 6c
+                  right:
+                    id: 111
+                    text: o
+                    hex: 6f
+                  token:
+                    id: 256
+                    text: lo
+                    hex: 6c6f
+                  pair_count: 4
+                  replacements: 4
+                  corpus_tokens: 13
+                  vocab_size: 257
+                  bytes_per_token: 1.3077
+                  language: null
+                next_cursor: null
+            text/csv:
+              schema:
+                type: string
+              example: "rank,left,right,token,pair_count,replacements,corpus_tokens,vocab_size,bytes_per_token,language,left_id,right_id,token_id,left_hex,right_hex,token_hex\r\
+                \n1,l,o,lo,4,4,13,257,1.3077,,108,111,256,6c,6f,6c6f\r\n"
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: 'Read the ledger: each merge, in the order learned'
+      tags:
+      - ledgers
+      operationId: list_merges
+      x-role: admin
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /vocabularies/{ref}/curve:
+    get:
+      parameters:
+      - in: query
+        name: points
+        schema:
+          type: integer
+          default: 200
+          minimum: 2
+          maximum: 10000
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Curve'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                items:
+                - rank: 1
+                  left:
+                    id: 108
+                    text: l
+                    hex: 6c
+                  right:
+                    id: 111
+                    text: o
+                    hex: 6f
+                  token:
+                    id: 256
+                    text: lo
+                    hex: 6c6f
+                  pair_count: 4
+                  replacements: 4
+                  corpus_tokens: 13
+                  vocab_size: 257
+                  bytes_per_token: 1.3077
+                  language: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Sample the ledger evenly, to plot compression against size
+      tags:
+      - ledgers
+      operationId: get_curve
+      x-role: admin
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /vocabularies/{ref}/tokens:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: contains
+        description: Keep only tokens that hold this text.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: max_frequency
+        description: Keep only tokens this rare. It needs an admin.
+        schema:
+          type: integer
+          minimum: 0
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CountedTokenPage'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                items:
+                - id: 257
+                  text: low
+                  hex: 6c6f77
+                  frequency: 4
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the tokens, by id
+      tags:
+      - ledgers
+      operationId: list_tokens
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /encode:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EncodeAnswer'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                count: 3
+                ids:
+                - 257
+                - 101
+                - 114
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EncodeRequest'
+            example:
+              vocabulary: demo
+              text: lower
+      summary: Turn text into ids
+      tags:
+      - tokenizing
+      operationId: encode
+      x-role: reader
+  /decode:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DecodeAnswer'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                text: lower
+                valid_utf8: true
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecodeRequest'
+            example:
+              vocabulary: demo
+              ids:
+              - 257
+              - 101
+              - 114
+      summary: Turn ids into text
+      tags:
+      - tokenizing
+      operationId: decode
+      x-role: reader
+  /token-count:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CountAnswer'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                count: 3
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CountRequest'
+            example:
+              vocabulary: demo
+              text: lower
+      summary: Count the tokens of a text, a batch or a chat
+      description: '`messages` are rendered with the vocabulary''s own chat template, which decides every
+        special
+
+        token: `parse_special` and `add_special` have no effect on them.'
+      tags:
+      - tokenizing
+      operationId: count_tokens
+      x-role: reader
+  /vocabularies:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '202':
+          description: Accepted
+          headers:
+            Location:
+              description: Where to poll the job
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                kind: training
+                name: demo
+                request:
+                  name: demo
+                  corpora:
+                  - demo
+                  vocab_size: 300
+                state: queued
+                progress:
+                  phase: queued
+                  done: 0
+                  total: 0
+                attempts: 0
+                result: null
+                error: null
+                started_at: null
+                finished_at: null
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TrainingRequest'
+            example:
+              name: demo
+              corpora:
+              - demo
+              vocab_size: 300
+      summary: Train a vocabulary
+      tags:
+      - training
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: With the same key, the same body gives the same job, and another body a 422.
+        schema:
+          type: string
+          maxLength: 255
+      operationId: train_vocabulary
+      x-role: writer
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VersionPage'
+              example:
+                items:
+                - name: demo
+                  version: 1
+                  vocabulary: demo@1
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  mode: byte_bpe
+                  size: 259
+                  merge_count: 2
+                  special_tokens:
+                    <|end|>: 258
+                  aliases:
+                  - production
+                  options:
+                    mode: byte_bpe
+                    vocab_size: 300
+                    split: o200k
+                  corpora:
+                  - name: demo
+                    digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                    weight: 1
+                  base: null
+                  job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                  stop_reason: min_pair_count
+                  engine: native
+                  warnings: []
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List the highest version of each name
+      tags:
+      - vocabularies
+      operationId: list_vocabularies
+      x-role: reader
+  /vocabularies/{name}/versions:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VersionPage'
+              example:
+                items:
+                - name: demo
+                  version: 1
+                  vocabulary: demo@1
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  mode: byte_bpe
+                  size: 259
+                  merge_count: 2
+                  special_tokens:
+                    <|end|>: 258
+                  aliases:
+                  - production
+                  options:
+                    mode: byte_bpe
+                    vocab_size: 300
+                    split: o200k
+                  corpora:
+                  - name: demo
+                    digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                    weight: 1
+                  base: null
+                  job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                  stop_reason: min_pair_count
+                  engine: native
+                  warnings: []
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List a name's versions
+      tags:
+      - vocabularies
+      operationId: list_versions
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+  /vocabularies/{ref}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Version'
+              example:
+                name: demo
+                version: 1
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                mode: byte_bpe
+                size: 259
+                merge_count: 2
+                special_tokens:
+                  <|end|>: 258
+                aliases:
+                - production
+                options:
+                  mode: byte_bpe
+                  vocab_size: 300
+                  split: o200k
+                corpora:
+                - name: demo
+                  digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  weight: 1
+                base: null
+                job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
+                stop_reason: min_pair_count
+                engine: native
+                warnings: []
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Describe a version
+      tags:
+      - vocabularies
+      operationId: get_vocabulary
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete a version
+      description: 'The reference must be `name@number`. It is a 409 while an alias, a bigram model or
+        a job needs
+
+        the version. Its number is never used again.'
+      tags:
+      - vocabularies
+      operationId: delete_version
+      x-role: admin
+  /vocabularies/{name}/aliases/{alias}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                name: demo
+                alias: production
+                version: 1
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                moves:
+                - version: 1
+                  previous: null
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Show an alias and its moves
+      tags:
+      - vocabularies
+      operationId: get_alias
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    - in: path
+      name: alias
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: production
+    put:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                name: demo
+                alias: production
+                version: 1
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                moves:
+                - version: 1
+                  previous: null
+                  created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AliasRequest'
+            example:
+              version: 1
+      summary: Point an alias at a version
+      description: Every process sees the move within a second.
+      tags:
+      - vocabularies
+      operationId: move_alias
+      x-role: admin
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete an alias
+      tags:
+      - vocabularies
+      operationId: delete_alias
+      x-role: admin
+tags:
+- name: analysis
+  description: See how a text comes by its tokens, and how they are learned
+- name: bigrams
+  description: Baseline language models that count pairs of tokens
+- name: corpora
+  description: Named, immutable lists of documents
+- name: cost
+  description: What each language costs
+- name: cutting
+  description: Cut a text to a number of tokens
+- name: reference
+  description: This document
+- name: evaluations
+  description: Compare vocabularies on a text, or on a stored corpus
+- name: exchange
+  description: Vocabularies in and out, id for id
+- name: operation
+  description: Health and metrics
+- name: jobs
+  description: Work that runs on a worker
+- name: keys
+  description: Who may call
+- name: ledgers
+  description: A vocabulary's merges and tokens
+- name: tokenizing
+  description: Text to ids, and back
+- name: training
+  description: Train a vocabulary on a worker
+- name: vocabularies
+  description: Versions and their aliases
+openapi: 3.1.0
+components:
+  schemas:
+    FieldProblem:
+      type: object
+      properties:
+        pointer:
+          type: string
+          description: A JSON Pointer into the body, or `/` and the name of a query parameter.
+        detail:
+          type: string
+      required:
+      - detail
+      - pointer
+      additionalProperties: false
+    Problem:
+      type: object
+      properties:
+        type:
+          type: string
+        title:
+          type: string
+        status:
+          type: integer
+          minimum: 0
+        code:
+          type: string
+          description: Stable, for programs.
+        detail:
+          type: string
+          description: The cause and the way out, for people.
+        errors:
+          type: array
+          items:
+            $ref: '#/components/schemas/FieldProblem'
+      required:
+      - code
+      - detail
+      - status
+      - title
+      - type
+      additionalProperties: false
+    PaginationMetadata:
+      type: object
+      properties:
+        total:
+          type: integer
+          description: Total number of items.
+        total_pages:
+          type: integer
+          description: Total number of pages.
+        first_page:
+          type: integer
+          description: First available page number.
+        last_page:
+          type: integer
+          description: Last available page number.
+        page:
+          type: integer
+          description: Current page number.
+        previous_page:
+          type: integer
+          description: Previous page number.
+        next_page:
+          type: integer
+          description: Next page number.
+      additionalProperties: false
+    ExplainRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        text:
+          type: string
+        parse_special:
+          type: boolean
+          default: false
+          description: Read the text of a special token as that token.
+      required:
+      - text
+      - vocabulary
+      additionalProperties: false
+    Token:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: 0
+        text:
+          type: string
+          description: Bytes that are not whole UTF-8 show as `\xNN`.
+        hex:
+          type: string
+          description: The exact bytes.
+      required:
+      - hex
+      - id
+      - text
+      additionalProperties: false
+    Piece:
+      type: object
+      properties:
+        text:
+          type: string
+          description: As prepared.
+        start:
+          type: integer
+          minimum: 0
+          description: In code points of the text as sent.
+        end:
+          type: integer
+          minimum: 0
+          description: Excluded.
+        symbols:
+          type: array
+          description: Before any merge.
+          items:
+            $ref: '#/components/schemas/Token'
+        ids:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: After every merge.
+      required:
+      - end
+      - ids
+      - start
+      - symbols
+      - text
+      additionalProperties: false
+    Step:
+      type: object
+      properties:
+        piece:
+          type: integer
+          minimum: 0
+          description: Its index in `pieces`.
+        rank:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        position:
+          type: integer
+          minimum: 0
+          description: The index of `left` among the piece's tokens as they then stand.
+        left:
+          anyOf:
+          - $ref: '#/components/schemas/Token'
+          - type: 'null'
+        right:
+          anyOf:
+          - $ref: '#/components/schemas/Token'
+          - type: 'null'
+        token:
+          $ref: '#/components/schemas/Token'
+      required:
+      - left
+      - piece
+      - position
+      - rank
+      - right
+      - token
+      additionalProperties: false
+    PlacedToken:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: 0
+        text:
+          type: string
+          description: Bytes that are not whole UTF-8 show as `\xNN`.
+        hex:
+          type: string
+          description: The exact bytes.
+        start:
+          type: integer
+          minimum: 0
+          description: In code points of the text as sent.
+        end:
+          type: integer
+          minimum: 0
+          description: Excluded.
+      required:
+      - end
+      - hex
+      - id
+      - start
+      - text
+      additionalProperties: false
+    PromptWarning:
+      type: object
+      properties:
+        code:
+          type: string
+        detail:
+          type: string
+        start:
+          type: integer
+          minimum: 0
+          description: The first place that it applies to.
+        end:
+          type: integer
+          minimum: 0
+        examples:
+          type: array
+          items:
+            $ref: '#/components/schemas/Token'
+      required:
+      - code
+      - detail
+      - end
+      - examples
+      - start
+      additionalProperties: false
+    Explanation:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        normalized:
+          type: string
+        pieces:
+          type: array
+          items:
+            $ref: '#/components/schemas/Piece'
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Step'
+        tokens:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlacedToken'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/PromptWarning'
+      required:
+      - digest
+      - normalized
+      - pieces
+      - steps
+      - tokens
+      - vocabulary
+      - warnings
+      additionalProperties: false
+    PreviewRequest:
+      type: object
+      properties:
+        mode:
+          type: string
+          enum:
+          - byte_bpe
+          - char_bpe
+          - char
+          - word
+          description: '`byte_bpe` by default.'
+        vocab_size:
+          type: integer
+          minimum: 1
+          description: A cap on all ids, special tokens included. 32,000 unless `max_merges` or `base`
+            is given.
+        max_merges:
+          type: integer
+          minimum: 0
+          description: A cap on new merges.
+        min_pair_count:
+          type: integer
+          minimum: 1
+          description: Training stops at a rarer pair. 2 by default.
+        max_token_bytes:
+          type: integer
+          minimum: 1
+          maximum: 1024
+          description: 256 by default.
+        split:
+          type: string
+          enum:
+          - o200k
+          - cl100k
+          - gpt2
+          - words
+          - none
+          description: '`o200k` by default for `byte_bpe`, else `words`.'
+        split_digits:
+          type: boolean
+          description: Make each digit a piece of its own.
+        normalize:
+          type: string
+          enum:
+          - none
+          - nfc
+          - nfkc
+        lowercase:
+          type: boolean
+        end_of_word:
+          type: boolean
+          description: '`char_bpe`: mark the last character of a word with `</w>`.'
+        special_tokens:
+          type: array
+          items:
+            type: string
+          description: Their text in a corpus is a boundary, and is not trained on.
+        bos_token:
+          type: string
+          minLength: 1
+          description: '`add_special` puts it before a text.'
+        eos_token:
+          type: string
+          minLength: 1
+          description: '`add_special` puts it after a text.'
+        pad_token:
+          type: string
+          minLength: 1
+        chat_template:
+          type: string
+          description: A Jinja template, as transformers reads it.
+        deduplicate:
+          type: boolean
+          description: Count identical documents once.
+        documents:
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - type: object
+              properties:
+                text:
+                  type: string
+                language:
+                  type:
+                  - string
+                  - 'null'
+              required:
+              - text
+              additionalProperties: false
+        base:
+          type: string
+          description: A BPE vocabulary to extend. The ledger then holds only the new merges.
+        probe:
+          type: string
+          description: A text to encode with the result.
+      required:
+      - documents
+      additionalProperties: false
+    LedgerRow:
+      type: object
+      properties:
+        rank:
+          type: integer
+          minimum: 0
+          description: From 1.
+        left:
+          $ref: '#/components/schemas/Token'
+        right:
+          $ref: '#/components/schemas/Token'
+        token:
+          $ref: '#/components/schemas/Token'
+        pair_count:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: How often the pair stood, overlaps included.
+        replacements:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        corpus_tokens:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: After the merge.
+        vocab_size:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: After the merge.
+        bytes_per_token:
+          type:
+          - number
+          - 'null'
+          description: After the merge.
+        language:
+          type:
+          - string
+          - 'null'
+          description: Whose turn it was, under the parity objective.
+      required:
+      - bytes_per_token
+      - corpus_tokens
+      - language
+      - left
+      - pair_count
+      - rank
+      - replacements
+      - right
+      - token
+      - vocab_size
+      additionalProperties: false
+    Provenance:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+      required:
+      - digest
+      - vocabulary
+      additionalProperties: false
+    BeforeMerges:
+      type: object
+      properties:
+        corpus_tokens:
+          type: integer
+          minimum: 0
+        vocab_size:
+          type: integer
+          minimum: 0
+        bytes_per_token:
+          type:
+          - number
+          - 'null'
+      required:
+      - bytes_per_token
+      - corpus_tokens
+      - vocab_size
+      additionalProperties: false
+    SplitText:
+      type: object
+      properties:
+        pieces:
+          type: array
+          items:
+            $ref: '#/components/schemas/Piece'
+      required:
+      - pieces
+      additionalProperties: false
+    TrainingPreview:
+      type: object
+      properties:
+        merges:
+          type: array
+          items:
+            $ref: '#/components/schemas/LedgerRow'
+        stop_reason:
+          type:
+          - string
+          - 'null'
+        size:
+          type: integer
+          minimum: 0
+        base:
+          anyOf:
+          - $ref: '#/components/schemas/Provenance'
+          - type: 'null'
+        initial:
+          $ref: '#/components/schemas/BeforeMerges'
+        documents:
+          type: array
+          description: 'As counted: with no special tokens, and once if deduplicated.'
+          items:
+            $ref: '#/components/schemas/SplitText'
+        probe:
+          anyOf:
+          - $ref: '#/components/schemas/SplitText'
+          - type: 'null'
+        tokens:
+          type: array
+          description: The probe's.
+          items:
+            $ref: '#/components/schemas/PlacedToken'
+      required:
+      - base
+      - documents
+      - initial
+      - merges
+      - probe
+      - size
+      - stop_reason
+      - tokens
+      additionalProperties: false
+    BigramModelRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        name:
+          type: string
+          pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+        corpus:
+          type: string
+      required:
+      - corpus
+      - name
+      - vocabulary
+      additionalProperties: false
+    Progress:
+      type: object
+      properties:
+        phase:
+          type:
+          - string
+          - 'null'
+        done:
+          type: integer
+          minimum: 0
+        total:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      required:
+      - done
+      - phase
+      - total
+      additionalProperties: false
+    Notice:
+      type: object
+      properties:
+        code:
+          type: string
+        detail:
+          type: string
+      required:
+      - code
+      - detail
+      additionalProperties: false
+    Job:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        id:
+          type: string
+        kind:
+          type: string
+        name:
+          type:
+          - string
+          - 'null'
+          description: Of what the job makes.
+        request:
+          type: object
+          description: As sent, with inline documents as their corpus's name.
+        state:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          $ref: '#/components/schemas/Progress'
+        attempts:
+          type: integer
+          minimum: 0
+          description: How often a worker has claimed it.
+        result:
+          type:
+          - object
+          - 'null'
+          description: Once it has succeeded. A training's holds `vocabulary` and `digest`. An evaluation's
+            quotes its corpus, so it is null for a reader.
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Notice'
+          - type: 'null'
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - attempts
+      - created_at
+      - created_by
+      - error
+      - finished_at
+      - id
+      - kind
+      - name
+      - progress
+      - request
+      - result
+      - started_at
+      - state
+      additionalProperties: false
+    BigramModel:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        name:
+          type: string
+        corpus:
+          type: string
+        corpus_digest:
+          type: string
+        targets:
+          type: integer
+          minimum: 0
+          description: Every id in use, and the end marker.
+        pairs:
+          type: integer
+          minimum: 0
+          description: Distinct pairs, which are all that is stored.
+        observations:
+          type: integer
+          minimum: 0
+          description: The corpus's tokens, and an end marker for each document.
+        job:
+          type:
+          - string
+          - 'null'
+      required:
+      - corpus
+      - corpus_digest
+      - created_at
+      - created_by
+      - digest
+      - job
+      - name
+      - observations
+      - pairs
+      - targets
+      - vocabulary
+      additionalProperties: false
+    BigramModelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/BigramModel'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    PredictRequest:
+      type: object
+      properties:
+        prefix:
+          type: string
+          default: ''
+          description: Only its last token counts. Empty, it is a document's start.
+        top:
+          type: integer
+          default: 5
+          minimum: 1
+      additionalProperties: false
+    NextToken:
+      type: object
+      properties:
+        id:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: Null for the end marker.
+        text:
+          type: string
+        hex:
+          type: string
+        count:
+          type: integer
+          minimum: 0
+          description: How often it followed the context.
+        probability:
+          type: number
+          description: (count + 1) / (observations + targets)
+      required:
+      - count
+      - hex
+      - id
+      - probability
+      - text
+      additionalProperties: false
+    Forecast:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        context:
+          anyOf:
+          - $ref: '#/components/schemas/Token'
+          - type: 'null'
+        observations:
+          type: integer
+          minimum: 0
+          description: How often anything followed the context, the prefix's last token.
+        targets:
+          type: integer
+          minimum: 0
+          description: Every id in use, and the end marker.
+        predictions:
+          type: array
+          items:
+            $ref: '#/components/schemas/NextToken'
+        remaining_probability:
+          type: number
+          description: Of all the targets that are not listed.
+      required:
+      - context
+      - digest
+      - observations
+      - predictions
+      - remaining_probability
+      - targets
+      - vocabulary
+      additionalProperties: false
+    InlineCorpus:
+      type: object
+      properties:
+        name:
+          type: string
+          pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+        documents:
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - type: object
+              properties:
+                text:
+                  type: string
+                language:
+                  type:
+                  - string
+                  - 'null'
+              required:
+              - text
+              additionalProperties: false
+        parallel:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          description: The same sentences by language, in the same order.
+        language:
+          type: string
+          description: Of each document that names none.
+      required:
+      - name
+      additionalProperties: false
+    Corpus:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        name:
+          type: string
+        digest:
+          type: string
+        document_count:
+          type: integer
+          minimum: 0
+        bytes:
+          type: integer
+          minimum: 0
+          description: Of its text, as UTF-8.
+        languages:
+          type: array
+          items:
+            type: string
+        parallel:
+          type: boolean
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - bytes
+      - created_at
+      - created_by
+      - digest
+      - document_count
+      - languages
+      - name
+      - parallel
+      - warnings
+      additionalProperties: false
+    CorpusPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Corpus'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    Document:
+      type: object
+      properties:
+        index:
+          type: integer
+          minimum: 0
+          description: From 0.
+        language:
+          type:
+          - string
+          - 'null'
+        text:
+          type: string
+        truncated:
+          type: boolean
+          description: Whether `text` is only the start of a very long document.
+      required:
+      - index
+      - language
+      - text
+      - truncated
+      additionalProperties: false
+    DocumentPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Document'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    PriceRequest:
+      type: object
+      properties:
+        input_per_million:
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+          description: Of input tokens.
+        output_per_million:
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+          description: Needed if there are output tokens.
+        cached_per_million:
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+          description: The input rate by default.
+        currency:
+          type: string
+          minLength: 1
+          maxLength: 200
+          description: 'Only a label: nothing is converted. USD by default.'
+      required:
+      - input_per_million
+      additionalProperties: false
+    CostRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        translations:
+          type: object
+          additionalProperties:
+            type: string
+          description: One request's text in each language, the reference included.
+        text:
+          type: string
+          description: One request in the reference language.
+        input_tokens:
+          type: integer
+          minimum: 0
+          maximum: 1000000000
+          description: In place of `text`.
+        language:
+          type: string
+          default: en
+          description: The reference.
+        corpus:
+          type: string
+          description: The parallel corpus that gives the premiums. `starter` by default.
+        languages:
+          type: array
+          items:
+            type: string
+          description: Which to estimate, in order. All by default.
+        output_tokens:
+          type: integer
+          minimum: 0
+          maximum: 1000000000
+          description: In the reference language.
+        cached_tokens:
+          type: integer
+          minimum: 0
+          maximum: 1000000000
+          description: The part of the input that is read from a cache.
+        fixed_tokens:
+          type: integer
+          minimum: 0
+          maximum: 1000000000
+          description: Further input that is the same in every language. It is never scaled.
+        fixed_cached_tokens:
+          type: integer
+          minimum: 0
+          maximum: 1000000000
+          description: The part of `fixed_tokens` that is read from a cache.
+        requests:
+          oneOf:
+          - type: number
+            minimum: 0
+          - type: object
+            additionalProperties:
+              type: number
+              minimum: 0
+          description: In each language (1), or by language. A language that a mix leaves out has none.
+        price:
+          $ref: '#/components/schemas/PriceRequest'
+        model:
+          type: string
+          minLength: 1
+          maxLength: 200
+          description: In place of `price`. See /models.
+        provider:
+          type: string
+          minLength: 1
+          maxLength: 200
+          description: Who sells `model`. Its maker by default.
+        date:
+          type: string
+          format: date
+          description: Of the model's price. Today (UTC) by default.
+        context_window:
+          type: integer
+          minimum: 1
+          description: The model's by default.
+      required:
+      - vocabulary
+      additionalProperties: false
+    PriceTier:
+      type: object
+      properties:
+        input_per_million:
+          type: string
+        output_per_million:
+          type:
+          - string
+          - 'null'
+        cached_per_million:
+          type:
+          - string
+          - 'null'
+        above_input_tokens:
+          type: integer
+          minimum: 0
+          description: A request with more input than this pays these rates for all.
+      required:
+      - above_input_tokens
+      - cached_per_million
+      - input_per_million
+      - output_per_million
+      additionalProperties: false
+    PriceAnswer:
+      type: object
+      properties:
+        input_per_million:
+          type: string
+        output_per_million:
+          type:
+          - string
+          - 'null'
+        cached_per_million:
+          type:
+          - string
+          - 'null'
+        currency:
+          type: string
+        per_request:
+          type:
+          - string
+          - 'null'
+          description: A fee on top of the tokens.
+        tiers:
+          type: array
+          items:
+            $ref: '#/components/schemas/PriceTier'
+        model:
+          type: string
+          description: The model that was matched.
+        provider:
+          type: string
+        date:
+          type: string
+          description: The day whose rates these are.
+        source:
+          type: string
+        version:
+          type: string
+          description: Of the source, whose data has no date of its own.
+      required:
+      - cached_per_million
+      - currency
+      - input_per_million
+      - output_per_million
+      additionalProperties: false
+    LanguageCost:
+      type: object
+      properties:
+        language:
+          type: string
+          description: As stored.
+        name:
+          type: string
+        basis:
+          type: string
+          enum:
+          - measured
+          - projected
+        input_tokens:
+          type: integer
+          minimum: 0
+          description: With the fixed ones.
+        cached_tokens:
+          type: integer
+          minimum: 0
+          description: A part of the input.
+        output_tokens:
+          type: integer
+          minimum: 0
+        premium:
+          type: number
+          description: Its tokens over the reference's, for the same sentences.
+        premium_interval:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+          description: 95%, by bootstrap. Null for a single sentence.
+        sentences:
+          type: integer
+          minimum: 0
+          description: How many the premium rests on.
+        attention_ratio:
+          type: number
+          description: The premium, squared.
+        context_share:
+          type:
+          - number
+          - 'null'
+          description: Input and output over the context window.
+        requests:
+          type: number
+        cost_per_request:
+          type:
+          - string
+          - 'null'
+        cost:
+          type:
+          - string
+          - 'null'
+      required:
+      - attention_ratio
+      - basis
+      - cached_tokens
+      - context_share
+      - cost
+      - cost_per_request
+      - input_tokens
+      - language
+      - name
+      - output_tokens
+      - premium
+      - premium_interval
+      - requests
+      - sentences
+      additionalProperties: false
+    CostAnswer:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        corpus:
+          type:
+          - string
+          - 'null'
+          description: Null for `translations`.
+        corpus_digest:
+          type:
+          - string
+          - 'null'
+        price:
+          anyOf:
+          - $ref: '#/components/schemas/PriceAnswer'
+          - type: 'null'
+        context_window:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        languages:
+          type: array
+          items:
+            $ref: '#/components/schemas/LanguageCost'
+        total_cost:
+          type:
+          - string
+          - 'null'
+        gini:
+          type: number
+          description: 'Of the premiums: 0 when every language takes the same tokens.'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - context_window
+      - corpus
+      - corpus_digest
+      - digest
+      - gini
+      - languages
+      - price
+      - total_cost
+      - vocabulary
+      - warnings
+      additionalProperties: false
+    PricedModel:
+      type: object
+      properties:
+        input_per_million:
+          type: string
+        output_per_million:
+          type:
+          - string
+          - 'null'
+        cached_per_million:
+          type:
+          - string
+          - 'null'
+        currency:
+          type: string
+        per_request:
+          type:
+          - string
+          - 'null'
+          description: A fee on top of the tokens.
+        tiers:
+          type: array
+          items:
+            $ref: '#/components/schemas/PriceTier'
+        model:
+          type: string
+          description: The model that was matched.
+        provider:
+          type: string
+        date:
+          type: string
+          description: The day whose rates these are.
+        source:
+          type: string
+        version:
+          type: string
+          description: Of the source, whose data has no date of its own.
+        name:
+          type: string
+        context_window:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      required:
+      - cached_per_million
+      - context_window
+      - currency
+      - input_per_million
+      - name
+      - output_per_million
+      additionalProperties: false
+    PricedModelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/PricedModel'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    TruncateRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        parse_special:
+          type: boolean
+          default: false
+          description: Read the text of a special token as that token.
+        add_special:
+          type: boolean
+          default: false
+          description: Apply the vocabulary's BOS and EOS template.
+        text:
+          type: string
+        max_tokens:
+          type: integer
+          minimum: 1
+          description: With `add_special`, the template's tokens count.
+        keep:
+          type: string
+          default: start
+          enum:
+          - start
+          - end
+      required:
+      - max_tokens
+      - text
+      - vocabulary
+      additionalProperties: false
+    Truncation:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        text:
+          type: string
+        count:
+          type: integer
+          minimum: 0
+          description: What `text` encodes to by itself.
+        truncated:
+          type: boolean
+      required:
+      - count
+      - digest
+      - text
+      - truncated
+      - vocabulary
+      additionalProperties: false
+    ChunkRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        parse_special:
+          type: boolean
+          default: false
+          description: Read the text of a special token as that token.
+        add_special:
+          type: boolean
+          default: false
+          description: Apply the vocabulary's BOS and EOS template.
+        text:
+          type: string
+        max_tokens:
+          type: integer
+          minimum: 1
+          description: With `add_special`, the template's tokens count.
+        overlap:
+          type: integer
+          default: 0
+          minimum: 0
+          description: The most tokens that a chunk repeats of the one before.
+      required:
+      - max_tokens
+      - text
+      - vocabulary
+      additionalProperties: false
+    Chunk:
+      type: object
+      properties:
+        text:
+          type: string
+        start:
+          type: integer
+          minimum: 0
+          description: In code points of the text as sent.
+        end:
+          type: integer
+          minimum: 0
+          description: Excluded.
+        count:
+          type: integer
+          minimum: 0
+          description: What `text` encodes to by itself.
+      required:
+      - count
+      - end
+      - start
+      - text
+      additionalProperties: false
+    Chunks:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        chunks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Chunk'
+      required:
+      - chunks
+      - digest
+      - vocabulary
+      additionalProperties: false
+    CompareRequest:
+      type: object
+      properties:
+        vocabularies:
+          type: array
+          minItems: 1
+          maxItems: 32
+          items:
+            type: string
+            description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        min_coverage:
+          type: number
+          default: 0.995
+          minimum: 0.0
+          maximum: 1.0
+          description: What a vocabulary needs to be recommended.
+        text:
+          type: string
+        texts:
+          type: array
+          items:
+            type: string
+          description: Encoded one by one, and measured together.
+      required:
+      - vocabularies
+      additionalProperties: false
+    UnknownFragment:
+      type: object
+      properties:
+        text:
+          type: string
+          description: As spelled in the text, up to 200 code points.
+        count:
+          type: integer
+          minimum: 0
+      required:
+      - count
+      - text
+      additionalProperties: false
+    Measures:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        token_count:
+          type: integer
+          minimum: 0
+        word_count:
+          type: integer
+          minimum: 0
+          description: 'By ICU''s word breaker: its segments that hold a letter or a number.'
+        unknown_count:
+          type: integer
+          minimum: 0
+        fertility:
+          type:
+          - number
+          - 'null'
+          description: Tokens per word.
+        coverage:
+          type:
+          - number
+          - 'null'
+          description: The share of tokens that are not unknown.
+        unknown_fragments:
+          type: array
+          items:
+            $ref: '#/components/schemas/UnknownFragment'
+        chars_per_token:
+          type:
+          - number
+          - 'null'
+        bytes_per_token:
+          type:
+          - number
+          - 'null'
+        attention_ratio:
+          type:
+          - number
+          - 'null'
+          description: (tokens / the fewest)²
+        round_trip:
+          type: boolean
+          description: Whether decoding gives the text back exactly.
+      required:
+      - attention_ratio
+      - bytes_per_token
+      - chars_per_token
+      - coverage
+      - digest
+      - fertility
+      - round_trip
+      - token_count
+      - unknown_count
+      - unknown_fragments
+      - vocabulary
+      - word_count
+      additionalProperties: false
+    Comparison:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Measures'
+        recommended:
+          type:
+          - string
+          - 'null'
+          description: The fewest tokens among those with enough coverage.
+        reason:
+          type: string
+      required:
+      - reason
+      - recommended
+      - results
+      additionalProperties: false
+    EvaluationRequest:
+      type: object
+      properties:
+        vocabularies:
+          type: array
+          minItems: 1
+          maxItems: 32
+          items:
+            type: string
+            description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        min_coverage:
+          type: number
+          default: 0.995
+          minimum: 0.0
+          maximum: 1.0
+          description: What a vocabulary needs to be recommended.
+        corpus:
+          type: string
+        bigram_models:
+          type: array
+          maxItems: 32
+          description: Each gets its bits per byte, with its own vocabulary.
+          items:
+            type: string
+        max_glitch_candidates:
+          type: integer
+          default: 100
+          minimum: 0
+          maximum: 10000
+      required:
+      - corpus
+      - vocabularies
+      additionalProperties: false
+    TrainingCorpus:
+      type: object
+      properties:
+        name:
+          type: string
+        digest:
+          type: string
+        weight:
+          type: integer
+          minimum: 0
+      required:
+      - digest
+      - name
+      - weight
+      additionalProperties: false
+    Version:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        name:
+          type: string
+        version:
+          type: integer
+          minimum: 0
+        vocabulary:
+          type: string
+          description: The reference that pins it, as `name@3`.
+        digest:
+          type: string
+        mode:
+          type: string
+        size:
+          type: integer
+          minimum: 0
+          description: The highest id plus one.
+        merge_count:
+          type: integer
+          minimum: 0
+        special_tokens:
+          type: object
+          additionalProperties:
+            type: integer
+          description: Ids by text.
+        aliases:
+          type: array
+          items:
+            type: string
+        options:
+          type:
+          - object
+          - 'null'
+          description: What it was trained with, defaults included.
+        corpora:
+          type: array
+          items:
+            $ref: '#/components/schemas/TrainingCorpus'
+        base:
+          type:
+          - string
+          - 'null'
+          description: The version that it extends or cuts down.
+        job:
+          type:
+          - string
+          - 'null'
+          description: The id of the job that trained it.
+        stop_reason:
+          type:
+          - string
+          - 'null'
+          description: '`vocab_size`, `max_merges` or `min_pair_count`.'
+        engine:
+          type: string
+          enum:
+          - native
+          - tokenizers
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - aliases
+      - base
+      - corpora
+      - created_at
+      - created_by
+      - digest
+      - engine
+      - job
+      - merge_count
+      - mode
+      - name
+      - options
+      - size
+      - special_tokens
+      - stop_reason
+      - version
+      - vocabulary
+      - warnings
+      additionalProperties: false
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+          - ok
+      required:
+      - status
+      additionalProperties: false
+    Readiness:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+          - ok
+        broker:
+          type: string
+          enum:
+          - up
+          - down
+          description: While it is down, jobs are accepted and wait.
+      required:
+      - broker
+      - status
+      additionalProperties: false
+    JobPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Job'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    KeyRequest:
+      type: object
+      properties:
+        role:
+          type: string
+          enum:
+          - reader
+          - writer
+          - admin
+        name:
+          type: string
+          description: Shown as `created_by`, and in the log.
+          pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+      required:
+      - role
+      additionalProperties: false
+    NewKey:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        id:
+          type: string
+        name:
+          type: string
+        role:
+          type: string
+          enum:
+          - reader
+          - writer
+          - admin
+        key:
+          type: string
+          description: The secret. It is shown this once, and stored only as a hash.
+      required:
+      - created_at
+      - created_by
+      - id
+      - key
+      - name
+      - role
+      additionalProperties: false
+    Key:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        id:
+          type: string
+        name:
+          type: string
+        role:
+          type: string
+          enum:
+          - reader
+          - writer
+          - admin
+      required:
+      - created_at
+      - created_by
+      - id
+      - name
+      - role
+      additionalProperties: false
+    KeyPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Key'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    Caller:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+        role:
+          type: string
+          enum:
+          - reader
+          - writer
+          - admin
+        open:
+          type: boolean
+          description: Whether the server let this request in with no key.
+      required:
+      - name
+      - open
+      - role
+      additionalProperties: false
+    LedgerRowPage:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/LedgerRow'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - digest
+      - items
+      - next_cursor
+      - vocabulary
+      additionalProperties: false
+    Curve:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/LedgerRow'
+      required:
+      - digest
+      - items
+      - vocabulary
+      additionalProperties: false
+    CountedToken:
+      type: object
+      properties:
+        id:
+          type: integer
+          minimum: 0
+        text:
+          type: string
+          description: Bytes that are not whole UTF-8 show as `\xNN`.
+        hex:
+          type: string
+          description: The exact bytes.
+        frequency:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: In the encoded training corpus. Null for an import, and for any caller but an admin.
+      required:
+      - frequency
+      - hex
+      - id
+      - text
+      additionalProperties: false
+    CountedTokenPage:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/CountedToken'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - digest
+      - items
+      - next_cursor
+      - vocabulary
+      additionalProperties: false
+    EncodeRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        parse_special:
+          type: boolean
+          default: false
+          description: Read the text of a special token as that token.
+        add_special:
+          type: boolean
+          default: false
+          description: Apply the vocabulary's BOS and EOS template.
+        text:
+          type: string
+        texts:
+          type: array
+          items:
+            type: string
+          description: A batch, in place of `text`.
+        details:
+          type: boolean
+          default: false
+          description: Add `tokens`, with their spelling and offsets.
+      required:
+      - vocabulary
+      additionalProperties: false
+    Encoding:
+      type: object
+      properties:
+        ids:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+        count:
+          type: integer
+          minimum: 0
+        tokens:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlacedToken'
+      required:
+      - count
+      - ids
+      additionalProperties: false
+    EncodeAnswer:
+      type: object
+      properties:
+        ids:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+        count:
+          type: integer
+          minimum: 0
+        tokens:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlacedToken'
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        results:
+          type: array
+          description: For `texts`.
+          items:
+            $ref: '#/components/schemas/Encoding'
+      required:
+      - count
+      - digest
+      - vocabulary
+      additionalProperties: false
+    DecodeRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        ids:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+        batch:
+          type: array
+          items:
+            type: array
+            items:
+              type: integer
+              minimum: 0
+          description: Lists of ids, in place of `ids`.
+        skip_special:
+          type: boolean
+          default: false
+          description: Leave special tokens out of the text.
+      required:
+      - vocabulary
+      additionalProperties: false
+    Decoding:
+      type: object
+      properties:
+        text:
+          type: string
+          description: With U+FFFD for bytes that are not UTF-8.
+        valid_utf8:
+          type: boolean
+        hex:
+          type: string
+          description: The exact bytes, when they are not UTF-8.
+      required:
+      - text
+      - valid_utf8
+      additionalProperties: false
+    DecodeAnswer:
+      type: object
+      properties:
+        text:
+          type: string
+          description: With U+FFFD for bytes that are not UTF-8.
+        valid_utf8:
+          type: boolean
+        hex:
+          type: string
+          description: The exact bytes, when they are not UTF-8.
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        results:
+          type: array
+          description: For `batch`.
+          items:
+            $ref: '#/components/schemas/Decoding'
+      required:
+      - digest
+      - vocabulary
+      additionalProperties: false
+    CountRequest:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        parse_special:
+          type: boolean
+          default: false
+          description: Read the text of a special token as that token.
+        add_special:
+          type: boolean
+          default: false
+          description: Apply the vocabulary's BOS and EOS template.
+        text:
+          type: string
+        texts:
+          type: array
+          items:
+            type: string
+          description: A batch, in place of `text`.
+        messages:
+          type: array
+          items:
+            type: object
+            properties:
+              role:
+                type: string
+              content: {}
+          description: A chat, as OpenAI's API and transformers take it.
+        tools:
+          type: array
+          items:
+            type: object
+          description: JSON schemas of the tools on offer.
+        chat_template_kwargs:
+          type: object
+          description: Further variables for the chat template, such as `enable_thinking`.
+        add_generation_prompt:
+          type: boolean
+          description: End by opening the assistant's turn. True by default.
+      required:
+      - vocabulary
+      additionalProperties: false
+    CountAnswer:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        count:
+          type: integer
+          minimum: 0
+        counts:
+          type: array
+          items:
+            type: integer
+          description: For `texts`.
+        warnings:
+          type: array
+          description: For `messages`.
+          items:
+            $ref: '#/components/schemas/Notice'
+      required:
+      - count
+      - digest
+      - vocabulary
+      additionalProperties: false
+    TrainingRequest:
+      type: object
+      properties:
+        mode:
+          type: string
+          enum:
+          - byte_bpe
+          - char_bpe
+          - char
+          - word
+          description: '`byte_bpe` by default.'
+        vocab_size:
+          type: integer
+          minimum: 1
+          description: A cap on all ids, special tokens included. 32,000 unless `max_merges` or `base`
+            is given.
+        max_merges:
+          type: integer
+          minimum: 0
+          description: A cap on new merges.
+        min_pair_count:
+          type: integer
+          minimum: 1
+          description: Training stops at a rarer pair. 2 by default.
+        max_token_bytes:
+          type: integer
+          minimum: 1
+          description: Longer merges are passed over. 256 by default.
+        split:
+          type: string
+          enum:
+          - o200k
+          - cl100k
+          - gpt2
+          - words
+          - none
+          description: '`o200k` by default for `byte_bpe`, else `words`.'
+        split_digits:
+          type: boolean
+          description: Make each digit a piece of its own.
+        normalize:
+          type: string
+          enum:
+          - none
+          - nfc
+          - nfkc
+        lowercase:
+          type: boolean
+        end_of_word:
+          type: boolean
+          description: '`char_bpe`: mark the last character of a word with `</w>`.'
+        special_tokens:
+          type: array
+          items:
+            type: string
+          description: Their text in a corpus is a boundary, and is not trained on.
+        bos_token:
+          type: string
+          minLength: 1
+          description: '`add_special` puts it before a text.'
+        eos_token:
+          type: string
+          minLength: 1
+          description: '`add_special` puts it after a text.'
+        pad_token:
+          type: string
+          minLength: 1
+        chat_template:
+          type: string
+          description: A Jinja template, as transformers reads it.
+        deduplicate:
+          type: boolean
+          description: Count identical documents once.
+        name:
+          type: string
+          description: Each success adds the next version of this name.
+          pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+        corpora:
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - type: object
+              properties:
+                name:
+                  type: string
+                weight:
+                  type: integer
+                  minimum: 1
+              required:
+              - name
+              additionalProperties: false
+          description: Names, or `{name, weight}`.
+        documents:
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - type: object
+              properties:
+                text:
+                  type: string
+                language:
+                  type:
+                  - string
+                  - 'null'
+              required:
+              - text
+              additionalProperties: false
+          description: In place of `corpora`. They are stored as the corpus `inline-<hex>`.
+        base:
+          type: string
+          description: A BPE vocabulary to extend or, with no corpus, to cut down.
+        objective:
+          type: string
+          enum:
+          - frequency
+          - parity
+          description: '`frequency` by default.'
+        parity_corpus:
+          type: string
+          description: The parallel corpus that steers `parity`.
+        global_merges:
+          type: integer
+          minimum: 0
+          description: How many merges go by frequency before `parity` takes over.
+      required:
+      - name
+      additionalProperties: false
+    VersionPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Version'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
+    AliasMove:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        version:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: Null where the alias was deleted.
+        previous:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      required:
+      - created_at
+      - created_by
+      - previous
+      - version
+      additionalProperties: false
+    Alias:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        name:
+          type: string
+        alias:
+          type: string
+        version:
+          type: integer
+          minimum: 0
+        moves:
+          type: array
+          description: Oldest first.
+          items:
+            $ref: '#/components/schemas/AliasMove'
+      required:
+      - alias
+      - digest
+      - moves
+      - name
+      - version
+      - vocabulary
+      additionalProperties: false
+    AliasRequest:
+      type: object
+      properties:
+        version:
+          type: integer
+          minimum: 1
+      required:
+      - version
+      additionalProperties: false
+  responses:
+    Problem:
+      description: A problem
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Not Found
+            status: 404
+            code: unknown_vocabulary
+            detail: There is no vocabulary 'dmeo'. Did you mean 'demo'?
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
