@@ -11,6 +11,9 @@ NORMAL_FORMS = ("none", "nfc", "nfkc")
 MAX_ID = 1_000_000
 UNKNOWN_ID = 0  # in every mode but byte_bpe
 UNKNOWN_BYTES = "\N{REPLACEMENT CHARACTER}".encode()
+UNKNOWN_TEXT = "<unk>"
+END_OF_WORD = "</w>"
+MAX_ADDED_TOKEN_BYTES = 1024  # matching costs up to this much at each byte of a text
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
@@ -79,7 +82,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """An imported tokenizer.json. It is kept whole, so that its digest owes nothing to the engine."""
+    """An imported tokenizer.json, kept whole so that its digest owes nothing to the engine."""
 
     tokenizer_json: Mapping[str, Any]
 

@@ -1,0 +1,111 @@
+// Integer names, and the two kinds of array that the hot loops need and std::vector is not.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <new>
+#include <span>
+#include <utility>
+
+namespace tokenry {
+
+using std::size_t;
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+
+using Id = u32;
+constexpr int kIdBits = 20;
+constexpr Id kNoId = (1u << kIdBits) - 1;
+
+template <class T>
+T load(const void* source) {
+  T value;
+  std::memcpy(&value, source, sizeof value);
+  return value;
+}
+
+// A growing array that is written through a bare pointer and never initialized.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Buffer&& other) noexcept { *this = std::move(other); }
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+    return *this;
+  }
+  ~Buffer() { std::free(data_); }
+
+  // Where up to `count` more items may be written. `end_at` then keeps those that were.
+  T* room(size_t count) {
+    if (size_ + count > capacity_) {
+      size_t capacity = std::max(size_ + count, 2 * capacity_);
+      void* moved = std::realloc(data_, capacity * sizeof(T));
+      if (!moved) throw std::bad_alloc();
+      data_ = static_cast<T*>(moved);
+      capacity_ = capacity;
+    }
+    return data_ + size_;
+  }
+  void end_at(T* end) { size_ = end - data_; }
+  void push(T item) {
+    *room(1) = item;
+    ++size_;
+  }
+  void append(std::span<const T> items) {
+    end_at(std::copy(items.begin(), items.end(), room(items.size())));
+  }
+  void clear() { size_ = 0; }
+  size_t size() const { return size_; }
+  std::span<T> items() const { return {data_, size_}; }
+
+ private:
+  T* data_ = nullptr;
+  size_t size_ = 0, capacity_ = 0;
+};
+
+// A zeroed array straight from the system, which gets it back at once. Tables that are probed at
+// random ask for huge pages, since their time otherwise goes to address translation.
+template <class T>
+class Pages {
+ public:
+  Pages() = default;
+  explicit Pages(size_t size) : size_(size) {
+    if (!size) return;
+    void* pages = mmap(nullptr, bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+#ifdef MADV_HUGEPAGE
+    madvise(pages, bytes(), MADV_HUGEPAGE);
+#endif
+    data_ = static_cast<T*>(pages);
+  }
+  Pages(Pages&& other) noexcept { *this = std::move(other); }
+  Pages& operator=(Pages&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~Pages() {
+    if (data_) munmap(data_, bytes());
+  }
+
+  T& operator[](size_t index) const { return data_[index]; }
+  T* begin() const { return data_; }
+  T* end() const { return data_ + size_; }
+  size_t size() const { return size_; }
+  size_t bytes() const { return size_ * sizeof(T); }
+
+ private:
+  T* data_ = nullptr;
+  size_t size_ = 0;
+};
+
+}  // namespace tokenry

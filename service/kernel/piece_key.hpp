@@ -1,0 +1,89 @@
+// A piece as two words, so that a hash table can compare it without following a pointer.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <random>
+#include <string_view>
+
+#include "memory.hpp"
+
+namespace tokenry {
+
+static_assert(std::endian::native == std::endian::little);
+
+// Up to 15 bytes are held themselves, with their number in the last byte. A longer piece has its
+// hash in `head`, and its length under kLong in `tail`. No key's `tail` is 0.
+struct PieceKey {
+  static constexpr size_t kInline = 15;
+  static constexpr u64 kLong = 0xFFull << 56;
+
+  u64 head, tail;
+
+  bool is_long() const { return tail >= kLong; }
+};
+
+inline u64 fold_product(u64 a, u64 b) {
+  auto product = static_cast<unsigned __int128>(a) * b;
+  return u64(product) ^ u64(product >> 64);
+}
+
+// Seeded at random, so that nobody can write a text whose pieces collide. No result depends on it.
+class Hasher {
+ public:
+  Hasher() {
+    std::random_device random;
+    for (u64* seed : {&first_, &second_}) *seed = u64(random()) << 32 | random();
+  }
+
+  u64 operator()(u64 word) const { return (*this)(PieceKey{word, 0}); }
+  u64 operator()(PieceKey key) const {
+    return fold_product(fold_product(key.head ^ first_, key.tail ^ second_), 0x9E3779B97F4A7C15);
+  }
+
+  // Memory is readable up to `limit`, which lets most pieces be loaded whole and masked.
+  PieceKey key(std::string_view piece, const char* limit) const {
+    size_t size = piece.size();
+    if (size > PieceKey::kInline) [[unlikely]] return {hash_long(piece), PieceKey::kLong | size};
+    PieceKey key{};
+    if (limit - piece.data() >= 16) [[likely]] {
+      key.head = load<u64>(piece.data()) & kMasks[size].head;
+      key.tail = load<u64>(piece.data() + 8) & kMasks[size].tail;
+    } else {
+      key = copied(piece);
+    }
+    key.tail |= u64(size) << 56;
+    return key;
+  }
+  PieceKey key(std::string_view piece) const { return key(piece, piece.data()); }
+
+ private:
+  static constexpr std::array<PieceKey, 16> kMasks = [] {
+    std::array<PieceKey, 16> masks{};
+    for (size_t size = 0; size < 16; ++size) {
+      u64 partial = (1ull << size % 8 * 8) - 1;
+      masks[size] = size < 8 ? PieceKey{partial, 0} : PieceKey{~0ull, partial};
+    }
+    return masks;
+  }();
+
+  static PieceKey copied(std::string_view piece) {
+    char bytes[16] = {};
+    piece.copy(bytes, piece.size());
+    return load<PieceKey>(bytes);
+  }
+
+  u64 hash_long(std::string_view piece) const {
+    u64 hash = second_;
+    auto absorb = [&](const char* at) {
+      hash = fold_product(load<u64>(at) ^ first_, load<u64>(at + 8) ^ hash) + second_;
+    };
+    for (size_t at = 0; at + 16 < piece.size(); at += 16) absorb(&piece[at]);
+    absorb(&piece[piece.size() - 16]);
+    return hash;
+  }
+
+  u64 first_, second_;
+};
+
+}  // namespace tokenry

@@ -1,0 +1,16 @@
+"""Choosing the engine that runs a vocabulary."""
+
+from tokenry.tokenizer.engine import Tokenizer
+from tokenry.tokenizer.native import NativeTokenizer
+from tokenry.tokenizer.pipeline import PipelineTokenizer
+from tokenry.tokenizer.pipeline_table import as_table
+from tokenry.tokenizer.vocabulary import Table, Vocabulary
+
+
+def load_tokenizer(vocabulary: Vocabulary, *, threads: int = 0) -> Tokenizer:
+    """`threads` is for one batch or one long text; 0 means every core."""
+    definition = vocabulary.definition
+    table = definition if isinstance(definition, Table) else as_table(definition)
+    if table is None:
+        return PipelineTokenizer(vocabulary)
+    return NativeTokenizer(vocabulary, table, threads)
