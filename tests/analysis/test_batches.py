@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tokenry.analysis import batches
 from tokenry.analysis.batches import encode_stream
+from tokenry.errors import InvalidInput
 
 END = 2**32 - 1
 
@@ -42,7 +43,7 @@ def test_rows_cut_anywhere_give_the_ids_of_whole_documents(tokenizer, documents,
     assert_streams_as_whole_documents(tokenizer, documents, row_bytes)
 
 
-@pytest.mark.parametrize("name", ["gpt2", "bert", "mistral"])
+@pytest.mark.parametrize("name", ["gpt2", "unsplit", "bert", "mistral"])
 def test_a_long_document_is_never_held_whole(load, name, flores, monkeypatch):
     monkeypatch.setattr(batches, "WINDOW", 2**14)
     languages = ("eng_Latn", "jpn_Jpan", "amh_Ethi")
@@ -57,3 +58,12 @@ def test_windows_are_not_joined_where_they_disagree(load, name, unit, prose, mon
     monkeypatch.setattr(batches, "WINDOW", 2**14)
     text = prose * 90 + unit * 20_001 + prose * 200
     assert_streams_as_whole_documents(load(name), [text], 10_001)
+
+
+@pytest.mark.parametrize("name", ["bytes", "bert"])
+def test_text_that_cannot_be_cut_is_refused_rather_than_held(load, name, prose, monkeypatch):
+    monkeypatch.setattr(batches, "WINDOW", 2**14)
+    monkeypatch.setattr(batches, "LONGEST_UNBROKEN", 2**16)
+    assert_streams_as_whole_documents(load(name), [prose * 1000], 10_000)
+    with pytest.raises(InvalidInput, match="shorter documents"):
+        list(encode_stream(load(name), rows_of(["a" * 200_000], 10_000)))

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenry.errors import InvalidInput
 from tokenry.tokenizer.counting import DOCUMENT_END
 from tokenry.tokenizer.engine import Tokenizer
 from tokenry.tokenizer.native import NativeTokenizer
@@ -14,6 +15,7 @@ from tokenry.tokenizer.native import NativeTokenizer
 WINDOW = 2**17  # code points; `tokenizers` needs hundreds of bytes for each
 TAIL = 2**13  # code points that one window repeats of the last
 AGREEMENT = 512  # tokens at the end of a tail that must equal its window's
+LONGEST_UNBROKEN = 2**24  # bytes, or a window's code points
 
 _EVERYTHING = slice(None)
 _DOCUMENT_END = DOCUMENT_END.decode(errors="surrogateescape")
@@ -52,23 +54,35 @@ class Batch:
     def comes_back_whole(self) -> bool:
         decode = self.tokenizer.decode
         if isinstance(self.tokenizer, NativeTokenizer):  # decodes each id without context
-            return decode(self._all_ids.data) == "".join(self.texts).encode()
+            return decode(self._all_ids.tolist()) == "".join(self.texts).encode()
         pairs = zip(self.texts, self._arrays, strict=True)
         return all(decode(array.tolist()) == text.encode() for text, array in pairs)
 
 
 def encode_stream(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
     """`rows` are UTF-8 documents, each followed by DOCUMENT_END, and cut anywhere."""
-    if not isinstance(tokenizer, NativeTokenizer):
-        return _encode_in_windows(tokenizer, rows)
-    return (
-        Batch(tokenizer, [part.decode() for part in block.split(DOCUMENT_END)])
-        for block in tokenizer.splitter.segments(rows)
-    )
+    if isinstance(tokenizer, NativeTokenizer) and tokenizer.table.preparation.split != "none":
+        return _encode_between_restarts(tokenizer, rows)
+    return _encode_in_windows(tokenizer, rows)
+
+
+def _encode_between_restarts(tokenizer: NativeTokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
+    held = 0
+
+    def bounded() -> Iterator[bytes]:
+        nonlocal held
+        for row in rows:
+            _check_unbroken(held)
+            held += len(row)
+            yield row
+
+    for block in tokenizer.splitter.segments(bounded()):
+        held -= len(block)
+        yield Batch(tokenizer, [part.decode() for part in block.split(DOCUMENT_END)])
 
 
 def _encode_in_windows(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
-    """For a pipeline, of which nobody can prove where it restarts.
+    """For a vocabulary that has no restart points within a document, or none that can be proved.
 
     A long document is encoded in overlapping windows. They are joined in the middle of a long
     stretch of tokens that both agree on, out of reach of either's edge. If there is no such
@@ -91,6 +105,16 @@ def _encode_in_windows(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[
                 text, counted, limit = tail.texts[0], len(tail.ids) - agreed // 2, WINDOW
             else:
                 limit = 2 * len(text)
+                _check_unbroken(limit)
+
+
+def _check_unbroken(length: int) -> None:
+    if length > LONGEST_UNBROKEN:
+        raise InvalidInput(
+            "unbroken_text",
+            "A document runs on for millions of characters with no place at which encoding can "
+            "start afresh. Upload it as shorter documents.",
+        )
 
 
 def _common_suffix(first: NDArray[np.uint32], second: NDArray[np.uint32]) -> int:

@@ -78,7 +78,7 @@ def language_in_filename(filename: str) -> str | None:
     """The `eng_Latn` of eng_Latn.devtest, the `deu` of newstest2019-ref.deu.txt."""
     parts = filename.split(".")[::-1]
     endings = [part[cut.end() :] for part in parts for cut in re.finditer("[-_ ]", part)]
-    for part in parts + endings:
+    for part in map(_without_filler, parts + endings):
         if part.casefold() == "id" or is_language_header(part):
             return part
     rare = (part for part in parts if not _NOT_LANGUAGES.fullmatch(part) and _as_tag(part))

@@ -38,14 +38,18 @@ def checked(fragments: Iterable[Fragment]) -> Iterator[Fragment]:
     for fragment in fragments:
         if (language := fragment.language) not in languages:
             languages.add(check_language(language or ""))
-            if len(languages) > MAX_LANGUAGES + 1:
-                raise InvalidInput(
-                    "too_many_languages", f"A corpus may have at most {MAX_LANGUAGES:,} languages."
-                )
+            check_language_count(len(languages) - 1)
         has_text = has_text or bool(fragment.data)
         yield fragment
     if not has_text:
         raise InvalidInput("empty_corpus", "The corpus is empty. Send at least one text.")
+
+
+def check_language_count(count: int) -> None:
+    if count > MAX_LANGUAGES:
+        raise InvalidInput(
+            "too_many_languages", f"A corpus may have at most {MAX_LANGUAGES:,} languages."
+        )
 
 
 def encoded(text: str, pointer: str | None = None) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tokenry.errors import Notice
 from tokenry.intake.documents import Fragment, Intake, checked, encoded
-from tokenry.intake.parallel import Alignment
+from tokenry.intake.parallel import Alignment, unequal_languages
 
 
 def read_inline(
@@ -23,6 +23,8 @@ def read_inline_parallel(sentences: Mapping[str, Sequence[str]]) -> Intake:
     warnings: list[Notice] = []
 
     def fragments() -> Iterator[Fragment]:
+        if len({len(texts) for texts in sentences.values()}) > 1:
+            raise unequal_languages({label: len(texts) for label, texts in sentences.items()})
         alignment = Alignment(warnings)
         for label, texts in sentences.items():
             language = alignment.add_language(label, "parallel")

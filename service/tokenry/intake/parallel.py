@@ -1,12 +1,12 @@
 """Keeps the languages of a parallel corpus distinct, and their sentences in step."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count, repeat
 
 from tokenry.analysis.languages import check_language, parse_language
 from tokenry.errors import InvalidInput, Notice
-from tokenry.intake.documents import MAX_LANGUAGES, Fragment
+from tokenry.intake.documents import Fragment, check_language_count
 
 
 class Alignment:
@@ -21,10 +21,7 @@ class Alignment:
 
     def add_language(self, label: str, source: str) -> str:
         """The name that it is stored under: `spa`, and `spa-x-2` for a second one."""
-        if len(self._lengths) >= MAX_LANGUAGES:
-            raise InvalidInput(
-                "too_many_languages", f"A corpus may have at most {MAX_LANGUAGES:,} languages."
-            )
+        check_language_count(len(self._lengths) + 1)
         name = check_language(label)
         numbered = (f"{label}-x-{number}" for number in count(2))
         while name in self._lengths:
@@ -55,12 +52,7 @@ class Alignment:
         longest = max(self._lengths.values())
         totals = {name: length + self._waiting[name] for name, length in self._lengths.items()}
         if min(totals.values()) < longest:
-            counts = ", ".join(f"{name} has {min(n, longest)}" for name, n in totals.items())
-            raise InvalidInput(
-                "unequal_languages",
-                f"Every language needs the same number of sentences, but {counts}. "
-                "Leave a sentence empty where its translation is missing.",
-            )
+            raise unequal_languages({name: min(n, longest) for name, n in totals.items()})
         for language, length in self._lengths.items():
             yield from self._blanks(language, longest - length)
         if gaps := ", ".join(f"{n:,} in {name}" for name, n in self._empty.items() if n):
@@ -73,3 +65,12 @@ class Alignment:
         self._lengths[language] += number
         self._empty[language] += number
         return repeat(Fragment(b"", language, True), number)
+
+
+def unequal_languages(lengths: Mapping[str, int]) -> InvalidInput:
+    counts = ", ".join(f"{name[:80]} has {length}" for name, length in lengths.items())
+    return InvalidInput(
+        "unequal_languages",
+        f"Every language needs the same number of sentences, but {counts}. "
+        "Leave a sentence empty where its translation is missing.",
+    )

@@ -4,6 +4,7 @@ import codecs
 import errno
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -82,11 +83,10 @@ def _gunzipped(chunks: Iterable[bytes], source: str, allowance: Allowance) -> It
     try:
         with spooled(chunks, allowance) as file, gzip.GzipFile(fileobj=file, mode="rb") as content:
             # Measuring first refuses a bomb in seconds, before any of it reaches the database.
-            if file.seek(0, io.SEEK_END) * _DEFLATE_BEST_RATIO > allowance.left:
-                content.rewind()
+            if size_of(file) * _DEFLATE_BEST_RATIO > allowance.left:
                 while content.read(CHUNK_BYTES):
                     allowance.require(content.tell())
-            content.rewind()
+                content.rewind()
             yield from read_chunks(content)
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InvalidInput(
@@ -103,6 +103,10 @@ def spooled(chunks: Iterable[bytes], allowance: Allowance | None = None) -> Iter
             file.write(chunk)
         file.seek(0)
         yield file
+
+
+def size_of(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
 
 
 @contextmanager

@@ -26,6 +26,7 @@ from tokenry.intake.streams import (
     Allowance,
     record_too_large,
     scratch_file,
+    size_of,
     spooled,
 )
 from tokenry.intake.tables import Layout, Row, Table
@@ -49,7 +50,6 @@ def open_workbook(
     """The first visible sheet that has the wanted header; None if no sheet has any cells."""
     with ExitStack() as files:
         file = files.enter_context(spooled(chunks))
-        packed_size = file.seek(0, 2)
         scratch = files.enter_context(scratch_file()), files.enter_context(scratch_file())
         with _reporting_damage(source):
             archive = files.enter_context(ZipFile(file))
@@ -57,7 +57,7 @@ def open_workbook(
             if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries):
                 raise ValueError("the other methods unpack without bound")
             # zipfile yields no more of an entry than its stated size.
-            allowance.spend(max(0, sum(entry.file_size for entry in entries) - packed_size))
+            allowance.spend(max(0, sum(entry.file_size for entry in entries) - size_of(file)))
             workbook = _Workbook(archive, source, _SharedStrings(*scratch))
         yield _first_table(workbook, source, layout, warnings)
 

@@ -1,0 +1,96 @@
+import pytest
+
+from intake.reading import by_language, refusal, start, warnings, xlsx
+from tokenry.errors import InvalidInput
+from tokenry.intake import read_inline_parallel
+
+ENGLISH, GERMAN = ["No", "Yes, please"], ["Nein", "Ja, bitte"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"en.txt": "No\nYes, please\n", "de.txt": "Nein\r\nJa, bitte\r\n\r\n"},
+        {"ui/strings_en.txt": "No\nYes, please", "train.en-de.de": "\ufeffNein\nJa, bitte\n"},
+        {"a.csv": 'en,de\nNo,Nein\n"Yes, please","Ja, bitte"\n'},
+        {"a.csv": "Strings;;\n;;\nid;en;de\n1;No;Nein\n;;\n2;Yes, please;Ja, bitte\n"},
+        {"a.csv": "No;key;en;de;url\n1;no;No;Nein;/a\n2;footer;;;\n3;yes;Yes, please;Ja, bitte;/b"},
+        {"a.tsv": "en\tde\nEnglish\tGerman\nNo\tNein\nYes, please\tJa, bitte\n"},
+        {"a.xlsx": xlsx(A=[["en", "Comment", "de"], *zip(ENGLISH, "ab", GERMAN, strict=True)])},
+    ],
+)
+def test_files_and_tables_give_the_same_sentences(files):
+    assert by_language(start(files, parallel=True)) == {"en": ENGLISH, "de": GERMAN}
+
+
+def test_headers_are_stored_as_given_and_other_columns_are_reported():
+    languages = ["English (source)", "JA", "Deutsch", "text_fr", "Chinese (Traditional)", "no"]
+    others = ["ID", "row", "Label", "max_len", "English notes", "Notes (French)", "row_id"]
+    header = others + languages
+    intake = start({"a.xlsx": xlsx(A=[header, ["some words"] * len(header)])}, parallel=True)
+    assert list(by_language(intake)) == languages
+    assert ", ".join(map(repr, others)) in warnings(intake)["ignored_columns"]
+
+
+def test_a_file_named_id_is_indonesian():
+    assert by_language(start({"en.txt": "a", "id.txt": "b"}, parallel=True)).keys() == {"en", "id"}
+
+
+def test_two_columns_with_one_tag_are_both_kept():
+    intake = start({"a.csv": "en,es,es,es\na,b,c,d"}, parallel=True)
+    assert by_language(intake) == {"en": ["a"], "es": ["b"], "es-x-2": ["c"], "es-x-3": ["d"]}
+    assert "duplicate_language" in warnings(intake)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"a.csv": "en,de\na,\nb,B\nc, \n"}, {"en.txt": "a\nb\nc\n", "de.txt": "\nB\n \n"}],
+)
+def test_an_empty_sentence_keeps_its_place(files):
+    intake = start(files, parallel=True)
+    assert by_language(intake) == {"en": ["a", "b", "c"], "de": ["", "B", ""]}
+    assert "2 in de" in warnings(intake)["empty_sentences"]
+
+
+def test_languages_of_unequal_length_are_refused_with_each_count():
+    error = refusal({"en.txt": "a\nb\nc", "de.txt": "a\nb\n", "fr.txt": ""}, parallel=True)
+    assert (error.status, error.code) == (422, "unequal_languages")
+    assert "en has 3, de has 2, fr has 0" in error.detail
+
+
+@pytest.mark.parametrize("extra", ["b", ""])
+def test_inline_languages_of_unequal_length_are_refused(extra):
+    with pytest.raises(InvalidInput, match="en has 2, de has 1"):
+        by_language(read_inline_parallel({"en": ["a", extra], "de": ["a"]}))
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"en.txt": "a"}, "at least two languages"),
+        ({"a.csv": "source;target\na;b"}, "Its columns are 'source', 'target'"),
+        ({"en.txt": "a", "notes.txt": "b"}, "'notes.txt' is neither a table nor"),
+        ({None: "en,de\na,b"}, "Content-Type"),
+    ],
+)
+def test_a_corpus_whose_languages_cannot_be_told_is_refused(files, cause):
+    assert cause in refusal(files, parallel=True).detail
+
+
+def test_flores_uploads_as_it_is(flores):
+    files = {path.name: path.read_bytes() for path in (flores / "devtest").iterdir()}
+    intake = start(files, parallel=True)
+    sentences = by_language(intake)
+    assert sentences.keys() == {name.removesuffix(".devtest") for name in files}
+    assert {len(each) for each in sentences.values()} == {1012}
+    assert intake.warnings == []
+
+
+def test_ntrex_uploads_as_it_is(ntrex):
+    files = {path.name: path.read_bytes() for path in sorted(ntrex.iterdir())}
+    intake = start(files, parallel=True)
+    sentences = by_language(intake)
+    assert sentences.keys() == {name.split(".")[1] for name in files} | {"spa-x-2"}
+    assert {len(each) for each in sentences.values()} == {1997}
+    assert "\r\n".join(sentences["deu"]).encode() == files["newstest2019-ref.deu.txt"].rstrip()
+    assert warnings(intake).keys() == {"duplicate_language"}
