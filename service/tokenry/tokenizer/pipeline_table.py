@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from tokenry.tokenizer.pipeline_parts import Json, merge_pairs, model_type, step_types, steps
 from tokenry.tokenizer.pipeline_spelling import read_bytes
 from tokenry.tokenizer.vocabulary import (
+    MAX_ADDED_TOKEN_BYTES,
     MAX_ID,
     SPLIT_PATTERNS,
     AddedToken,
@@ -101,7 +102,8 @@ def _read_preparation(file: Json) -> Preparation:
 
 def _read_added_tokens(file: Json, preparation: Preparation) -> list[AddedToken]:
     entries = file.get("added_tokens", [])
-    _require(all(_sets_only(entry, _ADDED_FIELDS) and entry["content"] for entry in entries))
+    _require(all(_sets_only(entry, _ADDED_FIELDS) for entry in entries))
+    _require(all(0 < len(entry["content"].encode()) <= MAX_ADDED_TOKEN_BYTES for entry in entries))
     # `tokenizers` looks for `normalized` tokens in a second pass; the kernel has only the first.
     passes = {entry["normalized"] for entry in entries}
     normalizes = preparation.normalize != "none" or preparation.lowercase

@@ -94,14 +94,14 @@ def _no_round_trip(tokenizer: Tokenizer) -> Iterator[Notice]:
 
 
 def _unreachable_tokens(tokenizer: Tokenizer) -> Iterator[Notice]:
-    if isinstance(tokenizer, NativeTokenizer | PipelineTokenizer):
-        added = {token.id for token in tokenizer.added_tokens}
-        if ids := [token for token in tokenizer.unreachable_ids() if token not in added]:
-            texts = _quoted([tokenizer.token_text(token) for token in ids[: _SHOWN + 1]])
-            yield Notice(
-                "unreachable_tokens",
-                f"Encoding never produces {len(ids):,} of the tokens: {texts}. They still decode.",
-            )
+    if not isinstance(tokenizer, NativeTokenizer | PipelineTokenizer):
+        return
+    if ids := tokenizer.unreachable_ids():
+        texts = _quoted([tokenizer.token_text(token) for token in ids[: _SHOWN + 1]])
+        yield Notice(
+            "unreachable_tokens",
+            f"Encoding never produces {len(ids):,} of the tokens: {texts}. They still decode.",
+        )
 
 
 def _special_from_plain_text(tokenizer: Tokenizer) -> Iterator[Notice]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.formats.configuration import Configuration
 from tokenry.tokenizer.formats.refusals import CannotCarry, bad_file, check_id
-from tokenry.tokenizer.vocabulary import AddedToken, Table, Vocabulary
+from tokenry.tokenizer.vocabulary import MAX_ADDED_TOKEN_BYTES, AddedToken, Table, Vocabulary
 
 # Texts with their ids, or texts that take the ids after the last.
 SpecialTokens = Mapping[str, int] | Sequence[str]
@@ -68,12 +68,15 @@ def _check_added_tokens(table: Table, added: Sequence[AddedToken], max_id: int) 
     ids: dict[str, int] = {}
     taken: set[int] = set()
     for token, text, _ in added:
-        check_id(f"The added token {text!r:.60}", token, max_id)
+        check_id(name := f"The added token {text!r:.60}", token, max_id)
+        if not 0 < len(text.encode()) <= MAX_ADDED_TOKEN_BYTES:
+            reason = f"must have 1 to {MAX_ADDED_TOKEN_BYTES:,} bytes."
+            raise bad_file("invalid_vocabulary", name, reason)
         data = table.tokens[token] if token < len(table.tokens) else None
         if text in ids or token in taken or data not in (None, text.encode()):
             raise InvalidInput(
                 "special_token_conflict",
-                f"The added token {text!r:.60} cannot have the id {token}: that id or that text "
+                f"{name} cannot have the id {token}: that id or that text "
                 "already belongs to another token.",
                 "/special_tokens",
             )

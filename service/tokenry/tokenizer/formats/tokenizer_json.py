@@ -7,15 +7,15 @@ from tokenry.tokenizer.formats.refusals import CannotCarry
 from tokenry.tokenizer.pipeline_spelling import spell_bytes
 from tokenry.tokenizer.pipeline_table import DIGIT_PATTERN
 from tokenry.tokenizer.vocabulary import (
+    END_OF_WORD,
     SPLIT_PATTERNS,
     UNKNOWN_BYTES,
     UNKNOWN_ID,
+    UNKNOWN_TEXT,
     AddedToken,
     Preparation,
     Table,
 )
-
-WORD_END = "</w>"
 
 Part = dict[str, Any]
 
@@ -55,7 +55,7 @@ def _spell(table: Table) -> list[str | None]:
     texts = [data.decode() if data else None for data in table.tokens]
     # <unk> must be no part of any other token, which the decoder would take for it.
     others = "\n".join([*filter(None, texts), *(token.text for token in table.added_tokens)])
-    unknown = "<unk>"
+    unknown = UNKNOWN_TEXT
     while unknown in others:
         unknown = f"<{unknown}>"
     spellings = _mark_word_ends(table, texts) if table.word_ends else texts
@@ -74,7 +74,7 @@ def _mark_word_ends(table: Table, texts: Sequence[str | None]) -> list[str | Non
         )
     word_characters = {texts[token] for token in table.word_ends}
     return [
-        text + WORD_END
+        text + END_OF_WORD
         if text and (token in table.word_ends or (len(text) == 1 and text not in word_characters))
         else text
         for token, text in enumerate(texts)
@@ -98,7 +98,7 @@ def _model(
         "dropout": None,
         "unk_token": unknown,
         "continuing_subword_prefix": None,
-        "end_of_word_suffix": WORD_END if table.word_ends else None,
+        "end_of_word_suffix": END_OF_WORD if table.word_ends else None,
         "fuse_unk": False,
         "byte_fallback": False,
         "ignore_merges": table.ignore_merges,
@@ -159,7 +159,9 @@ def _post_processor(table: Table, ids: Mapping[str, int]) -> Part | None:
 def _decoder(table: Table, unknown: str | None) -> Part | None:
     if unknown is None:
         return _byte_level(use_regex=False)
-    replacements = {unknown: UNKNOWN_BYTES.decode()} | ({WORD_END: ""} if table.word_ends else {})
+    replacements = {unknown: UNKNOWN_BYTES.decode()} | (
+        {END_OF_WORD: ""} if table.word_ends else {}
+    )
     steps: list[Part] = [
         {"type": "Replace", "pattern": {"String": old}, "content": new}
         for old, new in replacements.items()
