@@ -1,0 +1,82 @@
+"""Without the database, loaded vocabularies serve for a while, and the rest says to retry."""
+
+import pytest
+
+from support.faults import SHORT_LEASE, freeze_in_training, thaw, versions_of
+from support.processes import eventually
+
+DOCUMENTS = ["low low low lower lower newest newest widest"]
+
+
+@pytest.fixture
+def start(own_postgres, redis_server, start_server):
+    return lambda **settings: start_server(
+        database_url=own_postgres.url, broker_url=redis_server.url, **settings
+    )
+
+
+def encoding(server, vocabulary):
+    return server.http.post("/encode", json={"vocabulary": vocabulary, "text": "lowest"})
+
+
+def assert_says_to_retry(response):
+    assert response.status_code == 503, response.text
+    assert int(response.headers["Retry-After"]) > 0
+    assert response.headers["Content-Type"] == "application/problem+json"
+
+
+def test_loaded_vocabularies_encode_through_a_restart_and_all_recovers(start, own_postgres):
+    server = start(admin_key="admin-key-" + "k" * 30)
+    server.train("loaded", DOCUMENTS)
+    server.train("cold", DOCUMENTS, max_merges=1)
+    server.http.put("/vocabularies/loaded/aliases/production", json={"version": 1})
+    references = ["loaded", "loaded@1", "loaded@production"]
+    before = [encoding(server, each).raise_for_status().json() for each in references]
+    processes = server.process.tree()
+
+    own_postgres.stop()
+    assert [encoding(server, each).json() for each in references] == before
+    assert server.http.get("/healthz").status_code == 200
+    assert_says_to_retry(encoding(server, "cold"))
+    assert_says_to_retry(server.http.get("/readyz"))
+    assert_says_to_retry(server.http.get("/jobs"))
+    assert_says_to_retry(server.http.post("/corpora?name=during", content=b"text"))
+    assert_says_to_retry(server.http.post("/vocabularies", json={"name": "x", "documents": ["a"]}))
+
+    own_postgres.start()
+    eventually(lambda: server.http.get("/readyz").is_success, "the API to recover")
+    assert server.encode(server.train("after", DOCUMENTS), "lowest") == before[0]["ids"]
+    assert encoding(server, "cold").is_success
+    assert server.process.tree() == processes
+
+
+def test_past_the_stated_time_nothing_is_served_from_memory(start, own_postgres):
+    server = start(stale_seconds=2)
+    reference = server.train("loaded", DOCUMENTS)
+    ids = server.encode(reference, "lowest")
+
+    own_postgres.stop()
+    eventually(lambda: not encoding(server, reference).is_success, "the snapshot to go stale")
+    assert_says_to_retry(encoding(server, reference))
+
+    own_postgres.start()
+    eventually(lambda: encoding(server, reference).is_success, "the API to recover")
+    assert server.encode(reference, "lowest") == ids
+
+
+def test_a_job_that_loses_the_database_in_mid_training_gives_one_version(
+    start, own_postgres, long_job
+):
+    server = start(job_lease_seconds=SHORT_LEASE)
+    server.upload("long", long_job.text)
+    job, worker = freeze_in_training(server, long_job.request)
+
+    own_postgres.stop()
+    warnings = server.log().count("tokenry_workers")
+    thaw(worker)
+    eventually(lambda: server.log().count("tokenry_workers") > warnings, "the worker to notice")
+    own_postgres.start()
+
+    eventually(lambda: server.http.get("/readyz").is_success, "the API to recover")
+    assert server.wait(job)["state"] == "succeeded"
+    assert versions_of(server, "long") == [(1, long_job.digest)]

@@ -1,0 +1,59 @@
+"""Every release opens what each earlier release stored, and gives the answers that it gave.
+
+A folder of `stored/` never changes once its release is out. `record_release.py` adds one.
+"""
+
+import json
+import lzma
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import sample_registry
+from support.servers import Api
+from support.services import program
+
+RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
+
+
+def without_later_fields(current, recorded):
+    if isinstance(current, dict) and isinstance(recorded, dict):
+        kept = current.keys() & recorded.keys()
+        return {name: without_later_fields(current[name], recorded[name]) for name in kept}
+    if isinstance(current, list) and isinstance(recorded, list) and len(current) == len(recorded):
+        return list(map(without_later_fields, current, recorded))
+    return current
+
+
+def unpack(path):
+    return lzma.decompress(path.read_bytes())
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_what_a_release_stored_opens_and_answers_as_it_did(start_server, stack, release):
+    if "database_url" in stack:
+        kind = "postgresql"
+        restore = [program("pg_restore"), "--no-owner", f"--dbname={stack['database_url']}"]
+        subprocess.run(restore, input=unpack(release / "postgresql.dump.xz"), check=True)
+    else:
+        kind = "sqlite"
+        stack["data_dir"].mkdir()
+        (stack["data_dir"] / "registry.sqlite3").write_bytes(unpack(release / "sqlite.xz"))
+    recorded = json.loads(unpack(release / f"{kind}-answers.json.xz"))
+
+    server = start_server(**stack)
+    assert server.http.get("/vocabularies").status_code == 401
+    api = Api(server.url, sample_registry.ADMIN_KEY)
+
+    assert api.result(recorded["queued_job"]) == recorded["queued_result"]
+    api.http.delete(f"/vocabularies/{recorded['queued_result']['vocabulary']}").raise_for_status()
+    answers = sample_registry.read_back(api)
+    assert without_later_fields(answers, recorded["answers"]) == recorded["answers"]
+
+    # The stored corpora still train to the stored digests, and deleted numbers stay used.
+    again = api.train("bytes", corpora=["mixed"], **sample_registry.TRAININGS["bytes"])
+    assert again == "bytes@4"
+    assert api.get(f"/vocabularies/{again}")["digest"] == api.get("/vocabularies/bytes@1")["digest"]
+    evaluated = api.result(api.post("/evaluations", vocabularies=["words"], corpus="mixed"))
+    assert evaluated["results"][0]["leakage"]["share"] == 1
