@@ -36,7 +36,7 @@ def imported_ledger(tokenizer: Tokenizer) -> list[LedgerRow]:
 
 
 def with_roles(table: Table, options: TrainingOptions, base: Vocabulary | None) -> Vocabulary:
-    """The finished vocabulary. What the options do not say of roles and templates, the base does."""
+    """The finished vocabulary. Roles and templates that the options lack come from the base."""
     ids = {token.text: token.id for token in table.added_tokens}
     if options.bos_token is not None:
         table = replace(table, prefix_ids=[ids[options.bos_token]])

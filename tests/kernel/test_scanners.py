@@ -1,0 +1,95 @@
+"""Each scanner cuts as its pattern does, with vector instructions and without."""
+
+import random
+from collections import defaultdict
+from itertools import accumulate
+
+import numpy as np
+import pytest
+import regex
+
+from kernel.patterns import ASCII_PARTS, PATTERNS, encoding, random_text, tiktoken_pieces
+from tokenry import _kernel
+from tokenry.tokenizer.counting import Splitter
+from tokenry.tokenizer.vocabulary import SPLIT_PATTERNS, Preparation
+
+CHARACTERS = "".join(chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000)
+CLASSES = [rf"\p{{{name}}}" for name in ("Lu", "Lt", "Ll", "Lm", "Lo", "M", "N")]
+CLASSES += [r"\s", *(f"(?i:{letter})" for letter in "strevmld")]
+CONTEXT = "x a{0}B{0}b {0}{0}'s '{0}l'r{0}1{0}23!{0}\n{0}  {0}\r\n/A{0}x\t."
+
+both_scanners = pytest.mark.parametrize("portable", [False, True], ids=["vector", "portable"])
+every_split = pytest.mark.parametrize("split", PATTERNS)
+
+
+def pieces(text, split, *, portable=False, **preparation):
+    splitter = Splitter(Preparation(split, **preparation), portable=portable)
+    return [piece for piece, *_ in splitter.kernel.pieces(text, False)]
+
+
+@pytest.fixture(scope="module")
+def families():
+    """All code points, grouped where tiktoken's engine puts them in the same classes."""
+    classes = defaultdict(tuple)
+    for pattern in CLASSES:
+        matcher = encoding(pattern)  # it drops what the pattern does not match
+        for character in matcher.decode(matcher.encode_ordinary(CHARACTERS)):
+            classes[character] += (pattern,)
+    grouped = defaultdict(list)
+    for character in CHARACTERS:
+        grouped[character if character.isascii() else classes.get(character)].append(ord(character))
+    return list(grouped.values())
+
+
+@pytest.mark.parametrize("split", [split for split in PATTERNS if split != "none"])
+def test_every_code_point_is_cut_as_tiktoken_cuts_its_kind(families, split):
+    separator = "<|cut|>"
+    splitter = Splitter(Preparation(split), [(1, separator, True)])
+    words = _kernel.Tokenizer(
+        splitter.kernel, _kernel.Alphabet.words, [None], [], [], False, [], [], 1
+    )
+    examples = [CONTEXT.format(chr(family[0])) for family in families]
+    template = np.array([*map(ord, CONTEXT.format("\0") + separator)], "<u4")
+
+    for family, expected in zip(families, tiktoken_pieces(PATTERNS[split], examples), strict=True):
+        ends = np.array([*accumulate(map(len, [*expected, separator]))])
+        for start in range(0, len(family), 20_000):
+            codes = np.array(family[start : start + 20_000], "<u4")[:, None]
+            text = np.where(template == 0, codes, template).tobytes().decode("utf-32-le")
+            found = np.frombuffer(words.encode_spans(text, True)[2], "u4")
+            repeated = np.arange(len(codes))[:, None] * len(template) + ends
+            assert np.array_equal(found, repeated.ravel()), f"among those like U+{family[0]:04X}"
+
+
+@every_split
+def test_short_texts_are_cut_as_tiktoken_cuts_them(split):
+    chance = random.Random(1)
+    texts = [random_text(chance, chance.randint(0, 9)) for _ in range(3000)]
+    assert [pieces(text, split) for text in texts] == tiktoken_pieces(PATTERNS[split], texts)
+
+
+@every_split
+@both_scanners
+def test_long_texts_are_cut_as_the_pattern_cuts_them(split, portable, pytestconfig):
+    chance, pattern = random.Random(2), regex.compile(PATTERNS[split])
+    for _ in range(50_000 if pytestconfig.getoption("--sweep") else 1500):
+        length = chance.randint(30, 400)
+        text = random_text(chance, length, ASCII_PARTS) + random_text(chance, length // 4)
+        assert pieces(text, split, portable=portable) == pattern.findall(text), repr(text)
+
+
+@every_split
+def test_the_pattern_that_exports_carry_cuts_as_the_published_one(split):
+    chance = random.Random(3)
+    texts = [random_text(chance, chance.randint(0, 9)) for _ in range(2000)]
+    assert tiktoken_pieces(SPLIT_PATTERNS[split], texts) == tiktoken_pieces(PATTERNS[split], texts)
+
+
+@every_split
+def test_split_digits_isolates_each_number_character_within_its_piece(split):
+    chance = random.Random(4)
+    for _ in range(300):
+        text = random_text(chance, chance.randint(0, 400))
+        whole = regex.findall(PATTERNS[split], text)
+        expected = [part for piece in whole for part in regex.findall(r"\p{N}|\P{N}+", piece)]
+        assert pieces(text, split, split_digits=True) == expected

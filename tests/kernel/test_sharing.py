@@ -1,0 +1,82 @@
+"""One vocabulary under threads, forks and endless new words."""
+
+import multiprocessing
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from kernel.patterns import PATTERNS, encoding, random_text
+from support.texts import invented_text
+from tokenry.tokenizer.loading import load_tokenizer
+from tokenry.tokenizer.options import TrainingOptions
+from tokenry.tokenizer.training import train_documents
+from tokenry.tokenizer.vocabulary import TRAINING_SPLITS
+
+
+@pytest.fixture(scope="module")
+def vocabulary():
+    return train_documents([invented_text(5000)], TrainingOptions(max_merges=2000)).vocabulary
+
+
+@pytest.fixture(scope="module")
+def oracle(vocabulary):
+    return encoding(PATTERNS["o200k"], vocabulary.definition.tokens).encode_ordinary
+
+
+def test_sixteen_threads_get_the_ids_of_one(vocabulary, oracle):
+    # So many distinct words that the shared cache is replaced under its readers, again and again.
+    texts = [invented_text(5000, seed) for seed in range(24)] * 4
+    with ThreadPoolExecutor(16) as pool:
+        found = list(pool.map(load_tokenizer(vocabulary).encode, texts))
+    assert found == [*map(oracle, texts[:24])] * 4
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_process_forked_after_threads_ran_gets_the_same_ids(vocabulary, oracle):
+    tokenizer, text = load_tokenizer(vocabulary, threads=4), invented_text(40_000)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(tokenizer.count, [text] * 4))
+    forking = multiprocessing.get_context("fork")
+    answers, sender = forking.Pipe()
+    child = forking.Process(target=lambda: sender.send(tokenizer.encode(text)), daemon=True)
+    child.start()
+    assert answers.poll(120)
+    assert answers.recv() == oracle(text)
+
+
+@pytest.mark.parametrize("split", TRAINING_SPLITS)
+@pytest.mark.parametrize("normalize", ["none", "nfkc"])
+def test_a_long_text_gets_the_same_ids_wherever_it_is_cut_for_threads(split, normalize):
+    chance = random.Random(1)
+    text = "".join(random_text(chance, 12) + chance.choice(["", "a b"]) for _ in range(15_000))
+    options = TrainingOptions(
+        max_merges=300, split=split, normalize=normalize, special_tokens=["a b"], eos_token="a b"
+    )
+    tokenizer = load_tokenizer(train_documents([text], options).vocabulary, threads=4)
+    for shift in range(4):
+        how = {"parse_special": shift < 2, "add_special": True}
+        uncut = list(tokenizer.encode_spans(text[shift:], **how).ids)
+        assert tokenizer.encode(text[shift:], **how) == uncut
+        assert tokenizer.count(text[shift:], **how) == len(uncut)
+
+
+def test_a_batch_gets_the_ids_of_its_texts(vocabulary, oracle):
+    texts = [invented_text(words, words) for words in (0, 1, 30_000, 0, *range(300), 9000, 0)]
+    arrays = load_tokenizer(vocabulary, threads=4).encode_arrays(texts)
+    assert [ids.tolist() for ids in arrays] == [*map(oracle, texts)]
+
+
+def test_memory_stays_flat_under_endless_distinct_words(vocabulary):
+    tokenizer, chance = load_tokenizer(vocabulary, threads=1), random.Random(1)
+    letters = bytes(ord("a") + byte % 26 if byte > 24 else ord(" ") for byte in range(256))
+
+    def size_after(megabytes):
+        for _ in range(4 * megabytes):
+            tokenizer.count(chance.randbytes(250_000).translate(letters).decode())
+        return psutil.Process().memory_info().rss
+
+    settled = size_after(4)
+    # Remembering these two million words would take over 100 MB.
+    assert size_after(24) - settled < 20e6
