@@ -1,0 +1,1 @@
+"""What the client returns: the answers of openapi.yaml, field for field, as dataclasses."""

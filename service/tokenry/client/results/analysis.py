@@ -1,0 +1,121 @@
+"""Explanations, previews, comparisons and forecasts."""
+
+from dataclasses import dataclass
+
+from tokenry.client.results.common import Authorship, Notice, PlacedToken, Provenance, Token
+from tokenry.client.results.registry import LedgerRow
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    text: str
+    start: int
+    end: int
+    symbols: list[Token]
+    ids: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    piece: int
+    rank: int | None
+    position: int
+    left: Token | None
+    right: Token | None
+    token: Token
+
+
+@dataclass(frozen=True, kw_only=True)
+class PromptWarning(Notice):
+    start: int
+    end: int
+    examples: list[Token]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(Provenance):
+    normalized: str
+    pieces: list[Piece]
+    steps: list[Step]
+    tokens: list[PlacedToken]
+    warnings: list[PromptWarning]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SplitText:
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True, kw_only=True)
+class BeforeMerges:
+    corpus_tokens: int
+    vocab_size: int
+    bytes_per_token: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingPreview:
+    merges: list[LedgerRow]
+    stop_reason: str | None
+    size: int
+    base: Provenance | None
+    initial: BeforeMerges
+    documents: list[SplitText]
+    probe: SplitText | None
+    tokens: list[PlacedToken]
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnknownFragment:
+    text: str
+    count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measures(Provenance):
+    token_count: int
+    word_count: int
+    unknown_count: int
+    fertility: float | None
+    coverage: float | None
+    unknown_fragments: list[UnknownFragment]
+    chars_per_token: float | None
+    bytes_per_token: float | None
+    attention_ratio: float | None
+    round_trip: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    results: list[Measures]
+    recommended: str | None
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BigramModel(Authorship, Provenance):
+    name: str
+    corpus: str
+    corpus_digest: str
+    targets: int
+    pairs: int
+    observations: int
+    job: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class NextToken:
+    id: int | None
+    text: str
+    hex: str
+    count: int
+    probability: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forecast(Provenance):
+    context: Token | None
+    observations: int
+    targets: int
+    predictions: list[NextToken]
+    remaining_probability: float

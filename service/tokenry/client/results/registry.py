@@ -1,0 +1,116 @@
+"""What the registry holds."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from tokenry.client.results.common import Authorship, Notice, Provenance, Token
+
+
+@dataclass(frozen=True, kw_only=True)
+class Corpus(Authorship):
+    name: str
+    digest: str
+    document_count: int
+    bytes: int
+    languages: list[str]
+    parallel: bool
+    warnings: list[Notice]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Document:
+    index: int
+    language: str | None
+    text: str
+    truncated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingCorpus:
+    name: str
+    digest: str
+    weight: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Version(Authorship, Provenance):
+    name: str
+    version: int
+    mode: str
+    size: int
+    merge_count: int
+    special_tokens: dict[str, int]
+    aliases: list[str]
+    options: dict[str, Any] | None
+    corpora: list[TrainingCorpus]
+    base: str | None
+    job: str | None
+    stop_reason: str | None
+    engine: str
+    warnings: list[Notice]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LedgerRow:
+    rank: int
+    left: Token
+    right: Token
+    token: Token
+    pair_count: int | None
+    replacements: int | None
+    corpus_tokens: int | None
+    vocab_size: int | None
+    bytes_per_token: float | None
+    language: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve(Provenance):
+    items: list[LedgerRow]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AliasMove(Authorship):
+    version: int | None
+    previous: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alias(Provenance):
+    name: str
+    alias: str
+    version: int
+    moves: list[AliasMove]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Export(Provenance):
+    filename: str
+    data: bytes = field(repr=False)
+    split_pattern: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    phase: str | None
+    done: int
+    total: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key(Authorship):
+    id: str
+    name: str
+    role: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewKey(Key):
+    key: str = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    name: str | None
+    role: str
+    open: bool
