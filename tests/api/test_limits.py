@@ -84,6 +84,12 @@ def test_a_length_past_the_limit_is_refused_before_the_body_is_sent(limited, pat
         problem(connection.exchange(request_bytes(path, Content_Length=10**12)), 413)
 
 
+@pytest.mark.parametrize("path", ["/encode", "/corpora?name=large"])
+def test_a_client_that_sends_all_before_it_reads_still_gets_its_refusal(limited, path):
+    with Connection(limited) as connection:
+        problem(connection.exchange(request_bytes(path, b" " * 30_000_000)), 413)
+
+
 def test_a_chunked_body_is_refused_before_it_ends(limited):
     head = request_bytes("/encode", Content_Length=None, Transfer_Encoding="chunked")
     with Connection(limited) as connection:
@@ -126,6 +132,8 @@ def test_stalled_requests_give_back_their_threads(limited):
         uploads = [stack.enter_context(Connection(limited)) for _ in range(THREADS)]
         for connection in uploads:
             connection.send(request_bytes("/corpora?name=stalled", b"half", Content_Length=100))
+        uploads.append(stack.enter_context(Connection(limited)))
+        uploads[-1].send(request_bytes("/encode", b"half", Content_Length=100))
         in_its_head = stack.enter_context(Connection(limited))
         in_its_head.send(b"POST /encode HTTP/1.1\r\nHost: loc")
 

@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +12,7 @@ from sqlalchemy import Engine, event
 from werkzeug.test import Client
 
 from support.problems import problem
+from support.processes import PATIENCE
 from support.sockets import Connection, request_bytes
 from tokenry.api.app import create_app
 from tokenry.api.quick import QUICK_ROUTES
@@ -99,14 +101,16 @@ def test_a_fault_of_the_server_is_a_problem_that_hides_its_cause(app, monkeypatc
         assert "NoneType" not in response.text
 
 
-def test_the_loop_reads_a_request_only_once_it_is_whole():
+def test_the_loop_learns_where_a_request_ends_only_from_a_whole_head():
     data = request_bytes("/encode", BODY, Authorization="Bearer key")
 
-    request = read_request(memoryview(data + b"POST /next"), "127.0.0.1")
+    request = read_request(data + b"POST /next", "127.0.0.1")
 
     assert (json.loads(bytes(request.body)), request.length) == (BODY, len(data))
     assert request.environ["HTTP_AUTHORIZATION"] == "Bearer key"
-    assert not any(read_request(memoryview(data[:end]), "127.0.0.1") for end in range(len(data)))
+    head = len(data) - len(request.body)
+    assert not any(read_request(data[:end], "127.0.0.1") for end in range(head))
+    assert read_request(data[:head], "127.0.0.1").length == len(data)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +130,7 @@ def test_the_loop_reads_a_request_only_once_it_is_whole():
 )
 def test_the_loop_leaves_anything_unusual_to_gunicorn(line):
     data = request_bytes("/encode", BODY).replace(b"\r\n\r\n", b"\r\n%b\r\n\r\n" % line)
-    assert read_request(memoryview(data), "127.0.0.1") is None
+    assert read_request(data, "127.0.0.1") is None
 
 
 def test_one_connection_keeps_its_answers_in_order_whoever_gives_them(quick):
@@ -135,7 +139,8 @@ def test_one_connection_keeps_its_answers_in_order_whoever_gives_them(quick):
     decoding = request_bytes("/decode", {"vocabulary": "quick", "ids": IDS})
 
     with Connection(quick) as connection:
-        by_thread, by_loop = connection.exchange(plain), connection.exchange(plain)
+        by_thread = connection.exchange(request_bytes("/encode", BODY, Content_Encoding="identity"))
+        by_loop = connection.exchange(plain)
         connection.send(plain + refused + decoding + plain[:-3])
         assert connection.response().json()["ids"] == IDS
         problem(connection.response(), 403)
@@ -145,6 +150,37 @@ def test_one_connection_keeps_its_answers_in_order_whoever_gives_them(quick):
     assert by_loop.content == by_thread.content
     # Only gunicorn's own writer adds these two.
     assert by_thread.headers.keys() - by_loop.headers.keys() == {"server", "connection"}
+
+
+@pytest.mark.parametrize("fields", [{}, {"details": True}])
+def test_a_request_may_arrive_cut_anywhere(quick, fields):
+    data = request_bytes("/encode", {**BODY, **fields})
+    with Connection(quick) as connection:
+        connection.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for cut in range(1, len(data)):
+            connection.send(data[:cut])
+            quick.encode("quick", "lower")  # the loop has turned by the time this returns
+            assert connection.exchange(data[cut:]).json()["ids"] == IDS
+
+
+def test_a_client_that_hangs_up_in_mid_request_is_told_so(quick):
+    with Connection(quick) as connection:
+        connection.send(request_bytes("/encode", BODY)[:-3])
+        connection.socket.shutdown(socket.SHUT_WR)
+        problem(connection.response(), 400, "body_cut_short")
+
+
+def test_connections_that_stay_open_and_silent_delay_no_other(quick):
+    closing = request_bytes("/encode", BODY, Connection="close")
+    with ExitStack() as stack:
+        # Waiting even two seconds for each would outlast the client's patience.
+        for _ in range(PATIENCE):
+            stack.enter_context(Connection(quick))
+        answered = [stack.enter_context(Connection(quick)) for _ in range(PATIENCE)]
+        for connection in answered:
+            connection.send(closing)
+        assert all(connection.response().json()["ids"] == IDS for connection in answered)
+        assert quick.encode("quick", "lower") == IDS
 
 
 def test_a_client_that_reads_slowly_delays_no_other_and_loses_nothing(quick):

@@ -1,7 +1,7 @@
 """The plainest HTTP/1.1 request to a quick route, read from bytes that have already arrived.
 
-This refuses nothing. A request that is unfinished or in any way unusual is left to gunicorn's
-parser, so the two cannot disagree about where one ends.
+This refuses nothing. A head that is unfinished or in any way unusual is left to gunicorn's
+parser, so the two cannot disagree about where a request ends.
 """
 
 import re
@@ -23,13 +23,13 @@ _UNUSUAL = frozenset(
 )
 
 
-class WholeRequest(NamedTuple):
+class QuickRequest(NamedTuple):
     environ: WSGIEnvironment
-    body: memoryview
-    length: int  # of the head and the body
+    body: memoryview  # as much of it as has arrived
+    length: int  # of the head and the whole body
 
 
-def read_request(data: memoryview, peer: str) -> WholeRequest | None:
+def read_request(data: bytes, peer: str) -> QuickRequest | None:
     if not (head := _HEAD.match(data)):
         return None
     lines = head[2].decode().split("\r\n")[1:]
@@ -44,11 +44,11 @@ def read_request(data: memoryview, peer: str) -> WholeRequest | None:
         or "HTTP_HOST" not in environ
         or environ.get("HTTP_CONNECTION", "keep-alive").lower() != "keep-alive"
         or not body_length.isdigit()
-        or (length := head.end() + int(body_length)) > len(data)
     ):
         return None
     environ.update(REQUEST_METHOD="POST", PATH_INFO=head[1].decode(), REMOTE_ADDR=peer)
-    return WholeRequest(environ, data[head.end() : length], length)
+    length = head.end() + int(body_length)
+    return QuickRequest(environ, memoryview(data)[head.end() : length], length)
 
 
 def write_head(status: str, headers: Iterable[tuple[str, str]]) -> bytes:
