@@ -76,7 +76,7 @@ def test_a_failed_job_says_why(any_server, unique):
         ({"vocabsize": 300}, "/vocabsize", "`vocab_size`"),
         ({"lowercase": "no"}, "/lowercase", "true or false"),
         ({"mode": "bpe"}, "/mode", "byte_bpe"),
-        ({"special_tokens": ["<s>", ""]}, "/special_tokens", "empty"),
+        ({"special_tokens": ["<s>", ""]}, "/special_tokens", "1 to 1,024 bytes"),
         ({"corpora": [{"name": "a", "weight": 0}]}, "/corpora/0/weight", "1"),
     ],
 )

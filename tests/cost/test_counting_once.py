@@ -15,7 +15,7 @@ def service(tmp_path):
     settings = Settings(data_dir=tmp_path, corpus_row_bytes=100, max_estimate_documents=80)
     migrate(settings)
     app = create_app(settings)
-    client, registry = app.test_client(), app.extensions["tokenry"].registry
+    client, registry = app.flask.test_client(), app.service.registry
     client.post("/vocabularies", json={"name": "bytes", "documents": ["abc"]})
     run_queued(registry)
     client.post("/corpora?name=table&parallel=true", data=TABLE, content_type="text/csv")

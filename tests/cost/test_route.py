@@ -171,7 +171,7 @@ def test_csv_is_the_same_table_and_keeps_text_as_text(estimate):
         ({"price": PRICE, "model": "gpt-4o"}, "not both"),
         ({"provider": "openai"}, "only with `model`"),
         ({"model": "gtp-4o"}, "gpt-4o"),
-        ({"model": "gemma-3"}, "no price"),
+        ({"model": "gemma-3", "provider": "google"}, "no price"),
         ({"input_tokens": None, "translations": {"de": "a"}}, "`language` names the reference"),
         ({"input_tokens": None, "translations": {"en": "a", "de": ""}}, "not empty"),
     ],
