@@ -1,0 +1,78 @@
+"""The canonical document keeps a vocabulary whole, and a damaged one is refused with its cause."""
+
+import json
+from functools import reduce
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kernel.test_trainer import DOCUMENTS, OPTIONS
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.document import dump_document, load_document
+from tokenry.tokenizer.loading import load_tokenizer
+from tokenry.tokenizer.options import resolve_options
+from tokenry.tokenizer.training import train_documents
+
+SMALL = (
+    b'{"chat_templates":{},"format":"tokenry-vocabulary","roles":{"bos_token":"<s>"},"table":{'
+    b'"added_tokens":[{"id":4,"special":true,"text":"<s>"}],"ignore_merges":false,'
+    b'"merges":[[1,2]],"mode":"char_bpe","prefix_ids":[4],"preparation":{"lowercase":false,'
+    b'"normalize":"none","split":"words","split_digits":false},"suffix_ids":[],'
+    b'"tokens":[null,"61","c3a9","61c3a9"],"word_ends":[]},"version":1}'
+)
+
+
+def changed(path, value):
+    content = json.loads(SMALL)
+    reduce(lambda part, key: part[key], path[:-1], content)[path[-1]] = value
+    return json.dumps(content).encode()
+
+
+def paths(part, path=()):
+    keys = part if isinstance(part, dict) else range(len(part)) if isinstance(part, list) else ()
+    return [found for key in keys for found in [(*path, key), *paths(part[key], (*path, key))]]
+
+
+def test_the_bytes_that_digests_rest_on_are_these():
+    options = resolve_options({"mode": "char_bpe", "bos_token": "<s>"})
+    assert dump_document(train_documents(["aéaé"], options).vocabulary) == SMALL
+
+
+@given(DOCUMENTS, OPTIONS)
+def test_a_loaded_document_has_the_same_bytes_and_ids(documents, options):
+    vocabulary = train_documents(documents, options).vocabulary
+    loaded = load_document(dump_document(vocabulary))
+    assert dump_document(loaded) == dump_document(vocabulary)
+    before, after = load_tokenizer(vocabulary), load_tokenizer(loaded)
+    assert [*map(after.encode, documents)] == [*map(before.encode, documents)]
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "cause"),
+    [
+        (["version"], 2, "newer tokenry"),
+        (["table", "tokens", 2], "61", "same bytes"),
+        (["table", "tokens", 2], "c3", "whole UTF-8"),
+        (["table", "merges", 0], [2, 1], "merge 1"),
+        (["table", "merges", 0], [1, 10**7], "whole number"),
+        (["table", "added_tokens", 0, "id"], 1, "two tokens"),
+        (["table", "prefix_ids"], [9], "not one of its ids"),
+        (["table", "preparation", "split"], "gpt5", "must be one of"),
+    ],
+)
+def test_a_damaged_document_is_refused_with_its_cause(path, value, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        load_tokenizer(load_document(changed(path, value)))
+
+
+@given(
+    st.sampled_from(paths(json.loads(SMALL))),
+    st.sampled_from([None, True, -1, 0, 3, 2**70, 1.5, "", "61", "none", [], [[]], [0, 0], {}]),
+)
+def test_any_change_is_refused_or_leaves_a_vocabulary_that_works(path, value):
+    try:
+        tokenizer = load_tokenizer(load_document(changed(path, value)))
+    except InvalidInput:
+        return
+    assert tokenizer.decode(tokenizer.encode("aéé")) in ("aéé".encode(), "\ufffdéé".encode())
