@@ -1,0 +1,34 @@
+"""Runs benchmarks, and writes each one's section of docs/benchmarks.md."""
+
+import argparse
+import re
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import PROJECT, QUICK
+
+NAMES = ("encoding", "long_texts", "training", "parity", "serving", "scale", "evaluation", "soak")
+PAGE = PROJECT / "docs/benchmarks.md"
+
+
+def with_section(page: str, section: str) -> str:
+    """The page, with `section` in place of the one that has its heading, or else at the end."""
+    parts = [part.strip() for part in re.split(r"(?m)^(?=## )", page)]
+    by_heading = {part.partition("\n")[0]: part for part in [*parts, section.strip()]}
+    return "\n\n".join(by_heading.values()) + "\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--texts", type=Path, required=True, help="the benchmark texts' folder")
+    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    arguments = parser.parse_args()
+    for name in arguments.only:
+        section = import_module(f"benchmarks.{name}").run(arguments.texts.resolve())
+        print(section, flush=True)
+        if not QUICK:
+            PAGE.write_text(with_section(PAGE.read_text(), section))
+
+
+if __name__ == "__main__":
+    main()
