@@ -24,12 +24,7 @@ _BROKER_TIMEOUT_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
-def run_worker(
-    settings: Settings,
-    *,
-    on_ready: Callable[[], None] | None = None,
-    on_sweep: Callable[[], None] | None = None,
-) -> int:
+def run_worker(settings: Settings, on_sweep: Callable[[], None] | None = None) -> int:
     """Runs until SIGTERM or SIGINT, hands back what is running, and returns an exit status."""
     app = _worker_app(settings)
     stopping = mmap.mmap(-1, 1)  # one byte that the pool's processes share
@@ -46,12 +41,12 @@ def run_worker(
 
     def ready(**_: Any) -> None:
         sweeper.start(on_sweep)
-        if on_ready:
-            on_ready()
+        log.info("worker ready")
 
     def shutting_down(**_: Any) -> None:
         stopping[0] = 1
         sweeper.stop()
+        log.info("worker stopping")
 
     app.task(wake, name=WAKE_TASK)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # the caller's logging stands

@@ -44,11 +44,7 @@ def worker(data_dir: Path | None, heartbeat: Path | None, supervised: bool) -> i
     from tokenry_workers.app import run_worker
 
     settings = _begin_supervised(data_dir) if supervised else _begin_on_database(data_dir)
-    return run_worker(
-        settings,
-        on_ready=lambda: logger.info("worker ready"),
-        on_sweep=heartbeat.touch if heartbeat else None,
-    )
+    return run_worker(settings, on_sweep=heartbeat.touch if heartbeat else None)
 
 
 def open_registry(data_dir: Path | None, *, create: bool) -> AbstractContextManager[Registry]:
