@@ -51,9 +51,7 @@ class _Connections:
 
     def get(self) -> httpx.Client:
         if (process := os.getpid()) not in self._by_process:
-            # Shorter than the server's keep-alive, so that no request meets a closing connection.
-            limits = httpx.Limits(max_connections=None, keepalive_expiry=1)
-            self._by_process.setdefault(process, httpx.Client(limits=limits))
+            self._by_process.setdefault(process, httpx.Client())
         return self._by_process[process]
 
     def close(self) -> None:
