@@ -111,5 +111,6 @@ def rate_table(rates: dict[str, dict[str, float]]) -> str:
     rows = []
     for case, by_encoder in rates.items():
         *peers, ours = by_encoder.values()
-        rows.append([case, *(f"{rate:,.0f}" for rate in (*peers, ours)), f"{ours / max(peers):.2f}x"])
+        ratio = f"{ours / max(peers):.2f}x"
+        rows.append([case, *(f"{rate:,.0f}" for rate in (*peers, ours)), ratio])
     return table(["", *LABELS.values(), "To the best peer"], rows)

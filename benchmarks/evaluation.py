@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.server import running_server
-
 from tokenry.analysis.words import between_words, count_words
 
 TEXTS = ("english", "code", "multi")

@@ -3,12 +3,12 @@ from functools import cache
 
 import psutil
 import pytest
-from tokenry.tokenizer.loading import load_tokenizer
 from transformers import AutoTokenizer
 
 from formats.samples import byte_level_json, codes
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.chat import count_messages, render_chat
+from tokenry.tokenizer.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary import Pipeline, Vocabulary
 
 HELLO = [{"role": "user", "content": "Hello"}]

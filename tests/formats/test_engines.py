@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tokenry.tokenizer.loading import load_tokenizer
 
 from formats.samples import (
     ANY_TEXT,
@@ -19,6 +18,7 @@ from formats.samples import (
     library_of,
 )
 from tokenry.errors import InvalidInput
+from tokenry.tokenizer.loading import load_tokenizer
 from tokenry.tokenizer.pipeline import PipelineTokenizer
 from tokenry.tokenizer.vocabulary import SPLIT_PATTERNS, Pipeline, Vocabulary
 

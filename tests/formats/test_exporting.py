@@ -10,17 +10,17 @@ import tiktoken
 import tiktoken.load
 import tokenizers
 from hypothesis import given
-from tokenry.tokenizer.document import dump_document
-from tokenry.tokenizer.loading import load_tokenizer
-from tokenry.tokenizer.options import resolve_options
-from tokenry.tokenizer.training import train_documents
 from transformers import AutoTokenizer
 
 from formats.samples import ANY_TEXT, DOCUMENTS, TEXTS, import_json, rank_file
 from tokenry.errors import InvalidInput
+from tokenry.tokenizer.document import dump_document
 from tokenry.tokenizer.formats import exporting
 from tokenry.tokenizer.formats.exporting import export
 from tokenry.tokenizer.formats.importing import read_vocabulary
+from tokenry.tokenizer.loading import load_tokenizer
+from tokenry.tokenizer.options import resolve_options
+from tokenry.tokenizer.training import train_documents
 from tokenry.tokenizer.vocabulary import MODES, SPLIT_PATTERNS, TRAINING_SPLITS
 
 ROLES = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}

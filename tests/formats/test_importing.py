@@ -3,7 +3,6 @@ import json
 import zipfile
 
 import pytest
-from tokenry.tokenizer.document import dump_document
 
 from formats.samples import (
     TEXTS,
@@ -16,6 +15,7 @@ from formats.samples import (
     rank_file,
 )
 from tokenry.errors import InvalidInput, TooLarge
+from tokenry.tokenizer.document import dump_document
 from tokenry.tokenizer.formats.importing import read_vocabulary
 from tokenry.tokenizer.vocabulary import Pipeline, Vocabulary
 

@@ -1,14 +1,14 @@
 import random
 
 import pytest
-from tokenry.tokenizer.options import resolve_options
-from tokenry.tokenizer.training import train_documents
 
 from support.registry import add_version, count_rows, finish, ledger_of, refused, store, train
 from tokenry.intake import read_inline_parallel
 from tokenry.registry.models import Corpus, DocumentHashes, Job
 from tokenry.registry.overlap import Overlap
 from tokenry.registry.reclaiming import reclaim
+from tokenry.tokenizer.options import resolve_options
+from tokenry.tokenizer.training import train_documents
 
 LOW = ["low low low lower lower newest newest widest", "slow and slower", "the widest west"]
 PARALLEL = {

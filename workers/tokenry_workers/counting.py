@@ -7,12 +7,12 @@ from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenry.tokenizer.counting import DOCUMENT_END, PieceCounter
-from tokenry.tokenizer.training import Training
 
 from tokenry.errors import InvalidInput
 from tokenry.registry import Registry
 from tokenry.registry.texts import Run, gathered
+from tokenry.tokenizer.counting import DOCUMENT_END, PieceCounter
+from tokenry.tokenizer.training import Training
 from tokenry_workers.shards import Span
 
 ALL = ""  # the one group, when languages are not counted apart

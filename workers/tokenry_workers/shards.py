@@ -12,11 +12,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenry.tokenizer.counting import Splitter
 
 from tokenry.registry import Registry
 from tokenry.registry.models import Corpus
 from tokenry.settings import MIB
+from tokenry.tokenizer.counting import Splitter
 
 _SEARCH_BYTES = 1 * MIB
 

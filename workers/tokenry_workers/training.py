@@ -6,12 +6,6 @@ from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
-from tokenry.tokenizer.document import digest_of, dump_document
-from tokenry.tokenizer.ledger import Trained, cut_down
-from tokenry.tokenizer.loading import load_tokenizer
-from tokenry.tokenizer.options import TrainingOptions
-from tokenry.tokenizer.training import Training
-
 from tokenry.errors import InvalidInput
 from tokenry.registry import blobs
 from tokenry.registry.database import Transaction
@@ -20,6 +14,11 @@ from tokenry.registry.models import Version
 from tokenry.registry.tasks import Progress
 from tokenry.registry.training import Recipe
 from tokenry.registry.vocabularies import corpora_behind, describe, publish
+from tokenry.tokenizer.document import digest_of, dump_document
+from tokenry.tokenizer.ledger import Trained, cut_down
+from tokenry.tokenizer.loading import load_tokenizer
+from tokenry.tokenizer.options import TrainingOptions
+from tokenry.tokenizer.training import Training
 from tokenry.tokenizer.vocabulary import Table, Vocabulary
 from tokenry_workers.counting import ALL, Counts
 from tokenry_workers.shards import Span, divide, whole_corpora

@@ -113,7 +113,8 @@ class Bigrams:
     def _total_between(self, lowest: Numbers, highest: Numbers) -> Numbers:
         first = np.searchsorted(self._keys, lowest)
         last = np.searchsorted(self._keys, highest, "right")
-        return self._running_total[last] - self._running_total[first]
+        totals: Numbers = self._running_total[last] - self._running_total[first]
+        return totals
 
 
 def count_pairs(batches: Iterable[Batch]) -> Iterator[tuple[Batch, Numbers, Numbers]]:

@@ -1,5 +1,6 @@
 """The figures by which vocabularies are compared, and the recommendation that follows from them."""
 
+import builtins
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -37,7 +38,7 @@ class TextSize(NamedTuple):
     words: int = 0
 
     @classmethod
-    def of(cls, data: "bytes", separator: "bytes") -> "TextSize":
+    def of(cls, data: builtins.bytes, separator: builtins.bytes) -> "TextSize":
         """`data` is UTF-8 documents with a `separator` byte between them, which is not counted."""
         size = len(data) - data.count(separator)
         continuations = np.count_nonzero(np.frombuffer(data, np.uint8) & 0xC0 == 0x80)
