@@ -389,6 +389,309 @@ paths:
         type: string
         minLength: 1
       example: demo
+  /compat/llamacpp/{ref}/tokenize:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlamaTokens'
+              example:
+                tokens:
+                - id: 257
+                  piece: low
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LlamaTokenizeRequest'
+            example:
+              content: low
+              with_pieces: true
+      summary: Encode text, as llama.cpp does
+      tags:
+      - llamacpp
+      operationId: llamacpp_tokenize
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /compat/llamacpp/{ref}/detokenize:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LlamaContent'
+              example:
+                content: lower
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LlamaDetokenizeRequest'
+            example:
+              tokens:
+              - 257
+              - 101
+              - 114
+      summary: Join the pieces of ids, as llama.cpp does
+      tags:
+      - llamacpp
+      operationId: llamacpp_detokenize
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /compat/tei/{ref}/tokenize:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      id:
+                        type: integer
+                      text:
+                        type: string
+                      special:
+                        type: boolean
+                      start:
+                        type:
+                        - integer
+                        - 'null'
+                        description: In bytes of UTF-8. Null if `special`.
+                      stop:
+                        type:
+                        - integer
+                        - 'null'
+                        description: In bytes of UTF-8. Null if `special`.
+                    required:
+                    - id
+                    - text
+                    - special
+                    - start
+                    - stop
+              example:
+              - - id: 257
+                  text: low
+                  special: false
+                  start: 0
+                  stop: 3
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TeiTokenizeRequest'
+            example:
+              inputs: low
+      summary: Encode texts, as Text Embeddings Inference does
+      tags:
+      - tei
+      operationId: tei_tokenize
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /compat/tei/{ref}/decode:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: string
+              example:
+              - lower
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TeiDecodeRequest'
+            example:
+              ids:
+              - 257
+              - 101
+              - 114
+      summary: Decode ids, as Text Embeddings Inference does
+      tags:
+      - tei
+      operationId: tei_decode
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /compat/vllm/{ref}/tokenize:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VllmTokens'
+              example:
+                count: 3
+                max_model_len: 2147483647
+                tokens:
+                - 257
+                - 101
+                - 114
+                token_strs: null
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/VllmTokenizeRequest'
+            example:
+              prompt: lower
+      summary: Encode a prompt or a chat, as vLLM does
+      tags:
+      - vllm
+      operationId: vllm_tokenize
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /compat/vllm/{ref}/detokenize:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VllmPrompt'
+              example:
+                prompt: lower
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/VllmDetokenizeRequest'
+            example:
+              tokens:
+              - 257
+              - 101
+              - 114
+      summary: Decode ids, as vLLM does
+      tags:
+      - vllm
+      operationId: vllm_detokenize
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /compat/vllm/{ref}/tokenizer_info:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                - tokenizer_class
+              example:
+                tokenizer_class: PreTrainedTokenizerFast
+                eos_token: <|end|>
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Show token roles and the chat template, as vLLM does
+      tags:
+      - vllm
+      operationId: vllm_tokenizer_info
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
   /corpora:
     post:
       parameters:
@@ -1315,6 +1618,196 @@ paths:
       - operation
       operationId: read_metrics
       x-role: reader
+  /hub/tokenry/{name}/resolve/{revision}/{filename}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                version: '1.0'
+                model:
+                  type: BPE
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Download tokenizer.json or tokenizer_config.json
+      description: The revision is `main`, a version, an alias, or the commit that `X-Repo-Commit` gave.
+      tags:
+      - hub
+      operationId: hub_download
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    - in: path
+      name: revision
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: main
+    - in: path
+      name: filename
+      required: true
+      schema:
+        type: string
+      example: tokenizer.json
+  /hub/api/models/tokenry/{name}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                id: tokenry/demo
+                sha: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+                siblings:
+                - rfilename: tokenizer.json
+                  size: 5120
+                  blobId: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Describe a name's highest version as a repository
+      tags:
+      - hub
+      operationId: hub_repository
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+  /hub/api/models/tokenry/{name}/revision/{revision}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                id: tokenry/demo
+                sha: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+                siblings:
+                - rfilename: tokenizer.json
+                  size: 5120
+                  blobId: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Describe a revision as a repository
+      tags:
+      - hub
+      operationId: hub_revision
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    - in: path
+      name: revision
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: main
+  /hub/api/models/tokenry/{name}/tree/{revision}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+              example:
+              - type: file
+                path: tokenizer.json
+                size: 5120
+                oid: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List a revision's files
+      tags:
+      - hub
+      operationId: hub_tree
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    - in: path
+      name: revision
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: main
+  /hub/api/models/tokenry/{name}/tree/{revision}/{folder}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  type: object
+              example: []
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List a folder
+      description: transformers looks for further chat templates in one. There are no folders, so this
+        is a 404.
+      tags:
+      - hub
+      operationId: hub_folder
+      x-role: reader
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: demo
+    - in: path
+      name: revision
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: main
+    - in: path
+      name: folder
+      required: true
+      schema:
+        type: string
   /jobs:
     get:
       parameters:
@@ -2272,6 +2765,12 @@ tags:
   description: See how a text comes by its tokens, and how they are learned
 - name: bigrams
   description: Baseline language models that count pairs of tokens
+- name: llamacpp
+  description: The tokenizer routes of llama.cpp's server
+- name: tei
+  description: The tokenizer routes of Text Embeddings Inference
+- name: vllm
+  description: vLLM's tokenizer routes
 - name: corpora
   description: Named, immutable lists of documents
 - name: cost
@@ -2286,6 +2785,8 @@ tags:
   description: Vocabularies in and out, id for id
 - name: operation
   description: Health and metrics
+- name: hub
+  description: The Hugging Face Hub, read-only. Set HF_ENDPOINT to /hub.
 - name: jobs
   description: Work that runs on a worker
 - name: keys
@@ -3051,6 +3552,183 @@ components:
       - remaining_probability
       - targets
       - vocabulary
+      additionalProperties: false
+    LlamaTokenizeRequest:
+      type: object
+      properties:
+        content:
+          type:
+          - string
+          - array
+          items:
+            type:
+            - string
+            - integer
+          description: A text, or a list of texts and ids.
+        add_special:
+          type: boolean
+          default: false
+        parse_special:
+          type: boolean
+          default: true
+        with_pieces:
+          type: boolean
+          default: false
+    LlamaTokens:
+      type: object
+      properties:
+        tokens:
+          type: array
+          items:
+            oneOf:
+            - type: integer
+            - type: object
+              properties:
+                id:
+                  type: integer
+                piece:
+                  type:
+                  - string
+                  - array
+                  items:
+                    type: integer
+          description: A piece that is not UTF-8 is a list of bytes.
+      required:
+      - tokens
+      additionalProperties: false
+    LlamaDetokenizeRequest:
+      type: object
+      properties:
+        tokens:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+    LlamaContent:
+      type: object
+      properties:
+        content:
+          type: string
+      required:
+      - content
+      additionalProperties: false
+    TeiTokenizeRequest:
+      type: object
+      properties:
+        inputs:
+          type:
+          - string
+          - array
+          items:
+            type: string
+          description: A text, or a batch of them.
+        add_special_tokens:
+          type: boolean
+          default: true
+        prompt_name:
+          type: string
+          description: 'Refused: a vocabulary holds no Sentence Transformers prompts.'
+      required:
+      - inputs
+    TeiDecodeRequest:
+      type: object
+      properties:
+        ids:
+          type: array
+          items:
+            type:
+            - integer
+            - array
+            items:
+              type: integer
+          description: Ids, or a batch of them.
+        skip_special_tokens:
+          type: boolean
+          default: true
+      required:
+      - ids
+    VllmTokenizeRequest:
+      type: object
+      properties:
+        prompt:
+          type: string
+        messages:
+          type: array
+          items:
+            type: object
+            properties:
+              role:
+                type: string
+              content: {}
+          description: A chat, as OpenAI's API and transformers take it.
+        add_special_tokens:
+          type: boolean
+          description: By default true for `prompt`, and false for `messages`.
+        return_token_strs:
+          type: boolean
+          default: false
+        add_generation_prompt:
+          type: boolean
+          default: true
+        continue_final_message:
+          type: boolean
+          default: false
+        tools:
+          type: array
+          items:
+            type: object
+          description: JSON schemas of the tools on offer.
+        chat_template_kwargs:
+          type: object
+          description: Further variables for the chat template, such as `enable_thinking`.
+        chat_template:
+          type: string
+          description: Refused, as vLLM refuses it by default.
+    VllmTokens:
+      type: object
+      properties:
+        count:
+          type: integer
+          minimum: 0
+        max_model_len:
+          type: integer
+          minimum: 0
+          description: 'Always 2147483647: a vocabulary has no context window.'
+        tokens:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+        token_strs:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: As `convert_ids_to_tokens` spells them.
+      required:
+      - count
+      - max_model_len
+      - token_strs
+      - tokens
+      additionalProperties: false
+    VllmDetokenizeRequest:
+      type: object
+      properties:
+        tokens:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+      required:
+      - tokens
+    VllmPrompt:
+      type: object
+      properties:
+        prompt:
+          type: string
+      required:
+      - prompt
       additionalProperties: false
     InlineCorpus:
       type: object

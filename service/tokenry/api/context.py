@@ -10,6 +10,7 @@ from tokenry.api.bodies import Body, open_body
 from tokenry.api.metrics import Metrics
 from tokenry.registry import Registry
 from tokenry.registry.catalog import Resolved
+from tokenry.registry.snapshot import Entry
 from tokenry.settings import Settings
 
 
@@ -47,6 +48,11 @@ def resolve(reference: str) -> Resolved:
 
 def provenance(resolved: Resolved) -> dict[str, Any]:
     return {"vocabulary": resolved.reference, "digest": resolved.digest}
+
+
+def provenance_headers(entry: Entry) -> dict[str, str]:
+    """For an answer whose body is in another program's format."""
+    return {"Tokenry-Vocabulary": entry.reference, "Tokenry-Digest": entry.digest}
 
 
 def body_stream(setting: str) -> Body:

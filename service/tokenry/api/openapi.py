@@ -33,6 +33,7 @@ _PATH_PARAMETERS = {
     "name": {"example": "demo"},
     "alias": {"example": "production"},
     "revision": {"example": "main"},
+    "filename": {"example": "tokenizer.json"},
 }
 
 

@@ -92,6 +92,10 @@ class Tokenizer(ABC):
         """None for an id that is not in use."""
 
     @abstractmethod
+    def token_spelling(self, token: int) -> str:
+        """A token as `tokenizers` writes it, such as `Ġthe`. The id must be in use."""
+
+    @abstractmethod
     def merges(self) -> Sequence[Merge]:
         """In the order applied; empty if the vocabulary is not BPE."""
 

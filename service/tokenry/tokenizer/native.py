@@ -18,6 +18,7 @@ from tokenry.tokenizer.engine import (
     byte_without_token,
     unknown_id,
 )
+from tokenry.tokenizer.pipeline_spelling import spell_bytes
 from tokenry.tokenizer.vocabulary import END_OF_WORD, UNKNOWN_ID, UNKNOWN_TEXT, Table, Vocabulary
 
 _ALPHABETS = {"byte_bpe": "bytes", "char_bpe": "characters", "char": "characters", "word": "words"}
@@ -34,6 +35,7 @@ class NativeTokenizer(Tokenizer):
         self.vocabulary, self.table = vocabulary, table
         self.mode, self.size, self.added_tokens = table.mode, table.size, table.added_tokens
         self.unknown_id = None if table.mode == "byte_bpe" else UNKNOWN_ID
+        self._added_ids = frozenset(token.id for token in table.added_tokens)
         try:
             self.splitter = Splitter(table.preparation, table.added_tokens)
             self.kernel = _kernel.Tokenizer(
@@ -117,13 +119,17 @@ class NativeTokenizer(Tokenizer):
             return UNKNOWN_TEXT
         return super().token_text(token) + (END_OF_WORD if token in self.table.word_ends else "")
 
+    def token_spelling(self, token: int) -> str:
+        if self.mode != "byte_bpe" or token in self._added_ids:
+            return self.token_text(token)
+        return spell_bytes(self.kernel.token_bytes(token))
+
     def merges(self) -> Sequence[Merge]:
         return list(map(Merge._make, self.kernel.merges()))
 
     def unreachable_ids(self) -> list[int]:
         """Tokens that no text is encoded to."""
-        added = {token.id for token in self.added_tokens}
-        return [token for token in self.kernel.unreachable_ids() if token not in added]
+        return [token for token in self.kernel.unreachable_ids() if token not in self._added_ids]
 
     def trace(self, text: str, *, parse_special: bool = False) -> Trace:
         try:

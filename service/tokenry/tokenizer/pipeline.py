@@ -125,6 +125,9 @@ class PipelineTokenizer(Tokenizer):
         prefix, _, suffix = self._spelling.split_affixes(self._spellings[token])
         return prefix + show_bytes(self._bytes[token]) + suffix
 
+    def token_spelling(self, token: int) -> str:
+        return self._spellings[token]
+
     def merges(self) -> Sequence[Merge]:
         return self._merges
 

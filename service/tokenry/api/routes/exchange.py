@@ -7,7 +7,7 @@ from marshmallow import ValidationError
 from tokenry.api.answers import file_answer
 from tokenry.api.blueprint import Blueprint
 from tokenry.api.bodies import read_all
-from tokenry.api.context import body_stream, caller, registry, resolve, settings
+from tokenry.api.context import body_stream, caller, provenance_headers, registry, resolve, settings
 from tokenry.api.fields import Choice, Text
 from tokenry.api.multipart import MULTIPART_TYPE, read_parts
 from tokenry.api.problems import InvalidFields
@@ -128,9 +128,7 @@ def export_vocabulary(query: dict[str, Any], ref: str) -> Response:
             headers["Tokenry-Split-Pattern"] = SPLIT_PATTERNS[tokenizer.table.preparation.split]
     filename, media_type, data = file
     response = file_answer(f"{entry.name}-{entry.version}.{filename}", media_type, data)
-    response.headers.update(
-        headers | {"Tokenry-Vocabulary": entry.reference, "Tokenry-Digest": entry.digest}
-    )
+    response.headers.update(headers | provenance_headers(entry))
     return response
 
 

@@ -11,7 +11,7 @@ import orjson
 from tokenry.tokenizer.engine import Tokenizer
 from tokenry.tokenizer.formats.files import File, Kind
 from tokenry.tokenizer.formats.refusals import CannotCarry, bad_file
-from tokenry.tokenizer.vocabulary import AddedToken
+from tokenry.tokenizer.vocabulary import AddedToken, Vocabulary
 
 KINDS = (Kind.CONFIG, Kind.ROLES, Kind.ADDED, Kind.TEMPLATE_JSON, Kind.TEMPLATE)
 
@@ -104,8 +104,14 @@ def write_configuration(tokenizer: Tokenizer, settings: Mapping[str, Any]) -> by
             config[role] = text
         elif any(role in template for template in templates.values()):
             raise CannotCarry(f"its chat template needs {role}, which is not an added token")
-    if templates.keys() == {"default"}:
-        config["chat_template"] = templates["default"]
-    elif templates:
-        config["chat_template"] = [{"name": n, "template": t} for n, t in sorted(templates.items())]
+    config |= template_setting(tokenizer.vocabulary)
     return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def template_setting(vocabulary: Vocabulary) -> dict[str, Any]:
+    """`chat_template` as tokenizer_config.json holds it, if there is one."""
+    templates = vocabulary.chat_templates
+    if templates.keys() == {"default"}:
+        return {"chat_template": templates["default"]}
+    named = [{"name": name, "template": text} for name, text in sorted(templates.items())]
+    return {"chat_template": named} if named else {}

@@ -27,6 +27,8 @@ from tokenry.tokenizer.pipeline_parts import plain
 from tokenry.tokenizer.vocabulary import SPLIT_PATTERNS, Pipeline, Table
 
 JSON_TYPE, ZIP_TYPE, TEXT_TYPE = "application/json", "application/zip", "text/plain"
+# Under any model's own class, transformers would put that model's split in place of ours.
+TOKENIZER_CLASS = "PreTrainedTokenizerFast"
 
 
 class Export(NamedTuple):
@@ -45,8 +47,7 @@ def export(tokenizer: Tokenizer, format: str) -> Export:
 def hub_files(tokenizer: Tokenizer) -> dict[str, bytes]:
     """The files of the `huggingface` export. The same vocabulary always gives the same bytes."""
     with _refusing("huggingface"):
-        # Under any model's own class, transformers would put that model's split in place of ours.
-        config = write_configuration(tokenizer, {"tokenizer_class": "PreTrainedTokenizerFast"})
+        config = write_configuration(tokenizer, {"tokenizer_class": TOKENIZER_CLASS})
         return {"tokenizer.json": _tokenizer_json(tokenizer), "tokenizer_config.json": config}
 
 

@@ -1,0 +1,138 @@
+"""The Hub's own clients, unmodified. They read HF_ENDPOINT once, so each runs in a process."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from huggingface_hub import HfApi, errors
+
+from support.problems import problem
+from support.processes import PATIENCE
+from support.servers import Api, answer
+from support.stack import running
+
+TEXT = "low lower newest 雪<|end|>"
+TEMPLATE = "{% for m in messages %}{{ m.content }}{{ eos_token }}{% endfor %}"
+# Loads both ways for each line of input, so that one process sees an alias move.
+LOADER = f"""
+import json, sys
+from tokenizers import Tokenizer
+from transformers import AutoTokenizer
+
+for revision in map(str.strip, sys.stdin):
+    auto = AutoTokenizer.from_pretrained("tokenry/demo", revision=revision)
+    plain = Tokenizer.from_pretrained("tokenry/demo", revision=revision)
+    chat = auto.apply_chat_template([{{"role": "user", "content": "low"}}], tokenize=False)
+    print(json.dumps([auto.encode({TEXT!r}), plain.encode({TEXT!r}).ids, chat]), flush=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def hub(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("hub")
+    with running(request, folder, admin_key="the-first-key-of-this-test-server") as server:
+        for text in ("low low low lower", "newest newest"):
+            server.train("demo", [text], eos_token="<|end|>", chat_template=TEMPLATE)
+        yield server
+
+
+@pytest.fixture(scope="module")
+def reader_key(hub):
+    return hub.post("/keys", role="reader")["key"]
+
+
+@pytest.fixture
+def hub_environment(hub, reader_key, tmp_path):
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith("HF_")}
+    own = {"HF_ENDPOINT": f"{hub.url}/hub", "HF_TOKEN": reader_key, "HF_HOME": str(tmp_path / "hf")}
+    return inherited | own | {"HF_HUB_DISABLE_UPDATE_CHECK": "1"}
+
+
+def point(hub, version):
+    answer(hub.http.put("/vocabularies/demo/aliases/production", json={"version": version}))
+
+
+def expected(hub, version):
+    ids = hub.post("/encode", vocabulary=f"demo@{version}", text=TEXT, parse_special=True)["ids"]
+    return [ids, ids, "low<|end|>"]
+
+
+def test_both_libraries_load_a_revision_and_follow_an_alias(hub, hub_environment):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", LOADER], env=hub_environment, **pipes) as loader:
+
+        def load(revision):
+            print(revision, file=loader.stdin, flush=True)
+            return json.loads(loader.stdout.readline())
+
+        assert expected(hub, 1) != expected(hub, 2)
+        for version in (1, 2, 1):
+            point(hub, version)
+            assert load("production") == expected(hub, version)
+        assert load("main") == expected(hub, 2)
+        assert load("1") == expected(hub, 1)
+
+
+def test_hf_downloads_a_repository_and_verifies_it(hub, hub_environment, tmp_path):
+    def hf(*arguments):
+        command = [Path(sys.executable).with_name("hf"), *arguments, "--revision", "1"]
+        subprocess.run(command, env=hub_environment, check=True, timeout=PATIENCE)
+
+    hf("download", "tokenry/demo", "--local-dir", tmp_path / "demo")
+    hf("cache", "verify", "tokenry/demo", "--local-dir", tmp_path / "demo")
+
+    exported = hub.http.get("/vocabularies/demo@1/export?format=tokenizer_json").content
+    assert (tmp_path / "demo/tokenizer.json").read_bytes() == exported
+    assert (
+        json.loads((tmp_path / "demo/tokenizer_config.json").read_text())["eos_token"] == "<|end|>"
+    )
+
+
+def test_every_route_takes_the_commit_as_a_revision(hub, reader_key, tmp_path):
+    api = HfApi(f"{hub.url}/hub", token=reader_key)
+    first, last = (api.model_info("tokenry/demo", revision=each).sha for each in ("1", None))
+
+    assert first != last
+    assert api.model_info("tokenry/demo", revision=first).sha == first
+    folder = Path(api.snapshot_download("tokenry/demo", revision=first, cache_dir=tmp_path))
+    listed = api.list_repo_files("tokenry/demo", revision=first)
+    assert sorted(path.name for path in folder.iterdir()) == listed
+    assert listed == ["tokenizer.json", "tokenizer_config.json"]
+
+
+@pytest.mark.parametrize(
+    ("repository", "file", "revision", "error", "saying"),
+    [
+        ("tokenry/demo", "雪.json", "main", errors.EntryNotFoundError, "holds only"),
+        ("tokenry/demo", "tokenizer.json", "staging", errors.RevisionNotFoundError, "demo@1"),
+        ("tokenry/dmeo", "tokenizer.json", "main", errors.RepositoryNotFoundError, "'demo'"),
+    ],
+)
+def test_the_client_is_told_what_is_missing(
+    hub, reader_key, tmp_path, repository, file, revision, error, saying
+):
+    api = HfApi(f"{hub.url}/hub", token=reader_key)
+    with pytest.raises(error, match=saying):
+        api.hf_hub_download(repository, file, revision=revision, cache_dir=tmp_path)
+
+
+def test_a_broken_download_resumes(hub):
+    path = "/hub/tokenry/demo/resolve/1/tokenizer.json"
+    rest = hub.http.get(path, headers={"Range": "bytes=100-"})
+    assert (rest.status_code, rest.content) == (206, hub.http.get(path).content[100:])
+
+
+def test_a_missing_key_is_refused_in_each_formats_own_way(hub, tmp_path):
+    http = Api(hub.url).http
+
+    def refusal(peer):
+        return problem(http.post(f"/compat/{peer}/demo/tokenize", json={}), 401, "key_required")
+
+    assert refusal("llamacpp")["error"]["type"] == "authentication_error"
+    assert refusal("vllm")["error"]["code"] == 401
+    assert "Bearer" in refusal("tei")["error"]
+    with pytest.raises(errors.HfHubHTTPError, match="not known"):
+        HfApi(f"{hub.url}/hub", token="tkr_none").model_info("tokenry/demo")

@@ -1,0 +1,151 @@
+"""vLLM is transformers behind a route, so transformers is the oracle."""
+
+from functools import cache
+
+import pytest
+from transformers import PreTrainedTokenizerFast
+
+from support.problems import problem
+
+TEXT = "Hello  naïve 雪 🦙\n<|endoftext|></s>[SEP]<|eot_id|> 2024 ."
+CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Is it 雪?"}]
+WEATHER = {"name": "weather", "description": "Today's", "parameters": {"type": "object"}}
+
+
+@pytest.fixture(scope="module")
+def oracle(folder_of):
+    return cache(lambda name: PreTrainedTokenizerFast.from_pretrained(folder_of(name)))
+
+
+@pytest.fixture
+def tokenize(server):
+    return lambda name, **body: server.post(
+        f"/compat/vllm/{server.reference(name)}/tokenize", **body
+    )
+
+
+def chat_ids(tokenizer, messages, **options):
+    options = {"add_generation_prompt": True, **options}
+    return tokenizer.apply_chat_template(messages, return_dict=False, **options)
+
+
+@pytest.mark.parametrize("name", ["llama3", "qwen3", "mistral", "bert"])
+def test_a_prompt_has_the_ids_and_spellings_of_transformers(server, tokenize, oracle, name):
+    ids = oracle(name).encode(TEXT)
+
+    assert tokenize(name, model="any", prompt=TEXT, return_token_strs=True) == {
+        "count": len(ids),
+        "max_model_len": 2**31 - 1,
+        "tokens": ids,
+        "token_strs": oracle(name).convert_ids_to_tokens(ids),
+    }
+    bare = tokenize(name, prompt=TEXT, add_special_tokens=False, return_token_strs=None, extra=1)
+    assert bare["tokens"] == oracle(name).encode(TEXT, add_special_tokens=False)
+    assert bare["token_strs"] is None
+    assert server.post(f"/compat/vllm/{server.reference(name)}/detokenize", tokens=ids) == {
+        "prompt": oracle(name).decode(ids, clean_up_tokenization_spaces=False)
+    }
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"add_generation_prompt": False},
+        {"add_generation_prompt": False, "continue_final_message": True},
+    ],
+)
+@pytest.mark.parametrize("name", ["llama3", "qwen3"])
+def test_a_chat_has_the_ids_of_its_template(tokenize, oracle, name, options):
+    assert tokenize(name, messages=CHAT, **options)["tokens"] == chat_ids(
+        oracle(name), CHAT, **options
+    )
+
+
+def test_a_chat_gains_a_second_start_token_only_when_asked(server, unique):
+    server.train(unique, ["x"], bos_token="<s>", chat_template="{{ bos_token }}a")
+    path = f"/compat/vllm/{unique}/tokenize"
+
+    assert server.post(path, messages=CHAT)["tokens"] == [256, 97]
+    assert server.post(path, messages=CHAT, add_special_tokens=True)["tokens"] == [256, 256, 97]
+
+
+def test_parts_tools_and_tool_calls_are_reshaped_as_vllm_does(tokenize, oracle):
+    def chat(question, nothing, arguments):
+        call = {"type": "function", "function": {"name": "weather", "arguments": arguments}}
+        return [
+            {"role": "user", "content": question},
+            {"role": "assistant", "content": nothing, "tool_calls": [call]},
+            {"role": "tool", "content": "snow"},
+        ]
+
+    answer = tokenize(
+        "qwen3",
+        messages=chat([{"type": "text", "text": "One"}, "two"], None, '{"at":"Oslo","days":1}'),
+        tools=[{"function": {"parameters": {}, "name": "weather"}}],
+        chat_template_kwargs={"enable_thinking": False},
+    )
+
+    function = {"name": "weather", "description": None, "parameters": {}}
+    assert answer["tokens"] == chat_ids(
+        oracle("qwen3"),
+        chat("One\ntwo", "", {"at": "Oslo", "days": 1}),
+        tools=[{"type": "function", "function": function}],
+        enable_thinking=False,
+    )
+
+
+def test_a_template_that_loops_over_parts_gets_no_line_break_between_them(server, unique):
+    template = (
+        "{% for m in messages %}{% if m.content is string %}{{ m.content }}{% else %}"
+        "{% for part in m['content'] %}{{ part.text }}{% endfor %}{% endif %}{% endfor %}"
+    )
+    server.train(unique, ["x"], chat_template=template)
+    chat = [{"role": "user", "content": [{"type": "text", "text": text} for text in "ab"]}]
+
+    assert server.post(f"/compat/vllm/{unique}/tokenize", messages=chat)["tokens"] == [97, 98]
+
+
+def test_tools_that_a_template_never_reads_add_nothing(tokenize, oracle):
+    tools = [{"type": "function", "function": WEATHER}]
+    expected = chat_ids(oracle("llama3"), CHAT, tools=tools)
+    assert tokenize("llama3", messages=CHAT, tools=tools)["tokens"] == expected
+
+
+def test_tokenizer_info_has_the_roles_and_the_template(server, oracle):
+    response = server.http.get("/compat/vllm/" + server.reference("llama3") + "/tokenizer_info")
+
+    info, expected = response.json(), oracle("llama3")
+    assert (info["bos_token"], info["eos_token"]) == (expected.bos_token, expected.eos_token)
+    assert info["chat_template"] == expected.chat_template
+    assert info["tokenizer_class"] == "PreTrainedTokenizerFast"
+    assert response.headers["Tokenry-Vocabulary"] == server.reference("llama3")
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "code"),
+    [
+        ("tokenize", {}, "invalid_request"),
+        ("tokenize", {"prompt": ["a"]}, "invalid_request"),
+        ("tokenize", {"messages": CHAT, "continue_final_message": True}, "cannot_continue_message"),
+        ("tokenize", {"messages": CHAT, "chat_template": "{{ 1 }}"}, "chat_template_not_accepted"),
+        ("tokenize", {"messages": CHAT, "tools": [WEATHER]}, "invalid_tool"),
+        (
+            "tokenize",
+            {"messages": [{"role": "user", "content": [{"type": "image_url"}]}]},
+            "unsupported_content",
+        ),
+        ("detokenize", {"tokens": [1, -1]}, "unknown_id"),
+    ],
+)
+def test_a_bad_request_is_a_400_in_vllms_shape(server, route, body, code):
+    response = server.http.post(f"/compat/vllm/{server.reference('qwen3')}/{route}", json=body)
+
+    refusal = problem(response, 400, code)
+    error = {"message": refusal["detail"], "type": "BadRequestError", "param": None, "code": 400}
+    assert refusal["error"] == error
+
+
+def test_an_unknown_vocabulary_is_a_model_not_found(server):
+    response = server.http.post("/compat/vllm/absent/tokenize", json={"prompt": "a"})
+    assert problem(response, 404, "unknown_vocabulary")["error"]["type"] == "NotFoundError"
