@@ -1,0 +1,103 @@
+// Choosing among the stored vocabularies, and getting a first one.
+
+import { getAll, path, post } from "../lib/api.js";
+import { html, useState } from "../lib/html.js";
+import { useAll, useStored } from "../lib/requests.js";
+import { can } from "../lib/session.js";
+import { linkTo } from "../lib/view.js";
+import { ActionButton, Button, Select } from "./controls.js";
+import { Answered } from "./feedback.js";
+import { WatchedJob } from "./job-status.js";
+import { Card } from "./layout.js";
+
+export const MOST_COMPARED = 3;
+const STARTER = { name: "starter", corpora: ["starter"], vocab_size: 4000 };
+
+export const nameOf = (reference) => reference.split("@")[0];
+
+/** Shows `children(stored)`, or the one step that an empty registry needs. */
+export function WithVocabularies({ children }) {
+  return html`
+    <${Answered} answer=${useAll("vocabularies")}>
+      ${(stored) => (stored.length ? children(stored) : html`<${FirstVocabulary} />`)}
+    <//>
+  `;
+}
+
+function FirstVocabulary() {
+  const [job, setJob] = useState();
+  const train = async () => setJob(await post("vocabularies", STARTER));
+  return html`
+    <${Card} title="This page needs a vocabulary" kind="lone">
+      ${can("writer")
+        ? html`
+            <p class="muted">
+              Train a small one on the built-in sample of many languages, or import a model's own.
+            </p>
+            <div class="row">
+              <${ActionButton} kind="primary" act=${train}>Train a starter vocabulary<//>
+              <a class="button" href=${linkTo("registry/vocabularies")}>Import one</a>
+            </div>
+            ${job && html`<${WatchedJob} key=${job.id} id=${job.id} />`}
+          `
+        : html`
+            <p class="muted">The registry has none, and adding one takes a writer's key.</p>
+            <div><a class="button primary" href=${linkTo("merges")}>Watch one being learned</a></div>
+          `}
+    <//>
+  `;
+}
+
+/** A name and, where it has several, a version. `value` is any reference. */
+export function VocabularySelect({ label, stored, value, onValue }) {
+  const name = nameOf(value);
+  const highest = (wanted) => stored.find((each) => each.name === wanted);
+  const several = highest(name)?.version > 1;
+  const { data: versions = [] } = useStored(
+    (signal) => (several ? getAll(path`vocabularies/${name}/versions`, signal) : []),
+    [name, several],
+  );
+  const options = versions.map(({ vocabulary, version, aliases }) => [
+    vocabulary,
+    [`@${version}`, ...aliases].join(" · "),
+  ]);
+
+  return html`
+    <div class="vocabulary-select">
+      <${Select} label=${label} options=${stored.map((each) => each.name)} value=${name}
+        onValue=${(chosen) => onValue(highest(chosen).vocabulary)} />
+      ${several && html`
+        <${Select} label="Version" aria-label="Version of ${name}" options=${options}
+          value=${value} onValue=${onValue} />
+      `}
+    </div>
+  `;
+}
+
+/** One to three vocabularies, to be shown side by side. */
+export function VocabularyChooser({ stored, chosen, onValue }) {
+  const unused = stored.find(({ vocabulary }) => !chosen.includes(vocabulary)) ?? stored[0];
+  return html`
+    <div class="chooser">
+      ${chosen.map((reference, index) => html`
+        <div class="row bottom">
+          <${VocabularySelect} label="Vocabulary ${index + 1}" stored=${stored} value=${reference}
+            onValue=${(next) => onValue(chosen.with(index, next))} />
+          ${chosen.length > 1 && html`
+            <${Button} kind="quiet" aria-label="Remove vocabulary ${index + 1}"
+              onClick=${() => onValue(chosen.toSpliced(index, 1))}>✕<//>
+          `}
+        </div>
+      `)}
+      ${chosen.length < MOST_COMPARED && html`
+        <${Button} onClick=${() => onValue([...chosen, unused.vocabulary])}>Compare another<//>
+      `}
+    </div>
+  `;
+}
+
+/** Those that the view names, or else the first `count` that are stored. */
+export const chosenAmong = (stored, named, count) =>
+  named.length
+    ? named.slice(0, MOST_COMPARED)
+    : stored.slice(0, count).map((each) => each.vocabulary);
