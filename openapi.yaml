@@ -934,6 +934,12 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: language
+        description: Keep only the documents in this language. The last page may then be empty.
+        schema:
+          type: string
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem'
@@ -2771,6 +2777,8 @@ tags:
   description: The tokenizer routes of Text Embeddings Inference
 - name: vllm
   description: vLLM's tokenizer routes
+- name: console
+  description: The web console
 - name: corpora
   description: Named, immutable lists of documents
 - name: cost

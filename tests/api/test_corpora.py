@@ -188,3 +188,17 @@ def test_json_is_read_under_the_type_that_a_bare_curl_sends(server, unique):
     )
     assert response.status_code == 201
     assert texts(server, unique) == ["a=b&c"]
+
+
+def test_documents_are_listed_by_language(server, unique):
+    documents = [{"text": str(n), "language": ["en", "ja", "en"][n % 3]} for n in range(9)]
+    server.post("/corpora", name=unique, documents=documents)
+    route = f"/corpora/{unique}/documents"
+
+    first = server.get(route, language="Japanese", limit=2)
+    last = server.get(route, language="Japanese", limit=2, cursor=first["next_cursor"])
+
+    found = [(each["index"], each["text"]) for each in first["items"] + last["items"]]
+    assert found == [(1, "1"), (4, "4"), (7, "7")]
+    assert last["next_cursor"] is None
+    problem(server.http.get(route, params={"language": "fr"}), 422, "unknown_language")

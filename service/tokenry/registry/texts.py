@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
+from tokenry.analysis.languages import match_language
 from tokenry.errors import InvalidInput, NotFound
 from tokenry.registry.database import Database
 from tokenry.registry.models import Corpus, CorpusRow
@@ -70,26 +71,36 @@ class Texts:
         }
 
     def documents(
-        self, corpus: Corpus, limit: int = DEFAULT_LIMIT, cursor: str | None = None
+        self,
+        corpus: Corpus,
+        limit: int = DEFAULT_LIMIT,
+        cursor: str | None = None,
+        language: str | None = None,
     ) -> Page[Document]:
         """A page ends early at the size of a JSON body. A document larger than that is cut."""
-        first = read_cursor(cursor, int) + 1 if cursor else 0
-        if first >= corpus.document_count:
+        wanted = None if language is None else match_language(language, corpus.languages)
+        index = read_cursor(cursor, int) + 1 if cursor else 0
+        if index >= corpus.document_count:
             return Page([], None)
         items: list[Document] = []
         room, text = self._page_bytes, bytearray()
-        for language, data, is_end in self._fragments(corpus, first):
+        for label, data, is_end in self._fragments(corpus, index):
+            if wanted not in (None, label):
+                index += is_end
+                continue
             text += data
             if len(text) > room:
                 if not items:
                     whole_characters = codecs.utf_8_decode(text[:room], "strict", False)[0]
-                    items.append(Document(first, language, whole_characters, True))
+                    items.append(Document(index, label, whole_characters, True))
                 break
             if is_end:
-                items.append(Document(first + len(items), language, text.decode(), False))
-                room, text = room - len(text), bytearray()
+                items.append(Document(index, label, text.decode(), False))
+                index, room, text = index + 1, room - len(text), bytearray()
                 if len(items) == limit:
                     break
+        else:
+            return Page(items, None)
         last = items[-1].index
         return Page(items, write_cursor(last) if last + 1 < corpus.document_count else None)
 

@@ -73,6 +73,10 @@ class UploadQuery(Request):
     parallel = Flag("A column or a file for each language.", strict=False)
 
 
+class DocumentQuery(PageQuery):
+    language = Text("Keep only the documents in this language. The last page may then be empty.")
+
+
 class Corpus(Authorship):
     name = Text()
     digest = Text()
@@ -139,7 +143,7 @@ def get_corpus(name: str) -> object:
 
 
 @blueprint.get("/corpora/<name>/documents", role="reader")
-@blueprint.query(PageQuery)
+@blueprint.query(DocumentQuery)
 @blueprint.response(200, page_of(Document), example=example_page(EXAMPLE_DOCUMENT))
 def list_documents(query: dict[str, Any], name: str) -> object:
     """Read a corpus's documents
