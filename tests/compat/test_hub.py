@@ -56,7 +56,8 @@ def point(hub, version):
 
 
 def expected(hub, version):
-    ids = hub.post("/encode", vocabulary=f"demo@{version}", text=TEXT, parse_special=True)["ids"]
+    special = {"parse_special": True, "add_special": True}
+    ids = hub.post("/encode", vocabulary=f"demo@{version}", text=TEXT, **special)["ids"]
     return [ids, ids, "low<|end|>"]
 
 

@@ -32,7 +32,7 @@ def write_tokens(tokenizer: Tokenizer, text: str, *, add_special: bool) -> tuple
             shown = tokenizer.token_spelling(token)
         entry = {"id": token, "text": shown, "special": start is None, "start": start, "stop": stop}
         written.write(b"," + orjson.dumps(entry))
-    return b"[%b]" % written.getbuffer()[1:], len(ids)
+    return b"[%b]" % written.getvalue()[1:], len(ids)
 
 
 def _own_positions(tokenizer: Tokenizer, starts: Sequence[int], length: int) -> range:

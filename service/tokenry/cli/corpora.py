@@ -1,0 +1,110 @@
+"""`tokenry corpora`."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tokenry.cli import options
+from tokenry.cli.output import fields, show_list, show_record, show_result
+from tokenry.cli.reading import STANDARD_INPUT, files_to_upload
+
+if TYPE_CHECKING:
+    from tokenry import Client
+    from tokenry.client.results.registry import Corpus
+
+
+@click.group()
+def corpora() -> None:
+    """Upload, list and delete corpora.
+
+    \b
+    Example:
+      tokenry corpora upload tickets tickets.csv --field body
+    """
+
+
+@corpora.command()
+@click.argument("name")
+@click.argument("files", nargs=-1, type=options.FILE_OR_FOLDER)
+@options.upload
+@options.flag("--parallel", "A column or a file for each language, a sentence a line.")
+@options.as_json
+def upload(name: str, files: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
+    """Store files, or standard input, as a corpus.
+
+    \b
+    Example:
+      tokenry corpora upload phrases en.txt ja.txt --parallel
+    """
+    corpus = upload_files(
+        options.connect(), name, files or [STANDARD_INPUT], options.given(settings)
+    )
+    show_result(corpus, corpus.name, as_json)
+
+
+@corpora.command("list")
+@options.as_json
+def list_corpora(as_json: bool) -> None:
+    """List the corpora.
+
+    \b
+    Example:
+      tokenry corpora list
+    """
+    columns = fields("name", "document_count", "bytes", "parallel", "created_at")
+    show_list(options.connect().corpora.list(), columns, as_json)
+
+
+@corpora.command()
+@click.argument("name")
+@options.as_json
+def show(name: str, as_json: bool) -> None:
+    """Describe a corpus.
+
+    \b
+    Example:
+      tokenry corpora show starter
+    """
+    show_record(options.connect().corpora.get(name), as_json)
+
+
+@corpora.command()
+@click.argument("name")
+@options.limit
+@options.as_json
+def documents(name: str, limit: int | None, as_json: bool) -> None:
+    """List a corpus's documents.
+
+    \b
+    Example:
+      tokenry corpora documents starter --limit 5
+    """
+    columns = fields("index", "language", "truncated", "text")
+    show_list(options.connect().corpora.documents(name), columns, as_json, limit)
+
+
+@corpora.command()
+@click.argument("name")
+def delete(name: str) -> None:
+    """Delete a corpus. Vocabularies that were trained on it stay.
+
+    \b
+    Example:
+      tokenry corpora delete tickets
+    """
+    options.connect().corpora.delete(name)
+
+
+def upload_files(
+    client: "Client", name: str | None, paths: Sequence[Path], settings: Any
+) -> "Corpus":
+    from tokenry.cli.terminal import progress_bar
+
+    files = files_to_upload(paths)
+    with progress_bar() as report:
+        return client.corpora.upload(
+            name, *files, on_progress=partial(report, "uploading"), **settings
+        )

@@ -1,0 +1,145 @@
+"""`tokenry encode`, `decode` and `count`."""
+
+import json
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tokenry.cli import options
+from tokenry.cli.escaping import harmless
+from tokenry.cli.output import on_terminal, show_json, show_result, show_table, warn
+from tokenry.cli.reading import STANDARD_INPUT, read_file, read_text, read_texts
+from tokenry.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from tokenry.client.results.tokenizing import Count
+
+# Past these, a request could meet a server's limits, and fetching the vocabulary costs less.
+MAX_SENT_CHARACTERS, MAX_SENT_TEXTS = 2_000_000, 1_000
+
+
+@click.command()
+@options.vocabulary
+@options.one_text
+@options.special
+@options.as_json
+def encode(
+    vocabulary: str, text: str | None, file: Path | None, as_json: bool, **special: bool
+) -> None:
+    """Turn text into ids.
+
+    With no TEXT or --file, it reads standard input. A pipe gets the ids alone, on one line.
+
+    \b
+    Example:
+      tokenry encode o200k "Hello, world!"
+    """
+    text, is_drawn = read_text(text, file), on_terminal() and not as_json
+    encoded = options.connect().encode(vocabulary, text, details=as_json or is_drawn, **special)
+    if as_json:
+        show_json(encoded)
+        return
+    if is_drawn:
+        from tokenry.cli.terminal import print_tokens
+
+        print_tokens([token.text for token in encoded.tokens or ()])
+    click.echo(" ".join(map(str, encoded.ids)))
+    if is_drawn:
+        click.echo(f"{encoded.count:,} token{'s' * (encoded.count != 1)} in {encoded.vocabulary}")
+
+
+@click.command()
+@options.vocabulary
+@click.argument("ids", nargs=-1)
+@options.flag("--skip-special", "Leave special tokens out of the text.")
+@options.as_json
+def decode(vocabulary: str, ids: tuple[str, ...], skip_special: bool, as_json: bool) -> None:
+    """Turn ids into text.
+
+    With no IDS, it reads standard input. A pipe gets the exact bytes, with no line end added.
+
+    \b
+    Example:
+      tokenry decode o200k 13225 11 2375 0
+    """
+    listed = _parse_ids(" ".join(ids) if ids not in ((), ("-",)) else read_file(STANDARD_INPUT))
+    decoded = options.connect().decode(vocabulary, listed, skip_special=skip_special)
+    if as_json:
+        show_json(decoded)
+        return
+    data = bytes.fromhex(decoded.hex) if decoded.hex else decoded.text.encode()
+    if not decoded.valid_utf8:
+        warn("These ids are not whole UTF-8: they hold part of a character.")
+    if on_terminal():
+        click.echo(harmless(data.decode(errors="backslashreplace")))
+    else:
+        click.echo(data, nl=False)
+
+
+@click.command()
+@options.vocabulary
+@click.argument("text", required=False)
+@options.many_files
+@options.special
+@options.flag("--chat", "The input is JSON: a list of messages, or {messages, tools}.")
+@options.as_json
+def count(
+    vocabulary: str,
+    text: str | None,
+    files: tuple[Path, ...],
+    chat: bool,
+    as_json: bool,
+    **special: bool,
+) -> None:
+    """Count the tokens of a text, of files or of a chat.
+
+    With no TEXT or --file, it reads standard input.
+
+    \b
+    Example:
+      tokenry count o200k -f report.md -f notes.txt
+    """
+    if chat and len(files) > 1:
+        raise click.UsageError("--chat takes one file.")
+    texts = read_texts(text, files)
+    counted = _count_chat(vocabulary, texts[0]) if chat else _count(vocabulary, texts, special)
+    if as_json or len(files) < 2:
+        show_result(counted, str(counted.count), as_json)
+    else:
+        rows = zip(counted.counts or (), files, strict=True)
+        show_table(("tokens", "file"), [*rows, (counted.count, "total")])
+
+
+def _count(vocabulary: str, texts: list[str], special: dict[str, Any]) -> "Count":
+    from tokenry.client.results.tokenizing import Count
+
+    client = options.connect()
+    if len(texts) <= MAX_SENT_TEXTS and sum(map(len, texts)) <= MAX_SENT_CHARACTERS:
+        return client.count_batch(vocabulary, texts, **special)
+    local = client.tokenizer(vocabulary)
+    counts = [local.count(text, **special) for text in texts]
+    return Count(vocabulary=local.vocabulary, digest=local.digest, count=sum(counts), counts=counts)
+
+
+def _count_chat(vocabulary: str, text: str) -> "Count":
+    try:
+        chat = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput("malformed_json", f"The chat is not JSON: {error}.") from None
+    request = chat if isinstance(chat, dict) else {"messages": chat}
+    settings: Any = {
+        name: request.get(name)
+        for name in ("tools", "chat_template_kwargs", "add_generation_prompt")
+    }
+    return options.connect().count_messages(vocabulary, request.get("messages", []), **settings)
+
+
+def _parse_ids(text: str) -> list[int]:
+    """As `encode` prints them, or as a JSON or Python list."""
+    words = re.findall(r"[^\s,\[\]]+", text)
+    for position, word in enumerate(words):
+        if not re.fullmatch(r"-?[0-9]{1,18}", word):
+            raise InvalidInput("unknown_id", f"{word!r:.40} at position {position} is not an id.")
+    return list(map(int, words))

@@ -1,0 +1,146 @@
+"""`tokenry vocabularies` and `tokenry merges`."""
+
+from typing import Any
+
+import click
+
+from tokenry.cli import options
+from tokenry.cli.output import Tokens, fields, show_list, show_record, show_result
+
+VERSION_COLUMNS = fields("vocabulary", "mode", "size", "aliases", "created_at")
+TOKEN_COLUMNS = {
+    **fields("id"),
+    "text": lambda token: Tokens([token.text]),
+    **fields("hex", "frequency"),
+}
+LEDGER_COLUMNS = {
+    **fields("rank"),
+    "left": lambda row: Tokens([row.left.text]),
+    "right": lambda row: Tokens([row.right.text]),
+    "token": lambda row: Tokens([row.token.text]),
+    "id": lambda row: row.token.id,
+    **fields("pair_count", "corpus_tokens"),
+}
+
+
+@click.command()
+@options.vocabulary
+@options.contains
+@options.limit
+@options.as_json
+def merges(vocabulary: str, contains: str | None, limit: int | None, as_json: bool) -> None:
+    """List a vocabulary's merges, in the order learned.
+
+    \b
+    Example:
+      tokenry merges notes@1 --contains ing --limit 20
+    """
+    rows = options.connect().vocabularies.merges(vocabulary, contains=contains)
+    show_list(rows, LEDGER_COLUMNS, as_json, limit)
+
+
+@click.group()
+def vocabularies() -> None:
+    """List, alias and delete vocabularies.
+
+    \b
+    Example:
+      tokenry vocabularies alias notes@2 production
+    """
+
+
+@vocabularies.command("list")
+@options.as_json
+def list_vocabularies(as_json: bool) -> None:
+    """List the highest version of each name.
+
+    \b
+    Example:
+      tokenry vocabularies list
+    """
+    show_list(options.connect().vocabularies.list(), VERSION_COLUMNS, as_json)
+
+
+@vocabularies.command()
+@click.argument("name")
+@options.as_json
+def versions(name: str, as_json: bool) -> None:
+    """List a name's versions.
+
+    \b
+    Example:
+      tokenry vocabularies versions notes
+    """
+    show_list(options.connect().vocabularies.versions(name), VERSION_COLUMNS, as_json)
+
+
+@vocabularies.command()
+@options.vocabulary
+@options.as_json
+def show(vocabulary: str, as_json: bool) -> None:
+    """Describe a version.
+
+    \b
+    Example:
+      tokenry vocabularies show notes@production
+    """
+    show_record(options.connect().vocabularies.get(vocabulary), as_json)
+
+
+@vocabularies.command()
+@options.vocabulary
+@options.contains
+@options.number("--max-frequency", "Keep only tokens this rare in the training text.")
+@options.limit
+@options.as_json
+def tokens(vocabulary: str, limit: int | None, as_json: bool, **filters: Any) -> None:
+    """List a vocabulary's tokens, by id.
+
+    \b
+    Example:
+      tokenry vocabularies tokens notes --max-frequency 0
+    """
+    listed = options.connect().vocabularies.tokens(vocabulary, **filters)
+    show_list(listed, TOKEN_COLUMNS, as_json, limit)
+
+
+@vocabularies.command()
+@options.vocabulary
+@click.argument("alias")
+@options.as_json
+def alias(vocabulary: str, alias: str, as_json: bool) -> None:
+    """Point an alias at a version, and print that version.
+
+    \b
+    Example:
+      tokenry vocabularies alias notes@2 production
+    """
+    registry = options.connect().vocabularies
+    version = registry.get(vocabulary)
+    moved = registry.set_alias(version.name, alias, version.version)
+    show_result(moved, moved.vocabulary, as_json)
+
+
+@vocabularies.command()
+@click.argument("name")
+@click.argument("alias")
+def unalias(name: str, alias: str) -> None:
+    """Delete an alias.
+
+    \b
+    Example:
+      tokenry vocabularies unalias notes production
+    """
+    options.connect().vocabularies.delete_alias(name, alias)
+
+
+@vocabularies.command()
+@options.vocabulary
+def delete(vocabulary: str) -> None:
+    """Delete a version, given as NAME@NUMBER.
+
+    \b
+    Example:
+      tokenry vocabularies delete notes@1
+    """
+    options.connect().vocabularies.delete(vocabulary)
