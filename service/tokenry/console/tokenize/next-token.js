@@ -14,7 +14,7 @@ export function NextToken({ text, vocabularies }) {
   const { data: models, error } = useAll("bigram-models");
   if (!models) return html`<${Problem} error=${error} />`;
   if (!models.length) {
-    const link = html`<a href=${linkTo("registry/bigrams")}>Fit a bigram model</a>`;
+    const link = html`<a href=${linkTo("registry/jobs", { kind: "bigram_model" })}>Fit a bigram model</a>`;
     return can("writer") && html`<p class="muted">${link} to see which token may come next.</p>`;
   }
   const fitting = models.find((each) => vocabularies.includes(each.vocabulary)) ?? models[0];
@@ -41,18 +41,20 @@ function Forecast({ name, prefix }) {
 }
 
 function Bars({ context, observations, targets, predictions, remaining_probability: rest }) {
-  // Smoothing leaves most of the probability to the rest, which would flatten the five.
-  const likeliest = predictions[0].probability;
+  // Smoothing leaves most of the probability to the rest, so the likeliest sets the scale.
+  const scale = observations ? predictions[0].probability : 1;
+  const seen = observations
+    ? `, which the model saw ${plural(observations, "time")}:`
+    : ", which the model never saw, every token is as likely:";
   return html`
     <p class="muted">
-      ${context ? html`After <${Chip} token=${context} />` : "At the start of a document"}, which
-      ${" "}the model saw ${plural(observations, "time")}:
+      ${context ? html`After <${Chip} token=${context} />` : "At the start of a document"}${seen}
     </p>
     <ol class="forecast">
       ${predictions.map((token) => html`
         <li>
           <span>${token.id === null ? "End of text" : html`<${Chip} token=${token} />`}</span>
-          <${Bar} share=${token.probability / likeliest} />
+          <${Bar} share=${token.probability / scale} />
           <span class="number">${percent(token.probability)}</span>
         </li>
       `)}

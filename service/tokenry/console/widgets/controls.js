@@ -69,11 +69,13 @@ export const Check = ({ label, onValue, ...rest }) => html`
   </label>
 `;
 
-export const CheckList = ({ label, name, options }) => html`
+export const CheckList = ({ label, name, options, checked }) => html`
   <fieldset class="field">
     <legend>${label}</legend>
     <div class="check-list">
-      ${options.map((each) => html`<${Check} key=${each} name=${name} value=${each} label=${each} />`)}
+      ${options.map((each) => html`
+        <${Check} key=${each} name=${name} value=${each} label=${each} defaultChecked=${each === checked} />
+      `)}
     </div>
   </fieldset>
 `;

@@ -1,0 +1,101 @@
+import { count, money, percent, ratio } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { Warnings } from "../widgets/feedback.js";
+import { Bar, Figures } from "../widgets/layout.js";
+import { Sentence } from "./sentence.js";
+
+/** A row for each language and vocabulary, the highest premium under the first vocabulary first. */
+export function Estimates({ estimates, view, update }) {
+  const [{ languages, price, corpus }] = estimates;
+  const [reference] = languages;
+  const several = estimates.length > 1;
+  const all = estimates.flatMap((estimate) => estimate.languages);
+  const scale = Math.max(...all.map((row) => Math.max(row.premium, row.premium_interval?.[1] ?? 0)));
+  const warnings = new Map(estimates.flatMap((each) => each.warnings).map((w) => [w.detail, w]));
+
+  function group(language) {
+    const selected = language.language === view.selected;
+    const heading = html`
+      <th scope="rowgroup" rowspan=${estimates.length}>
+        <button type="button" class="link" aria-expanded=${selected}
+          onClick=${() => update({ selected: selected ? "" : language.language })}>${language.name}</button>
+      </th>
+    `;
+    return html`
+      <tbody key=${language.language}>
+        ${estimates.map((estimate, series) => html`
+          <tr>
+            ${series === 0 && heading}
+            <${Cells} row=${estimate.languages.find((row) => row.language === language.language)}
+              scale=${scale} series=${series} vocabulary=${several && estimate.vocabulary} />
+          </tr>
+        `)}
+        ${selected && html`
+          <tr class="opened"><td colspan="6">
+            <${Sentence} corpus=${corpus} languages=${[...new Set([language, reference])]}
+              vocabularies=${estimates.map((each) => each.vocabulary)} number=${view.sentence}
+              onNumber=${(sentence) => update({ sentence })} />
+          </td></tr>
+        `}
+      </tbody>
+    `;
+  }
+
+  return html`
+    ${price && html`
+      <${Figures} items=${estimates.map(({ vocabulary, total_cost }) => [
+        `Total with ${vocabulary}`,
+        `${money(total_cost)} ${price.currency}`,
+        total_cost,
+      ])} />
+    `}
+    <p class="muted">
+      ${`A premium is a language's tokens over those of ${reference.name} for the same sentences, `}
+      with its 95% interval. Select a language to see why.
+    </p>
+    ${price?.model && html`<${ModelPrice} ...${price} />`}
+    <${Warnings} warnings=${[...warnings.values()]} />
+    <table class="estimates" aria-label="Languages">
+      <thead>
+        <tr>
+          <th>Language</th>
+          <th class="graphic"><span class="unseen">Vocabulary</span></th>
+          <th class="number">Premium</th>
+          <th class="number">Tokens</th>
+          <th class="number">Context</th>
+          <th class="number">Cost${price && `, ${price.currency}`}</th>
+        </tr>
+      </thead>
+      ${languages.toSorted((a, b) => b.premium - a.premium).map(group)}
+    </table>
+  `;
+}
+
+const ModelPrice = ({ model, provider, currency, date, source, version, ...rates }) => html`
+  <p class="muted">
+    Priced as <strong>${model}</strong> from ${provider} on ${date}:
+    ${` ${rates.input_per_million} ${currency} in and ${rates.output_per_million ?? "nothing"} out`}
+    ${` per million tokens (${source} ${version}).`}
+  </p>
+`;
+
+function Cells({ row, scale, series, vocabulary }) {
+  const { premium, premium_interval: interval, context_share: share, input_tokens, output_tokens } = row;
+  return html`
+    <td class="graphic">
+      <div>
+        ${vocabulary && html`<small class="muted">${vocabulary}</small>`}
+        <${Bar} share=${premium / scale} interval=${interval?.map((bound) => bound / scale)}
+          series=${series} />
+      </div>
+    </td>
+    <td class="number premium">
+      <strong>${ratio(premium)}×</strong> <small class="muted">${interval?.map(ratio).join("–")}</small>
+    </td>
+    <td class="number tokens" title="${count(input_tokens)} in, ${count(output_tokens)} out">
+      ${count(input_tokens + output_tokens)}
+    </td>
+    <td class="number context ${share > 1 ? "over" : ""}">${share > 1 && "Over: "}${percent(share)}</td>
+    <td class="number" title=${row.cost}>${money(row.cost)}</td>
+  `;
+}

@@ -1,0 +1,125 @@
+import { fetchFile, get, getAll, path, remove, saveFile } from "../lib/api.js";
+import { authorship, count } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { useStored } from "../lib/requests.js";
+import { can } from "../lib/session.js";
+import { go, linkTo } from "../lib/view.js";
+import { DeleteButton } from "../widgets/confirm.js";
+import { Form, Select } from "../widgets/controls.js";
+import { Answered, Warnings } from "../widgets/feedback.js";
+import { Card, Disclosure, Facts, Figures } from "../widgets/layout.js";
+import { stopReason } from "../widgets/stop-reason.js";
+import { Aliases } from "./aliases.js";
+import { Compression, Contents } from "./ledger.js";
+import { AliasBadges, CorpusLink, JobLink, settingsOf, VersionLink, versionLink } from "./parts.js";
+
+const FORMATS = [
+  ["tokenry", "tokenry"],
+  ["huggingface", "transformers (zip)"],
+  ["tokenizer_json", "tokenizer.json"],
+  ["tiktoken", "tiktoken"],
+  ["gpt2", "GPT-2 (zip)"],
+];
+
+export function Version({ reference }) {
+  const answer = useStored(
+    async (signal) => {
+      const version = await get(path`vocabularies/${reference}`, {}, signal);
+      return { version, versions: await getAll(path`vocabularies/${version.name}/versions`, signal) };
+    },
+    [reference],
+  );
+
+  return html`
+    <${Answered} answer=${answer}>${({ version, versions }) => html`
+      <div class="beside reversed">
+        <div class="stack loose">
+          <${Provenance} version=${version} />
+          ${can("admin") && version.job && html`<${Compression} version=${version} />`}
+          <${Contents} version=${version} />
+        </div>
+        <div class="stack loose">
+          <${Versions} versions=${versions} current=${version} />
+          <${Aliases} versions=${versions} current=${version} />
+          <${Export} reference=${version.vocabulary} />
+        </div>
+      </div>
+    `}<//>
+  `;
+}
+
+function Provenance({ version }) {
+  const { vocabulary, corpora, base, job, stop_reason, options } = version;
+  const special = Object.entries(version.special_tokens);
+  async function destroy() {
+    await remove(path`vocabularies/${vocabulary}`);
+    go(linkTo("registry/vocabularies"));
+  }
+  const actions = html`
+    <div class="row">
+      <a class="button" href=${linkTo("tokenize", { vocabulary })}>Tokenize with it</a>
+      ${can("admin") && html`
+        <${DeleteButton} what=${vocabulary} act=${destroy}
+          consequence="Callers that pin it will get an error, and its number is never used again." />
+      `}
+    </div>
+  `;
+  const corpus = ({ name, weight, digest }) => html`
+    <div><${CorpusLink} name=${name} />${weight > 1 && ` × ${weight}`} <code class="muted">${digest}</code></div>
+  `;
+
+  return html`
+    <${Card} title=${vocabulary} aside=${actions}>
+      <${Figures} items=${[
+        ["Ids", count(version.size)],
+        ["Merges", count(version.merge_count)],
+        ["Mode", version.mode],
+        ["Engine", version.engine],
+      ]} />
+      <${Facts} items=${[
+        ["Digest", html`<code>${version.digest}</code>`],
+        [job ? "Trained" : "Imported", authorship(version)],
+        job && ["Job", html`<${JobLink} id=${job}>${job}<//>`],
+        corpora.length > 0 && ["Corpora", corpora.map(corpus)],
+        base && ["Base", html`<${VersionLink} reference=${base} />`],
+        stop_reason && ["Stopped as", stopReason(stop_reason)],
+      ]} />
+      <${Warnings} warnings=${version.warnings} />
+      ${options && html`
+        <${Disclosure} summary="Training options"><${Facts} items=${settingsOf(options)} /><//>
+      `}
+      ${special.length > 0 && html`
+        <${Disclosure} summary="Special tokens (${special.length})">
+          <${Facts} items=${special.map(([text, id]) => [id, html`<bdi class="chip">${text}</bdi>`])} />
+        <//>
+      `}
+    <//>
+  `;
+}
+
+const Versions = ({ versions, current }) => html`
+  <${Card} title="Versions">
+    <ul class="versions">
+      ${versions.toSorted((a, b) => b.version - a.version).map((each) => html`
+        <li>
+          <a href=${versionLink(each.vocabulary)}
+            aria-current=${each.version === current.version}>${each.vocabulary}</a>
+          <${AliasBadges} ...${each} />
+          <small class="muted">${count(each.size)} ids · ${authorship(each)}</small>
+        </li>
+      `)}
+    </ul>
+  <//>
+`;
+
+function Export({ reference }) {
+  const download = async (query) =>
+    saveFile(await fetchFile(path`vocabularies/${reference}/export`, query));
+  return html`
+    <${Card} title="Export">
+      <${Form} act=${download} submit="Download" layout="inline-form">
+        <${Select} label="Format" name="format" options=${FORMATS} />
+      <//>
+    <//>
+  `;
+}

@@ -1,0 +1,73 @@
+/* global uPlot */
+
+import { compact } from "../lib/format.js";
+import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
+import { theme } from "../lib/theme.js";
+
+/**
+ * A line through the first `drawn` points of `xs` and `ys`. The axes fit all of them, and so keep
+ * still as the line grows. The caption is `describe(index)` of the last point, or the one pointed at.
+ */
+export function Chart({ title, xs, ys, drawn = xs.length, describe }) {
+  const holder = useRef();
+  const plot = useRef();
+  const [pointed, setPointed] = useState(null);
+  const currentTheme = theme.use();
+
+  useLayoutEffect(() => {
+    const element = holder.current;
+    const made = (plot.current = new uPlot(options(element, setPointed), [[], []], element));
+    const observer = new ResizeObserver(() => made.setSize(sizeOf(element)));
+    observer.observe(element);
+    return () => {
+      observer.disconnect();
+      made.destroy();
+    };
+  }, [currentTheme]);
+
+  useLayoutEffect(() => {
+    const [least, most] = [Math.min(...ys), Math.max(...ys)];
+    const margin = (most - least || most) / 20;
+    plot.current.batch((chart) => {
+      chart.setData([xs.slice(0, drawn), ys.slice(0, drawn)], false);
+      chart.setScale("x", { min: xs[0], max: Math.max(xs.at(-1), xs[0] + 1) });
+      chart.setScale("y", { min: least - margin, max: most + margin });
+    });
+  }, [xs, ys, drawn, currentTheme]);
+
+  return html`
+    <figure class="chart">
+      <figcaption>
+        <span class="muted">${title}</span>
+        <strong class="number">${describe(Math.min(pointed ?? drawn, drawn - 1))}</strong>
+      </figcaption>
+      <div ref=${holder} class="plot" aria-hidden="true" />
+    </figure>
+  `;
+}
+
+const sizeOf = (element) => ({ width: element.clientWidth, height: element.clientHeight });
+
+function options(element, onPoint) {
+  const { color, borderTopColor, outlineColor, fontFamily } = getComputedStyle(element);
+  const axis = {
+    stroke: color,
+    font: `12px ${fontFamily}`,
+    grid: { stroke: borderTopColor, width: 1 },
+    ticks: { show: false },
+    values: (_, ticks) => ticks.map(compact),
+  };
+  const lastPoint = (chart) => [chart.data[0].length - 1];
+  return {
+    ...sizeOf(element),
+    legend: { show: false },
+    cursor: { y: false, drag: { x: false }, bind: { dblclick: () => null } },
+    scales: { x: { time: false }, y: { auto: false } },
+    axes: [{ ...axis, size: 26 }, { ...axis, size: 44 }],
+    series: [
+      {},
+      { stroke: outlineColor, width: 2, points: { show: false, filter: lastPoint, size: 7, fill: outlineColor } },
+    ],
+    hooks: { setCursor: [(chart) => onPoint(chart.cursor.idx)] },
+  };
+}
