@@ -1,6 +1,6 @@
-import { count, money, percent, ratio } from "../lib/format.js";
+import { count, fixedPercent, money, ratio } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { Warnings } from "../widgets/feedback.js";
+import { Note, Warnings } from "../widgets/feedback.js";
 import { Bar, Figures } from "../widgets/layout.js";
 import { Sentence } from "./sentence.js";
 
@@ -50,10 +50,15 @@ export function Estimates({ estimates, view, update }) {
       ])} />
     `}
     <p class="muted">
-      ${`A premium is a language's tokens over those of ${reference.name} for the same sentences, `}
-      with its 95% interval. Select a language to see why.
+      A premium is a language's tokens over those of ${reference.name}, with its 95% interval.
+      ${" "}Select a language to see a sentence cut.
     </p>
     ${price?.model && html`<${ModelPrice} ...${price} />`}
+    ${several && !view.text && html`
+      <${Note}>
+        Each vocabulary starts from the same token counts. Give the input as text to count it in each.
+      <//>
+    `}
     <${Warnings} warnings=${[...warnings.values()]} />
     <table class="estimates" aria-label="Languages">
       <thead>
@@ -95,7 +100,7 @@ function Cells({ row, scale, series, vocabulary }) {
     <td class="number tokens" title="${count(input_tokens)} in, ${count(output_tokens)} out">
       ${count(input_tokens + output_tokens)}
     </td>
-    <td class="number context ${share > 1 ? "over" : ""}">${share > 1 && "Over: "}${percent(share)}</td>
+    <td class="number context ${share > 1 ? "over" : ""}">${share > 1 && "Over: "}${fixedPercent(share)}</td>
     <td class="number" title=${row.cost}>${money(row.cost)}</td>
   `;
 }

@@ -1,7 +1,7 @@
 import { get } from "../lib/api.js";
 import { html, useId } from "../lib/html.js";
 import { TYPING_MS, useAnswer } from "../lib/requests.js";
-import { Button, Choice, Field, NumberField, Select } from "../widgets/controls.js";
+import { Button, Choice, Field, NumberField, Select, TextArea } from "../widgets/controls.js";
 import { Card, Disclosure } from "../widgets/layout.js";
 import { VocabularyChooser } from "../widgets/vocabularies.js";
 import { readMix, writeMix } from "./request.js";
@@ -49,9 +49,11 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
       <//>
       <${Card} title="Traffic">
         <div class="fields">
-          ${number("Input tokens", "input_tokens")}${number("Output tokens", "output_tokens")}
+          ${!view.text && number("Input tokens", "input_tokens")}
+          ${number("Output tokens", "output_tokens")}
         </div>
-        <small class="muted">Of one request, in the reference language.</small>
+        <${TextArea} label="Or the input as text" rows="2" ...${bind("text")}
+          hint="All are of one request, in the reference language." />
         <${Choice} label="Requests" options=${TRAFFICS} value=${view.mix.length ? "mix" : "same"}
           onValue=${(kind) => update({ mix: kind === "mix" ? startMix() : [] })} />
         ${view.mix.length

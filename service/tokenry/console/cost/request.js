@@ -17,6 +17,7 @@ export const DEFAULTS = {
   currency: "USD",
   context_window: "128000",
   model_window: "",
+  text: "",
   input_tokens: "1000",
   output_tokens: "200",
   cached_tokens: "",
@@ -44,8 +45,9 @@ export function requestFor(view, language) {
   return given({
     corpus: view.corpus,
     language,
-    input_tokens: 0,
     ...pick(view, TOKEN_FIELDS, wholeNumber),
+    input_tokens: view.text ? null : wholeNumber(view.input_tokens) || 0,
+    text: view.text,
     ...traffic(view),
     ...(view.pricing === "model" ? modelPrice(view) : ownPrice(view)),
   });

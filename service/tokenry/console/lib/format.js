@@ -10,9 +10,10 @@ function formatter(options) {
 const places = (digits) => ({ minimumFractionDigits: digits, maximumFractionDigits: digits });
 
 export const count = formatter({});
-export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+export const compact = formatter({ notation: "compact", maximumSignificantDigits: 4 });
 export const ratio = formatter(places(2));
 export const percent = formatter({ style: "percent", maximumSignificantDigits: 3 });
+export const fixedPercent = formatter({ style: "percent", ...places(2) });
 
 /** Rounded down, so that it shows 100% only when nothing is unknown. */
 export const coverage = formatter({

@@ -1,7 +1,7 @@
 // How a training stands after `step` of its merges. It stops after `last` of them.
 
 import { count, plural, ratio } from "../lib/format.js";
-import { html, useMemo } from "../lib/html.js";
+import { html, useEffect, useMemo, useRef } from "../lib/html.js";
 import { Merge } from "../tokens/spelling.js";
 import { hue, TokenStrip } from "../tokens/strip.js";
 import { Chart } from "../widgets/chart.js";
@@ -29,13 +29,16 @@ export function TrainingText({ training, step, last, size }) {
   const look = (token) => (next && token.half ? `pair-${token.half}` : learnedLook(token));
   const reason = size <= training.size ? "vocab_size" : training.stop_reason;
 
+  const box = useRef();
+  useEffect(() => reveal(box.current, box.current.querySelector(".pair-left")), [replay, step]);
+
   return html`
     <p class="inset next-merge">
       ${next
         ? html`<strong>Next</strong> <${Merge} ...${next} /> seen ${plural(next.pair_count, "time")}`
         : html`<strong>Stopped</strong> after ${plural(last, "merge")}: ${stopReason(reason)}.`}
     </p>
-    <div class="training-text" tabindex="0" role="group" aria-label="The text so far">
+    <div ref=${box} class="training-text" tabindex="0" role="group" aria-label="The text so far">
       <${TokenStrip} label="Tokens" ...${replay.at(step, from, to)} look=${look} />
     </div>
     ${to - from < replay.symbols.length && html`
@@ -45,6 +48,13 @@ export function TrainingText({ training, step, last, size }) {
       </small>
     `}
   `;
+}
+
+/** Scrolls the box alone, where `scrollIntoView` would move the page too. */
+function reveal(box, token) {
+  if (!token) return;
+  const top = token.offsetTop - box.scrollTop;
+  if (top < 0 || top + token.offsetHeight > box.clientHeight) box.scrollTop += top - box.clientHeight / 2;
 }
 
 export function Curves({ training, step, last }) {

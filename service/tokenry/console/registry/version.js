@@ -82,7 +82,7 @@ function Provenance({ version }) {
         job && ["Job", html`<${JobLink} id=${job}>${job}<//>`],
         corpora.length > 0 && ["Corpora", corpora.map(corpus)],
         base && ["Base", html`<${VersionLink} reference=${base} />`],
-        stop_reason && ["Stopped as", stopReason(stop_reason)],
+        stop_reason && ["Stop reason", stopReason(stop_reason)],
       ]} />
       <${Warnings} warnings=${version.warnings} />
       ${options && html`

@@ -1,8 +1,10 @@
-/* global uPlot */
+// uPlot is a global, since its only minified build is a classic script.
 
 import { compact } from "../lib/format.js";
 import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
 import { theme } from "../lib/theme.js";
+
+const WHOLE_STEPS = [1, 10, 100, 1e3, 1e4, 1e5].flatMap((power) => [power, 2 * power, 5 * power]);
 
 /**
  * A line through the first `drawn` points of `xs` and `ys`. The axes fit all of them, and so keep
@@ -58,16 +60,14 @@ function options(element, onPoint) {
     values: (_, ticks) => ticks.map(compact),
   };
   const lastPoint = (chart) => [chart.data[0].length - 1];
+  const points = { show: false, filter: lastPoint, size: 7, fill: outlineColor };
   return {
     ...sizeOf(element),
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, bind: { dblclick: () => null } },
     scales: { x: { time: false }, y: { auto: false } },
-    axes: [{ ...axis, size: 26 }, { ...axis, size: 44 }],
-    series: [
-      {},
-      { stroke: outlineColor, width: 2, points: { show: false, filter: lastPoint, size: 7, fill: outlineColor } },
-    ],
+    axes: [{ ...axis, size: 26, incrs: WHOLE_STEPS }, { ...axis, size: 44, space: 24 }],
+    series: [{}, { stroke: outlineColor, width: 2, pxAlign: 0, points }],
     hooks: { setCursor: [(chart) => onPoint(chart.cursor.idx)] },
   };
 }
