@@ -53,7 +53,7 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
           ${number("Output tokens", "output_tokens")}
         </div>
         <${TextArea} label="Or the input as text" rows="2" ...${bind("text")}
-          hint="All are of one request, in the reference language." />
+          hint="Each is for one request in the reference language." />
         <${Choice} label="Requests" options=${TRAFFICS} value=${view.mix.length ? "mix" : "same"}
           onValue=${(kind) => update({ mix: kind === "mix" ? startMix() : [] })} />
         ${view.mix.length

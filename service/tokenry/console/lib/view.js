@@ -72,8 +72,13 @@ function rewriteSoon() {
   }, REWRITE_PAUSE_MS);
 }
 
-// A click may follow a link, and Back should then find the view as it was left.
-addEventListener("click", rewrite, { capture: true });
+// Back should find the view as it was left. A browser scrolls only to a fragment that is an id.
+addEventListener("click", ({ target }) => {
+  if (!target.closest("a[href^='#/']")) return;
+  rewrite();
+  setTimeout(() => scrollTo(0, 0));
+});
+
 addEventListener("popstate", () => {
   behind = false;
   route.set(parse(location.hash));

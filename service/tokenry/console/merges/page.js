@@ -54,7 +54,7 @@ export function MergesPage() {
 
   return html`
     <div class="card beside reversed">
-      <${TextArea} label="Training text" rows="4" value=${text}
+      <${TextArea} label="Training text" rows="3" value=${text}
         onValue=${(typed) => restart({ text: typed })} />
       <div class="stack">
         <${Choice} label="Start from" options=${MODES} value=${mode}

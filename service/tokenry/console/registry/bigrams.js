@@ -23,8 +23,8 @@ export function Bigrams() {
     { title: "Name", cell: tryIt },
     { title: "Vocabulary", cell: (row) => html`<${VersionLink} reference=${row.vocabulary} />` },
     { title: "Corpus", cell: (row) => html`<${CorpusLink} name=${row.corpus} />` },
-    { title: "Pairs", kind: "number", cell: (row) => count(row.pairs) },
-    { title: "Added", kind: "muted nowrap", cell: authorship },
+    { title: "Pairs", kind: "number minor", cell: (row) => count(row.pairs) },
+    { title: "Added", kind: "muted nowrap minor", cell: authorship },
     can("admin") && { title: "Actions", kind: "actions", cell: deleteIt },
   ];
   const fit = html`<a class="button" href=${FITTING_LINK}>Fit one</a>`;

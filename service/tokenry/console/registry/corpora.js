@@ -21,12 +21,12 @@ const COLUMNS = [
   },
   { title: "Documents", kind: "number", cell: (row) => count(row.document_count) },
   { title: "Size", kind: "number", cell: (row) => bytes(row.bytes) },
-  { title: "Languages", kind: "number", cell: (row) => count(row.languages.length || null) },
-  { title: "Added", kind: "muted nowrap", cell: authorship },
+  { title: "Languages", kind: "number minor", cell: (row) => count(row.languages.length || null) },
+  { title: "Added", kind: "muted nowrap minor", cell: authorship },
 ];
 
 const DOCUMENT_COLUMNS = [
-  { title: "Index", kind: "muted", cell: (row) => count(row.index) },
+  { title: "Index", kind: "muted minor", cell: (row) => count(row.index) },
   { title: "Language", cell: (row) => row.language },
   { title: "Text", kind: "prose", cell: ({ text }) => html`<p dir="auto" class="document">${start(text)}</p>` },
 ];

@@ -22,7 +22,7 @@ const titleOf = (job) => `${VERBS[job.kind]} ${job.name ?? job.request.corpus}`;
 const COLUMNS = [
   { title: "Job", cell: (job) => html`<${JobLink} id=${job.id}>${titleOf(job)}<//>` },
   { title: "State", cell: (job) => html`<${JobStatus} job=${job} />` },
-  { title: "Submitted", kind: "muted nowrap", cell: authorship },
+  { title: "Submitted", kind: "muted nowrap minor", cell: authorship },
   { title: "Outcome", kind: "actions", cell: (job) => html`<${Outcome} job=${job} />` },
 ];
 

@@ -32,7 +32,7 @@ function revokeButton(key) {
 const COLUMNS = [
   { title: "Name", cell: (key) => html`${key.name} ${isOwn(key) && html`<${Badge}>yours<//>`}` },
   { title: "Role", cell: (key) => key.role },
-  { title: "Made", kind: "muted nowrap", cell: authorship },
+  { title: "Made", kind: "muted nowrap minor", cell: authorship },
   { title: "Actions", kind: "actions", cell: revokeButton },
 ];
 

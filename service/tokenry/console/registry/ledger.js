@@ -22,12 +22,12 @@ const columnsOf = (counted) => ({
     { title: "Merge", kind: "prose", cell: (row) => html`<${Merge} ...${row} />` },
     { title: "Id", kind: "number", cell: (row) => row.token.id },
     counted && { title: "Pair count", kind: "number", cell: (row) => count(row.pair_count) },
-    counted && { title: "Bytes per token", kind: "number", cell: (row) => ratio(row.bytes_per_token) },
+    counted && { title: "Bytes per token", kind: "number minor", cell: (row) => ratio(row.bytes_per_token) },
   ],
   tokens: [
     { title: "Id", kind: "muted", cell: (token) => token.id },
     { title: "Token", cell: (token) => html`<${Chip} token=${token} />` },
-    { title: "Bytes", kind: "prose", cell: ({ hex }) => html`<code>${hexBytes(hex).join(" ")}</code>` },
+    { title: "Bytes", kind: "prose minor", cell: ({ hex }) => html`<code>${hexBytes(hex).join(" ")}</code>` },
     counted && { title: "Frequency", kind: "number", cell: (token) => count(token.frequency) },
   ],
 });
@@ -43,7 +43,7 @@ export function Contents({ version: { vocabulary, merge_count, job } }) {
   return html`
     <${Card} title=${list === "merges" ? "Ledger" : "Tokens"}>
       <div class="inline-form">
-        <${Field} label="Search" type="search" placeholder="Text that a token holds" value=${contains}
+        <${Field} label="Search" type="search" placeholder="Part of a token" value=${contains}
           onValue=${(typed) => update({ contains: typed, after: [] })} />
         ${hasLedger && html`
           <${Choice} label="List" options=${LISTS} value=${list}

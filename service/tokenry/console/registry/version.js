@@ -32,16 +32,16 @@ export function Version({ reference }) {
 
   return html`
     <${Answered} answer=${answer}>${({ version, versions }) => html`
-      <div class="beside reversed">
-        <div class="stack loose">
-          <${Provenance} version=${version} />
-          ${can("admin") && version.job && html`<${Compression} version=${version} />`}
-          <${Contents} version=${version} />
-        </div>
+      <div class="beside reversed version">
+        <${Provenance} version=${version} />
         <div class="stack loose">
           <${Versions} versions=${versions} current=${version} />
           <${Aliases} versions=${versions} current=${version} />
           <${Export} reference=${version.vocabulary} />
+        </div>
+        <div class="stack loose">
+          ${can("admin") && version.job && html`<${Compression} version=${version} />`}
+          <${Contents} version=${version} />
         </div>
       </div>
     `}<//>

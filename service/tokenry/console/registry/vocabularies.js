@@ -19,8 +19,8 @@ const COLUMNS = [
   },
   { title: "Mode", cell: (row) => row.mode },
   { title: "Ids", kind: "number", cell: (row) => count(row.size) },
-  { title: "Origin", cell: (row) => (row.job ? "Trained" : "Imported") },
-  { title: "Added", kind: "muted nowrap", cell: authorship },
+  { title: "Origin", kind: "minor", cell: (row) => (row.job ? "Trained" : "Imported") },
+  { title: "Added", kind: "muted nowrap minor", cell: authorship },
 ];
 
 export function Vocabularies() {

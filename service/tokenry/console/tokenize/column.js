@@ -58,13 +58,17 @@ function Tokens({ explanation, ids, selected, onSelect }) {
   const { text, tokens, warnings } = explanation;
   if (!tokens.length) return html`<p class="muted">There are no tokens yet. Type something.</p>`;
   const isWarned = (token) => warnings.some(({ start, end }) => token.start < end && token.end > start);
+  function close({ target }) {
+    target.closest(".card").querySelector(".token[aria-pressed=true]")?.focus();
+    onSelect();
+  }
 
   return html`
     <${TokenStrip} label="Tokens" text=${text} tokens=${tokens} ids=${ids} selected=${selected}
       onSelect=${onSelect} look=${(token, index) => hue(index) + (isWarned(token) ? " warned" : "")} />
     <${Warnings} warnings=${warnings} />
     ${tokens[selected] && html`
-      <${TokenDetail} explanation=${explanation} index=${selected} onClose=${() => onSelect()} />
+      <${TokenDetail} explanation=${explanation} index=${selected} onClose=${close} />
     `}
   `;
 }

@@ -20,7 +20,7 @@ export const PRESETS = [
   },
   {
     name: "Code",
-    text: "def total(rows):\n    for row in rows:\n        if row.paid:\n            yield row.amount",
+    text: "def amounts(rows):\n    for row in rows:\n        yield row.amount",
     lesson: "A vocabulary that saw little code spends a token on each space of an indent.",
   },
   {

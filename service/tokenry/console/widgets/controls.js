@@ -46,7 +46,9 @@ export function Field({ label, hint, tag = "input", onValue, ...rest }) {
   `;
 }
 
-export const TextArea = (field) => html`<${Field} tag="textarea" dir="auto" ...${field} />`;
+export const TextArea = (field) =>
+  html`<${Field} tag="textarea" dir="auto" style=${{ "--rows": field.rows }} ...${field} />`;
+
 export const NumberField = (field) => html`<${Field} inputmode="numeric" ...${field} />`;
 
 /** An option is a value, or `[value, label]`. A `value` that is not among them is shown too. */

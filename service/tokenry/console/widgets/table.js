@@ -7,7 +7,7 @@ import { Answered } from "./feedback.js";
 
 const PAGE_SIZE = 50;
 
-/** A column is `{title, cell(row), kind}`. One that is falsy is left out. */
+/** A column is `{title, cell(row), kind}`. One that is falsy is left out, as is a `minor` one on a phone. */
 export function Table({ label, columns, rows, keyOf }) {
   const shown = columns.filter(Boolean);
   const heading = ({ title, kind }) => html`
