@@ -2842,6 +2842,14 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/FieldProblem'
+        error:
+          type:
+          - object
+          - string
+          description: 'Under /compat: as that server words it.'
+        error_type:
+          type: string
+          description: Under /compat/tei.
       required:
       - code
       - detail

@@ -26,6 +26,7 @@ EXISTING = {
     "corpus": "demo",
     "parity_corpus": "starter",
     "revision": "main",
+    "filename": "tokenizer.json",
 }
 
 schema = schemathesis.openapi.from_path(Path(__file__).parents[2] / "openapi.yaml")

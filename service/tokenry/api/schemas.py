@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from marshmallow import RAISE, Schema, ValidationError, fields, pre_load, validates_schema
 
-from tokenry.api.fields import Flag, Integer, Reference, Text
+from tokenry.api.fields import Flag, Integer, Json, Reference, Text
 from tokenry.tokenizer.engine import Spans, Tokenizer
 
 EXAMPLE_DIGEST = "sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92"
@@ -99,7 +99,7 @@ class FieldProblem(Answer):
 
 
 class Problem(Answer):
-    optional = ("errors",)
+    optional = ("errors", "error", "error_type")
 
     type = Text()
     title = Text()
@@ -107,6 +107,8 @@ class Problem(Answer):
     code = Text("Stable, for programs.")
     detail = Text("The cause and the way out, for people.")
     errors = fields.List(fields.Nested(FieldProblem))
+    error = Json("Under /compat: as that server words it.", {"type": ["object", "string"]})
+    error_type = Text("Under /compat/tei.")
 
 
 def page_of(item: type[Schema], base: type[Answer] = Answer) -> type[Schema]:

@@ -18,7 +18,13 @@ blueprint = Blueprint("vllm", "vLLM's tokenizer routes")
 
 # A vocabulary has no context window, and vLLM's clients need a 32-bit integer.
 NO_LIMIT = 2**31 - 1
-ERROR_TYPES = {400: "BadRequestError", 404: "NotFoundError", 500: "InternalServerError"}
+ERROR_TYPES = {
+    400: "BadRequestError",
+    401: "AuthenticationError",
+    404: "NotFoundError",
+    429: "RateLimitError",
+    500: "InternalServerError",
+}
 
 
 class VllmTokenizeRequest(PeerRequest):
