@@ -117,7 +117,8 @@ def plain(value: object) -> str:
         case list():
             return ", ".join(map(plain, value))
         case dict():
-            return ", ".join(f"{plain(name)}={plain(inner)}" for name, inner in value.items())
+            shown = {plain(name): plain(inner) for name, inner in value.items()}
+            return ", ".join(f"{name}={text}" for name, text in shown.items() if text)
         case _ if is_dataclass(value):
             return plain(vars(value))
     return visible(str(value))

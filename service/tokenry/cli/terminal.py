@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from decimal import Decimal
 from itertools import cycle
 
@@ -35,6 +36,7 @@ def print_table(header: Sequence[str] | None, rows: Sequence[Sequence[object]]) 
         is_number = bool(header) and any(type(row[column]) in (int, float, Decimal) for row in rows)
         heading = title.replace("_", " ")
         table.add_column(heading, justify="right" if is_number else "left", overflow="fold")
+    table.columns[0].no_wrap = True  # it holds what people copy
     for row in rows:
         table.add_row(*(_cell(console, value) for value in row))
     console.print(table)
@@ -71,6 +73,8 @@ def _cell(console: Console, value: object) -> RenderableType:
         return _coloured(console, [text.replace(" ", "␣") for text in value.texts])
     if isinstance(value, Bar):
         return bar.Bar(1, 0, value.share, width=16, color="cyan")
+    if isinstance(value, datetime):
+        return Text(f"{value.astimezone():%Y-%m-%d %H:%M}")
     return Text(f"{value:,}" if type(value) is int else plain(value))
 
 
