@@ -5,6 +5,7 @@ from functools import lru_cache
 from operator import index
 from typing import Any, Literal, SupportsIndex
 
+from tokenry.errors import InvalidInput
 from tokenry.tokenizer import cutting
 from tokenry.tokenizer.document import digest_of, load_document
 from tokenry.tokenizer.loading import load_tokenizer
@@ -58,7 +59,13 @@ class Tokenizer:
         return self.decode_bytes(ids, skip_special=skip_special).decode(errors="replace")
 
     def decode_bytes(self, ids: Iterable[SupportsIndex], *, skip_special: bool = False) -> bytes:
-        return self._engine.decode(_as_list(ids), skip_special=skip_special)
+        listed: Any = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+        try:
+            return self._engine.decode(listed, skip_special=skip_special)
+        except InvalidInput:
+            # The engines take only Python's own integers, and converting costs more than decoding.
+            listed = list(map(index, listed))
+        return self._engine.decode(listed, skip_special=skip_special)
 
     def truncate(
         self,
@@ -89,8 +96,3 @@ class Tokenizer:
 def _unpickle(vocabulary: str, document: bytes, threads: int) -> Tokenizer:
     """A process pool unpickles the same tokenizer with every task, and should load it once."""
     return Tokenizer(vocabulary, document, threads)
-
-
-def _as_list(ids: Any) -> list[int]:
-    listed: list[Any] = ids.tolist() if hasattr(ids, "tolist") else list(ids)
-    return list(map(index, listed)) if listed and type(listed[0]) is not int else listed

@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import count
@@ -87,16 +87,16 @@ class Transport:
     def items(self, kind: type[Result], path: str, /, **query: object) -> Iterator[Result]:
         cursor = None
         while True:
-            page = self.get(dict, path, **query, limit=PAGE_SIZE, cursor=cursor)
-            yield from (parse(kind, item) for item in page["items"])
-            if (cursor := page["next_cursor"]) is None:
+            response = self.send("GET", path, query={**query, "limit": PAGE_SIZE, "cursor": cursor})
+            with self._json_of(response) as page:
+                items, cursor = [parse(kind, item) for item in page["items"]], page["next_cursor"]
+            yield from items
+            if cursor is None:
                 return
 
     def read(self, kind: type[Result], response: httpx.Response) -> Result:
-        try:
-            return parse(kind, orjson.loads(response.content))
-        except (orjson.JSONDecodeError, TypeError, AttributeError):
-            raise self._unexpected(response) from None
+        with self._json_of(response) as answer:
+            return parse(kind, answer)
 
     def send(
         self,
@@ -139,6 +139,13 @@ class Transport:
                 raise error
             time.sleep(pause)
         return response
+
+    @contextmanager
+    def _json_of(self, response: httpx.Response) -> Iterator[Any]:
+        try:
+            yield orjson.loads(response.content)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self._unexpected(response) from None
 
     def _no_answer(self, cause: httpx.RequestError) -> Unavailable:
         if isinstance(cause, _UNSENT):
