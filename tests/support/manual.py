@@ -29,3 +29,8 @@ def run_shell(script, folder, programs=(), **settings):
     )
     assert ended.returncode == 0, ended.stdout + ended.stderr
     return ended.stdout
+
+
+def python_script(page):
+    """The page's Python examples, which build on each other, as one program."""
+    return "\n".join(re.findall(r"```python\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL))
