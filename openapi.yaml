@@ -1624,7 +1624,7 @@ paths:
       - operation
       operationId: read_metrics
       x-role: reader
-  /hub/tokenry/{name}/resolve/{revision}/{filename}:
+  /hub/{owner}/{name}/resolve/{revision}/{filename}:
     get:
       responses:
         '200':
@@ -1640,12 +1640,22 @@ paths:
         default:
           $ref: '#/components/responses/Problem'
       summary: Download tokenizer.json or tokenizer_config.json
-      description: The revision is `main`, a version, an alias, or the commit that `X-Repo-Commit` gave.
+      description: 'The owner is `tokenry`. The revision is `main`, a version, an alias, or the commit
+        that
+
+        `X-Repo-Commit` gave.'
       tags:
       - hub
       operationId: hub_download
       x-role: reader
     parameters:
+    - in: path
+      name: owner
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      example: tokenry
     - in: path
       name: name
       required: true
@@ -1814,6 +1824,25 @@ paths:
       required: true
       schema:
         type: string
+  /hub/api/whoami-v2:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                type: object
+              example:
+                type: user
+                name: search
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Name the key, for `hf auth login`
+      tags:
+      - hub
+      operationId: hub_whoami
+      x-role: reader
   /jobs:
     get:
       parameters:

@@ -26,6 +26,7 @@ EXISTING = {
     "corpus": "demo",
     "parity_corpus": "starter",
     "revision": "main",
+    "owner": "tokenry",
     "filename": "tokenizer.json",
 }
 

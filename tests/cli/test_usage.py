@@ -41,6 +41,8 @@ def test_help_loads_no_server_code():
         (["keys", "create"], "reader, writer, admin"),
         (["train", "a", "--vocab-size", "many"], "`tokenry train --help`"),
         (["train", "a", "--corpus", "b:half"], "whole number"),
+        (["train", "a", "--base", "b", "--vocab-size", 10**30], "64-bit"),
+        (["jobs", "list", "--name", "\udcff"], "not UTF-8"),
         (["encode", "\x1b[2J", "a"], "\\x1b[2J"),
     ],
 )

@@ -77,13 +77,15 @@ def test_both_libraries_load_a_revision_and_follow_an_alias(hub, hub_environment
         assert load("1") == expected(hub, 1)
 
 
-def test_hf_downloads_a_repository_and_verifies_it(hub, hub_environment, tmp_path):
+def test_hf_logs_in_downloads_a_repository_and_verifies_it(hub, hub_environment, tmp_path):
     def hf(*arguments):
-        command = [Path(sys.executable).with_name("hf"), *arguments, "--revision", "1"]
+        command = [Path(sys.executable).with_name("hf"), *arguments]
         subprocess.run(command, env=hub_environment, check=True, timeout=PATIENCE)
 
-    hf("download", "tokenry/demo", "--local-dir", tmp_path / "demo")
-    hf("cache", "verify", "tokenry/demo", "--local-dir", tmp_path / "demo")
+    hf("auth", "login", "--token", hub_environment.pop("HF_TOKEN"))
+    repository = ["tokenry/demo", "--revision", "1", "--local-dir", tmp_path / "demo"]
+    hf("download", *repository)
+    hf("cache", "verify", *repository)
 
     exported = hub.http.get("/vocabularies/demo@1/export?format=tokenizer_json").content
     assert (tmp_path / "demo/tokenizer.json").read_bytes() == exported
@@ -109,6 +111,7 @@ def test_every_route_takes_the_commit_as_a_revision(hub, reader_key, tmp_path):
     [
         ("tokenry/demo", "雪.json", "main", errors.EntryNotFoundError, "holds only"),
         ("tokenry/demo", "tokenizer.json", "staging", errors.RevisionNotFoundError, "demo@1"),
+        ("other/demo", "tokenizer.json", "main", errors.RepositoryNotFoundError, "serves only"),
         ("tokenry/dmeo", "tokenizer.json", "main", errors.RepositoryNotFoundError, "'demo'"),
     ],
 )

@@ -83,7 +83,7 @@ def test_parts_tools_and_tool_calls_are_reshaped_as_vllm_does(tokenize, oracle):
         "qwen3",
         messages=chat([{"type": "text", "text": "One"}, "two"], None, '{"at":"Oslo","days":1}'),
         tools=[{"function": {"parameters": {}, "name": "weather"}}],
-        chat_template_kwargs={"enable_thinking": False},
+        chat_template_kwargs={"enable_thinking": False, "add_generation_prompt": False},
     )
 
     function = {"name": "weather", "description": None, "parameters": {}}

@@ -33,6 +33,7 @@ _PATH_PARAMETERS = {
     "name": {"example": "demo"},
     "alias": {"example": "production"},
     "revision": {"example": "main"},
+    "owner": {"example": "tokenry"},
     "filename": {"example": "tokenizer.json"},
 }
 

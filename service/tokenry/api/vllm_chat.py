@@ -29,7 +29,9 @@ def render_as_vllm(tokenizer: Tokenizer, body: Json) -> str:
     separator = "" if any(map(_LOOP_OVER_CONTENT.search, templates)) else "\n"
     messages = [_message(message, separator) for message in body["messages"]]
     options = {
-        "chat_template_kwargs": arguments,
+        "chat_template_kwargs": {
+            name: value for name, value in arguments.items() if name != "add_generation_prompt"
+        },
         "add_generation_prompt": body["add_generation_prompt"],
         "continue_final_message": body["continue_final_message"],
     }

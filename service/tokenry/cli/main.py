@@ -103,7 +103,7 @@ def main() -> None:
 
     \b
     Example:
-      tokenry serve &
+      tokenry serve  # and, in another terminal:
       tokenry train notes notes.txt --vocab-size 8000
       tokenry encode notes "Hello, world!"
     """

@@ -11,8 +11,6 @@ import tokenry
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
 
-COUNT = click.IntRange(min=0)
-
 
 def connect() -> "tokenry.Client":
     return click.get_current_context().with_resource(tokenry.Client())
@@ -51,7 +49,9 @@ FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 FILE_OR_FOLDER = click.Path(exists=True, allow_dash=True, path_type=Path)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
-limit = click.option("--limit", type=COUNT, metavar="N", help="Stop after this many rows.")
+limit = click.option(
+    "--limit", type=click.IntRange(0, 10**9), metavar="N", help="Stop after this many rows."
+)
 contains = click.option("--contains", metavar="TEXT", help="Keep only tokens that hold this text.")
 vocabulary = click.argument("vocabulary")
 one_text = together(

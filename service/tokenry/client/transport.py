@@ -125,6 +125,8 @@ class Transport:
                     timeout=httpx.Timeout(self.timeout, connect=connect),
                     **multipart,
                 )
+            except UnicodeEncodeError:
+                raise _lone_surrogate() from None
             except httpx.RequestError as cause:
                 error: TokenryError = self._no_answer(cause)
                 is_safe = isinstance(cause, _UNSENT) or (repeatable and isinstance(cause, _BROKEN))
@@ -190,11 +192,16 @@ def write_json(value: object) -> bytes:
     try:
         return orjson.dumps(value, default=_plain, option=orjson.OPT_UTC_Z)
     except orjson.JSONEncodeError as error:
-        if "surrogate" not in str(error):
-            raise
-        raise InvalidInput(
-            "lone_surrogate", "A text holds a lone surrogate, which is half a character. Remove it."
-        ) from None
+        if "surrogate" in str(error):
+            raise _lone_surrogate() from None
+        raise InvalidInput("invalid_request", f"The request is not JSON: {error}.") from None
+
+
+def _lone_surrogate() -> InvalidInput:
+    return InvalidInput(
+        "lone_surrogate",
+        "A text holds a lone surrogate: half a character, or a byte that is not UTF-8. Remove it.",
+    )
 
 
 def _plain(value: Any) -> object:

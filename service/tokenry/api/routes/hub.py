@@ -6,7 +6,7 @@ from flask import Response, request
 from tokenry.api.answers import JSON_TYPE, json_answer
 from tokenry.api.blueprint import Blueprint
 from tokenry.api.compat import detail_of
-from tokenry.api.context import provenance_headers
+from tokenry.api.context import caller, provenance_headers
 from tokenry.api.hub_repository import UnknownRevision, commit_of, files_of, find_revision
 from tokenry.api.problems import problem_for
 from tokenry.api.schemas import EXAMPLE_DIGEST
@@ -32,13 +32,16 @@ class UnknownFile(NotFound):
         super().__init__("unknown_file", f"{holds}, and no {quoted(path)}.")
 
 
-@blueprint.get(f"/hub/{OWNER}/<name>/resolve/<revision>/<path:filename>", role="reader")
+@blueprint.get("/hub/<owner>/<name>/resolve/<revision>/<path:filename>", role="reader")
 @blueprint.response(200, {"type": "object"}, example={"version": "1.0", "model": {"type": "BPE"}})
-def hub_download(name: str, revision: str, filename: str) -> werkzeug.Response:
+def hub_download(owner: str, name: str, revision: str, filename: str) -> werkzeug.Response:
     """Download tokenizer.json or tokenizer_config.json
 
-    The revision is `main`, a version, an alias, or the commit that `X-Repo-Commit` gave.
+    The owner is `tokenry`. The revision is `main`, a version, an alias, or the commit that
+    `X-Repo-Commit` gave.
     """
+    if owner != OWNER:  # as an unknown route, transformers would report no connection
+        raise NotFound("unknown_repository", f"HF_ENDPOINT serves only {OWNER}/NAME here.")
     entry = find_revision(name, revision)
     if file := files_of(entry).get(filename):
         response: werkzeug.Response = Response(file.data, content_type=JSON_TYPE)
@@ -86,6 +89,16 @@ def hub_folder(name: str, revision: str, folder: str) -> Response:
     """
     find_revision(name, revision)
     raise UnknownFile(folder)
+
+
+@blueprint.get("/hub/api/whoami-v2", role="reader")
+@blueprint.response(200, {"type": "object"}, example={"type": "user", "name": "search"})
+def hub_whoami() -> Response:
+    """Name the key, for `hf auth login`"""
+    name = caller().name or OWNER
+    token = {"displayName": name, "role": "read"}
+    auth = {"type": "access_token", "accessToken": token}
+    return json_answer({"type": "user", "name": name, "orgs": [], "auth": auth})
 
 
 def _describe(name: str, revision: str) -> dict[str, Any]:
