@@ -30,10 +30,10 @@ function Console() {
 
   // Each page is found again as it was left.
   const lastViews = useRef({}).current;
-  lastViews[page.name] = spell(current);
+  lastViews[page.name] = current;
   const tabs = PAGES.map(({ name, title }) => ({
     title,
-    link: lastViews[name] ?? linkTo(name),
+    link: name !== page.name && lastViews[name] ? spell(lastViews[name]) : linkTo(name),
     current: name === page.name,
   }));
 

@@ -11,7 +11,7 @@ import { Table } from "../widgets/table.js";
 
 // Both bound the work of a frame, whatever the length of the text.
 const EXCERPT_SYMBOLS = 700;
-const LEDGER_ROWS = 100;
+const LEDGER_ROWS = 50;
 
 const CURVES = [
   ["Vocabulary size", "vocab_size", count],

@@ -93,7 +93,7 @@ const appearance = ({ tokens, text, ids, joinsBefore, joinsAfter }) =>
   ]);
 
 function box({ id, index, look, button }, content, ids) {
-  const inside = html`<span class="text">${content}</span>${ids && html`<span class="id">${id}</span>`}`;
+  const inside = ids ? html`<span class="text">${content}</span> <span class="id">${id}</span>` : content;
   return button
     ? html`
         <button type="button" class="token ${look}" data-index=${index} tabindex=${button.tabindex}

@@ -1,0 +1,93 @@
+import pytest
+from playwright.sync_api import expect
+
+from support.servers import Api
+
+
+@pytest.fixture
+def admin_key():
+    return "the-first-key-of-this-test-server"
+
+
+def test_an_empty_registry_is_no_dead_end_and_a_first_key_locks_nobody_out(
+    open_console, start_server
+):
+    console = open_console(start_server())
+    console.open("merges")
+    console.press("Step")
+    expect(console.card("Ledger").locator("tbody tr")).to_have_count(1)
+    console.link("Registry").click()
+    expect(console.button("Import")).to_be_visible()
+    console.link("Cost").click()
+    expect(console.button("Train a starter vocabulary")).to_be_visible()
+
+    console.link("Tokenize").click()
+    console.press("Train a starter vocabulary")
+    expect(console.card("starter@1").locator(".token").first).to_be_visible()
+    console.link("Cost").click()
+    expect(console.button("Japanese")).to_be_visible()
+
+    console.open("registry/keys")
+    console.field("Name").fill("first")
+    console.press("Make key")
+    expect(console.page.get_by_role("row").filter(has_text="first yours")).to_be_visible()
+    secret = console.page.locator(".secret").text_content()
+    assert Api(console.server.url, secret).get("/keys/self")["role"] == "admin"
+
+    console.press("Revoke first")
+    console.confirm("Revoke")
+    expect(console.field("API key")).to_be_visible()
+
+
+def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(
+    open_console, start_server, admin_key
+):
+    server = start_server(admin_key=admin_key)
+    server.train("demo", ["low low low lower"])
+    server.post("/corpora", name="private", parallel={"en": ["low"], "de": ["tief"]})
+    keys = {
+        role: server.post("/keys", role=role, name=role)["key"] for role in ("reader", "writer")
+    }
+    console = open_console(server)
+    console.expect_refusals(401)
+    console.open("registry")
+    console.sign_in("wrong")
+    expect(console.alert()).to_contain_text("This key is not known")
+    assert console.serious_findings() == []
+
+    sought = {
+        "merges": [console.button("Save")],
+        "registry": [console.button("Import"), console.link("Keys")],
+        "registry/jobs": [console.button("Start training")],
+        "registry/corpora?name=private&": [console.card("Documents")],
+        "cost?corpus=private&selected=de&": [console.button("Another sentence")],
+        "registry/vocabularies?ref=demo&": [
+            console.button("Download"),
+            console.card("Ledger"),
+            console.card("Compression"),
+            console.button("Point at @1"),
+            console.button("Delete demo@1"),
+        ],
+    }
+
+    def offered(key):
+        console.sign_in(key)
+        expect(console.button("Sign out")).to_be_visible()
+        found = ""
+        for path, controls in sought.items():
+            console.open(path)
+            found += "".join(str(control.count()) for control in controls)
+        assert key not in console.page.url
+        console.press("Sign out")
+        return found
+
+    assert offered(keys["reader"]) == "000000" + "10000"
+    assert offered(keys["writer"]) == "110111" + "10000"
+    assert offered(admin_key) == "111111" + "11111"
+
+    console.sign_in(keys["reader"])
+    expect(console.button("Download")).to_be_visible()
+    server.http.delete("/keys/reader")
+    console.press("Download")
+    expect(console.alert()).to_contain_text("has been revoked")
+    expect(console.field("API key")).to_be_visible()

@@ -1,0 +1,119 @@
+"""Chromium, and the console as a test drives it."""
+
+import re
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from support.processes import PATIENCE
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+class Console:
+    """A tab that notes each error, and each request to anything but `server`."""
+
+    def __init__(self, context, server):
+        context.set_default_timeout(PATIENCE * 1000)
+        self.server = server
+        self.page = context.new_page()
+        self.faults = []
+        self._refusals = set()
+        self.page.on("pageerror", self.faults.append)
+        self.page.on("console", self._note_message)
+        self.page.on("request", self._note_request)
+
+    def _note_message(self, message):
+        status = re.search(r"responded with a status of (\d+)", message.text)
+        if message.type == "error" and not (status and int(status[1]) in self._refusals):
+            self.faults.append(message.text)
+
+    def _note_request(self, request):
+        if not request.url.removeprefix("blob:").startswith(f"{self.server.url}/"):
+            self.faults.append(request.url)
+
+    def expect_refusals(self, *statuses):
+        """Chromium logs an error for each answer that is not a success."""
+        self._refusals.update(statuses)
+
+    def open(self, path, **view):
+        self.page.goto(f"{self.server.url}/#/{path}?{urlencode(view, doseq=True)}")
+        self.settle()
+
+    def settle(self):
+        """Wait until every part of the page has its answer."""
+        self.page.wait_for_function(
+            "() => document.querySelector('main .card, main .note')"
+            " && !document.querySelector('.waiting, [aria-busy=true]')"
+        )
+
+    def reload_once_url_has(self, text):
+        expect(self.page).to_have_url(re.compile(re.escape(text)))
+        self.page.reload()
+        self.settle()
+
+    def sign_in(self, key):
+        self.field("API key").fill(key)
+        self.press("Sign in")
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True).and_(
+            self.page.locator("input, select, textarea")
+        )
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def link(self, name):
+        return self.page.get_by_role("link", name=name, exact=True)
+
+    def card(self, title):
+        return self.page.get_by_role("region", name=title, exact=True)
+
+    def alert(self):
+        return self.page.get_by_role("alert")
+
+    def press(self, name):
+        self.button(name).click()
+
+    def confirm(self, verb):
+        self.page.get_by_role("dialog").get_by_role("button", name=verb).click()
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            self.press(button)
+        return started.value.suggested_filename, started.value.path().read_bytes()
+
+    def drop(self, files):
+        """Drag files, given as their texts by name, onto the drop zone."""
+        transfer = self.page.evaluate_handle(
+            """(files) => {
+                const transfer = new DataTransfer();
+                for (const [name, text] of files) transfer.items.add(new File([text], name));
+                return transfer;
+            }""",
+            [list(file) for file in files.items()],
+        )
+        self.page.locator(".drop-zone").dispatch_event("drop", {"dataTransfer": transfer})
+
+    def serious_findings(self):
+        violations = Axe().run(self.page).response["violations"]
+        return [
+            (each["id"], [node["html"] for node in each["nodes"]])
+            for each in violations
+            if each["impact"] in ("serious", "critical")
+        ]
+
+
+def figure(within, name):
+    """The value that a list of figures or facts gives for a name."""
+    return within.locator(f"dt:text-is('{name}') + dd")
