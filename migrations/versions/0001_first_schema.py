@@ -70,6 +70,7 @@ def _create_corpora() -> None:
         sa.Column("start", NUMBER, primary_key=True),
         sa.Column("data", sa.LargeBinary, nullable=False),
     )
+    op.create_table("reserve", sa.Column("filler", NUMBER))
     _store_uncompressed("corpus_rows", "document_hashes")
 
 

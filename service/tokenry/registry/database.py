@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text
 from sqlalchemy.orm import Session
@@ -24,10 +24,11 @@ SQLITE_FILE = "registry.sqlite3"
 LOCK_WAIT_SECONDS = 30
 _PAGE_BYTES = 16384
 _LOG_BYTES = 4 * MIB
+LOG_PAGES = _LOG_BYTES // _PAGE_BYTES
 
 _SQLITE_SETUP = (
     "foreign_keys = ON",
-    f"wal_autocheckpoint = {_LOG_BYTES // _PAGE_BYTES}",
+    f"wal_autocheckpoint = {LOG_PAGES}",
     f"journal_size_limit = {2 * _LOG_BYTES}",
     # Some builds overwrite freed pages, so that deleting needs as much room as the data took.
     "secure_delete = FAST",
@@ -137,27 +138,6 @@ class Database:
             with self.connect() as connection:
                 for pragma in _SQLITE_CREATION:
                     connection.exec_driver_sql(f"PRAGMA {pragma}")
-
-    def release_space(self) -> bool:
-        """Gives some of what deletions freed back to the disk. Returns whether there is more."""
-        with self.statements() as connection:
-            if not self.file:
-                connection.exec_driver_sql("VACUUM (SKIP_LOCKED) corpus_rows, document_hashes")
-                return False
-            driver = cast(sqlite3.Connection, connection.connection.driver_connection)
-            [before] = driver.execute("PRAGMA freelist_count").fetchone()
-            # Only a script runs this pragma to its end; `execute` would free a single page.
-            driver.executescript(f"PRAGMA incremental_vacuum({2 * _LOG_BYTES // _PAGE_BYTES})")
-            [after] = driver.execute("PRAGMA freelist_count").fetchone()
-            if 0 < after < before:
-                return True
-            # Writers wait while this waits for readers, and a backup reads for minutes.
-            driver.execute("PRAGMA busy_timeout = 200")
-            try:
-                driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            finally:
-                driver.execute(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}")
-            return False
 
     def close(self) -> None:
         """Closes idle connections, which must not cross a fork. Using it again reconnects."""

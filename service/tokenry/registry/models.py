@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import ForeignKey, LargeBinary, MetaData, UniqueConstraint
+from sqlalchemy import Column, ForeignKey, LargeBinary, MetaData, Table, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 from tokenry.registry.columns import Json, Label, Moment, Number
@@ -280,3 +280,7 @@ class BigramModel(Authored, Base):
     summary: Mapped[dict[str, Any]] = mapped_column(Json, default=dict)
 
     version: Mapped[Version] = relationship(lazy="selectin", viewonly=True)
+
+
+# Only takes up room: see vacuum.py. It has no key, since emptying an index would need room.
+Table("reserve", Base.metadata, Column("filler", Number))

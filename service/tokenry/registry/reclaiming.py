@@ -5,6 +5,7 @@ from time import monotonic
 
 from sqlalchemy import ColumnElement, delete, exists, func, select
 
+from tokenry.registry import vacuum
 from tokenry.registry.database import Database, Transaction
 from tokenry.registry.models import Corpus, CorpusRow, DocumentHashes, JobNeed, TrainedOn
 from tokenry.settings import MIB
@@ -22,13 +23,15 @@ def reclaim(database: Database, seconds: float = _PATIENCE_SECONDS) -> None:
                 select(Corpus.id).where(_is_reclaimable(database.now(session))).limit(1)
             )
         if corpus_id is None:
+            if vacuum.is_unfinished(database):
+                vacuum.release_space(database)
             return
         with database.write(durable=False) as session:
             still = select(Corpus).where(Corpus.id == corpus_id, _is_reclaimable(session.now))
             corpus = session.scalar(still)
             more = corpus is not None and _remove_some(session, corpus)
         # SQLite moves the file's last pages into the gaps, so it can shrink only as fast as that.
-        while (database.file or not more) and database.release_space():
+        while (database.file or not more) and vacuum.release_space(database):
             pass
 
 

@@ -13,6 +13,7 @@ from tokenry.registry.heartbeat import heartbeat
 from tokenry.registry.models import Corpus, CorpusRow, DocumentHashes
 from tokenry.registry.reclaiming import reclaim
 from tokenry.registry.rows import Row
+from tokenry.registry.vacuum import keep_reserve
 
 # A job whose lease runs out is run again, but an upload is lost.
 SHORTEST_LEASE_SECONDS = 10.0
@@ -41,6 +42,7 @@ class Staging:
 
     def add(self, row: Row) -> None:
         if self._id is None:
+            keep_reserve(self._database)
             with self._database.write(durable=False) as session:
                 self._id = self._begin(session).id
             self._renewing.enter_context(heartbeat(self._renew, self._lease.total_seconds() / 4))
