@@ -29,7 +29,7 @@ sanitize: .venv/has-dev
 fuzz:
 	tests/kernel/fuzz/run $(ARGS)
 
-# TEXTS is a folder with english.txt, code.txt and multi.txt: see docs/benchmarks.md.
+# TEXTS is the folder of benchmark texts: see docs/benchmarks.md.
 bench: .venv/has-bench .bench/tokenizers-1/has-tokenizers
 	$(BIN)/python -m benchmarks --texts "$(TEXTS)" $(ARGS)
 

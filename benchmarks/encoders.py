@@ -60,7 +60,10 @@ def gigatoken(ranks: Path, exports: Path) -> Encoder:
 def fastokens(ranks: Path, exports: Path) -> Encoder:
     from fastokens import Tokenizer
 
-    encode = Tokenizer.from_file(str(exports / "tokenizer_json")).encode_ordinary
+    if ranks.stem == "o200k_base":  # whose gaps it refuses in a tokenizer.json
+        encode = Tokenizer.from_tiktoken(str(ranks), encoding=ranks.stem).encode_ordinary
+    else:
+        encode = Tokenizer.from_file(str(exports / "tokenizer_json")).encode_ordinary
     return Encoder(encode, lambda text: encode(text).ids)
 
 

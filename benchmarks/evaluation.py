@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.harness import TEXTS
 from benchmarks.server import running_server
 from tokenry.analysis.words import between_words, count_words
 
-TEXTS = ("english", "code", "multi")
 SPLITS = ("gpt2", "cl100k", "o200k")
 SHARES = (0.25, 1.0)
 MB = 10**6

@@ -21,6 +21,12 @@ def reference(path: str) -> Path:
     return Path(os.environ["TOKENRY_REFERENCE_DATA"], path)
 
 
+def all_texts(texts: Path, folder: Path) -> Path:
+    joined = folder / "all.txt"
+    joined.write_bytes(b"".join((texts / f"{name}.txt").read_bytes() for name in TEXTS))
+    return joined
+
+
 def in_fresh_process(
     module: str, *arguments: object, cores: int, python: Path | str = sys.executable
 ) -> Any:

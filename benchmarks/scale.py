@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.harness import QUICK, TEXTS
 from benchmarks.server import Server, answer, running_server
 
-TEXTS = ("english", "code", "multi")
 LETTER_SWAPS = (b"", b"bp", b"cg", b"dk", b"fv", b"hj", b"mw", b"uy", b"lx", b"rz")
 SHARDS_WHEN_QUICK = 6
 
@@ -28,7 +28,7 @@ def run(texts: Path) -> str:
     copies = len(LETTER_SWAPS)
     with tempfile.TemporaryDirectory() as folder:
         settings: dict[str, Any] = {"data_dir": Path(folder, "data")}
-        if os.environ.get("TOKENRY_BENCH_QUICK"):
+        if QUICK:
             settings["shard_bytes"] = size * copies // SHARDS_WHEN_QUICK + 1
         with running_server(**settings) as server:
             for name, count in (("once", 1), ("tenfold", copies)):

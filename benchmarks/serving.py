@@ -1,7 +1,6 @@
 """/encode through `tokenry serve`: its rate beside peers, and its latency beside heavy work."""
 
 import json
-import os
 import socket
 import statistics
 import subprocess
@@ -18,11 +17,11 @@ from typing import NamedTuple
 
 import httpx
 
+from benchmarks.harness import QUICK, ROUNDS, all_texts
 from benchmarks.server import Server, answer, running_server
 from benchmarks.serving_peers import gpt2_ranks
 
-QUICK = bool(os.environ.get("TOKENRY_BENCH_QUICK"))
-ROUNDS, RATE_SECONDS, LATENCY_SECONDS = (1, 1, 2) if QUICK else (5, 2, 5)
+RATE_SECONDS, LATENCY_SECONDS = (1, 2) if QUICK else (2, 5)
 SIZES = {"200 B": 200, "4 KB": 4_000, "100 KB": 100_000}
 BODIES, CONNECTIONS = 64, 16
 SERVER_CORE, CLIENT_CORE = 0, 1
@@ -74,9 +73,7 @@ def run(texts: Path) -> str:
             starts = (n * (len(english) - SIZES[label]) // BODIES for n in range(BODIES))
             lines = (body_of(english[start : start + SIZES[label]]) for start in starts)
             path.write_text("\n".join(lines), encoding="utf-8")
-        whole = folder / "all.txt"
-        parts = (texts / f"{part}.txt" for part in ("english", "code", "multi"))
-        whole.write_bytes(b"".join(map(Path.read_bytes, parts)))
+        whole = all_texts(texts, folder)
         large = body_of(english[:10_000_000])
         return f"## Serving\n\n{rates(bodies)}\n{beside_work(bodies['200 B'], whole, large)}"
 

@@ -17,9 +17,10 @@ import httpx
 import psutil
 from tokenizers import Tokenizer
 
+from benchmarks.harness import QUICK
 from benchmarks.server import Server, answer, running_server
 
-SECONDS = 30 if os.environ.get("TOKENRY_BENCH_QUICK") else 600
+SECONDS = 30 if QUICK else 600
 KILL_EVERY_SECONDS = 6
 SAMPLE_CHARACTERS = 2_000_000
 CORPUS_CHARACTERS = 1_000_000
