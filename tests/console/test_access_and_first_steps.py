@@ -1,12 +1,9 @@
-import pytest
 from playwright.sync_api import expect
 
+from support.processes import eventually
 from support.servers import Api
 
-
-@pytest.fixture
-def admin_key():
-    return "the-first-key-of-this-test-server"
+ADMIN_KEY = "the-first-key-of-this-test-server"
 
 
 def test_an_empty_registry_is_no_dead_end_and_a_first_key_locks_nobody_out(
@@ -39,10 +36,8 @@ def test_an_empty_registry_is_no_dead_end_and_a_first_key_locks_nobody_out(
     expect(console.field("API key")).to_be_visible()
 
 
-def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(
-    open_console, start_server, admin_key
-):
-    server = start_server(admin_key=admin_key)
+def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(open_console, start_server):
+    server = start_server(admin_key=ADMIN_KEY)
     server.train("demo", ["low low low lower"])
     server.post("/corpora", name="private", parallel={"en": ["low"], "de": ["tief"]})
     keys = {
@@ -59,9 +54,9 @@ def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(
         "merges": [console.button("Save")],
         "registry": [console.button("Import"), console.link("Keys")],
         "registry/jobs": [console.button("Start training")],
-        "registry/corpora?name=private&": [console.card("Documents")],
-        "cost?corpus=private&selected=de&": [console.button("Another sentence")],
-        "registry/vocabularies?ref=demo&": [
+        "registry/corpora?name=private": [console.card("Documents")],
+        "cost?corpus=private&selected=de": [console.button("Another sentence")],
+        "registry/vocabularies?ref=demo": [
             console.button("Download"),
             console.card("Ledger"),
             console.card("Compression"),
@@ -83,11 +78,12 @@ def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(
 
     assert offered(keys["reader"]) == "000000" + "10000"
     assert offered(keys["writer"]) == "110111" + "10000"
-    assert offered(admin_key) == "111111" + "11111"
+    assert offered(ADMIN_KEY) == "111111" + "11111"
 
     console.sign_in(keys["reader"])
     expect(console.button("Download")).to_be_visible()
     server.http.delete("/keys/reader")
+    eventually(lambda: Api(server.url, keys["reader"]).http.get("/keys/self").status_code == 401)
     console.press("Download")
     expect(console.alert()).to_contain_text("has been revoked")
     expect(console.field("API key")).to_be_visible()

@@ -46,7 +46,8 @@ class Console:
         self._refusals.update(statuses)
 
     def open(self, path, **view):
-        self.page.goto(f"{self.server.url}/#/{path}?{urlencode(view, doseq=True)}")
+        query = f"?{urlencode(view, doseq=True)}" if view else ""
+        self.page.goto(f"{self.server.url}/#/{path}{query}")
         self.settle()
 
     def settle(self):

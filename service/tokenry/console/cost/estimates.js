@@ -84,8 +84,11 @@ const ModelPrice = ({ model, provider, currency, date, source, version, ...rates
   </p>
 `;
 
+/** There is no `row` where a vocabulary drops all of a language's text. */
 function Cells({ row, scale, series, vocabulary }) {
-  const { premium, premium_interval: interval, context_share: share, input_tokens, output_tokens } = row;
+  if (!row) return html`<td colspan="5" class="muted">No tokens in ${vocabulary}</td>`;
+  const { premium, premium_interval: interval, context_share: share } = row;
+  const { input_tokens, output_tokens } = row;
   return html`
     <td class="graphic">
       <div>

@@ -58,7 +58,7 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
           onValue=${(kind) => update({ mix: kind === "mix" ? startMix() : [] })} />
         ${view.mix.length
           ? html`<${Mix} languages=${languages} ...${bind("mix")} />`
-          : number("Requests in each language", "requests")}
+          : html`<${NumberField} label="Requests in each language" placeholder="1" ...${bind("requests")} />`}
         <${Disclosure} summary="Caching and fixed prompts">
           ${number("Cached part of the input", "cached_tokens")}
           ${number("Fixed tokens, the same in every language", "fixed_tokens")}

@@ -75,7 +75,7 @@ export function MergesPage() {
             <section class="card stack" aria-label="Training">
               <${Player} step=${step} last=${last} playing=${playing} onPlaying=${setPlaying}
                 onStep=${(next) => update({ step: next })} />
-              <${TrainingText} ...${at} size=${size} />
+              <${TrainingText} ...${at} size=${size} playing=${playing} />
             </section>
             <${Curves} ...${at} />
           </div>

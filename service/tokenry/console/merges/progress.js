@@ -22,7 +22,7 @@ const CURVES = [
 /** A merged token keeps its colour from step to step. */
 export const learnedLook = ({ id, merged }) => (merged ? hue(id) : "");
 
-export function TrainingText({ training, step, last, size }) {
+export function TrainingText({ training, step, last, size, playing }) {
   const { replay, merges } = training;
   const next = step < last && merges[step];
   const [from, to] = replay.excerpt(step, EXCERPT_SYMBOLS);
@@ -33,7 +33,7 @@ export function TrainingText({ training, step, last, size }) {
   useEffect(() => reveal(box.current, box.current.querySelector(".pair-left")), [replay, step]);
 
   return html`
-    <p class="inset next-merge">
+    <p class="inset next-merge" aria-live=${playing ? "off" : "polite"}>
       ${next
         ? html`<strong>Next</strong> <${Merge} ...${next} /> seen ${plural(next.pair_count, "time")}`
         : html`<strong>Stopped</strong> after ${plural(last, "merge")}: ${stopReason(reason)}.`}

@@ -1,22 +1,21 @@
 import { get, path, put, remove } from "../lib/api.js";
 import { authorship } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { registryChanged, useStored } from "../lib/requests.js";
+import { registryChanged } from "../lib/requests.js";
 import { can } from "../lib/session.js";
 import { DeleteButton } from "../widgets/confirm.js";
 import { Field, Form } from "../widgets/controls.js";
-import { Answered } from "../widgets/feedback.js";
 import { Card, Disclosure } from "../widgets/layout.js";
 
 const routeOf = (name, alias) => path`vocabularies/${name}/aliases/${alias}`;
 
-/** The aliases of every version of a name. An admin may point one at `current`. */
-export function Aliases({ versions, current: { name, version } }) {
-  const aliases = versions.flatMap((each) => each.aliases).sort();
-  const answer = useStored(
-    (signal) => Promise.all(aliases.map((alias) => get(routeOf(name, alias), {}, signal))),
-    [name, aliases],
-  );
+export function getAliases(versions, signal) {
+  const routes = versions.flatMap(({ name, aliases }) => aliases.map((each) => routeOf(name, each)));
+  return Promise.all(routes.sort().map((route) => get(route, {}, signal)));
+}
+
+/** An admin may point one at the `current` version. */
+export function Aliases({ aliases, current: { name, version } }) {
   async function point({ alias }) {
     await put(routeOf(name, alias), { version });
     registryChanged();
@@ -24,11 +23,9 @@ export function Aliases({ versions, current: { name, version } }) {
 
   return html`
     <${Card} title="Aliases">
-      <${Answered} answer=${answer}>${(found) =>
-        found.length
-          ? found.map((each) => html`<${Alias} key=${each.alias} ...${each} />`)
-          : html`<p class="muted">None. An alias lets callers follow a version that you choose.</p>`}
-      <//>
+      ${aliases.length
+        ? aliases.map((each) => html`<${Alias} key=${each.alias} ...${each} />`)
+        : html`<p class="muted">None. An alias lets callers follow a version that you choose.</p>`}
       ${can("admin") && html`
         <${Form} act=${point} submit="Point at @${version}" layout="inline-form">
           <${Field} label="Alias" name="alias" required placeholder="production" />

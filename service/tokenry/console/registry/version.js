@@ -9,7 +9,7 @@ import { Form, Select } from "../widgets/controls.js";
 import { Answered, Warnings } from "../widgets/feedback.js";
 import { Card, Disclosure, Facts, Figures } from "../widgets/layout.js";
 import { stopReason } from "../widgets/stop-reason.js";
-import { Aliases } from "./aliases.js";
+import { Aliases, getAliases } from "./aliases.js";
 import { Compression, Contents } from "./ledger.js";
 import { AliasBadges, CorpusLink, JobLink, settingsOf, VersionLink, versionLink } from "./parts.js";
 
@@ -25,18 +25,19 @@ export function Version({ reference }) {
   const answer = useStored(
     async (signal) => {
       const version = await get(path`vocabularies/${reference}`, {}, signal);
-      return { version, versions: await getAll(path`vocabularies/${version.name}/versions`, signal) };
+      const versions = await getAll(path`vocabularies/${version.name}/versions`, signal);
+      return { version, versions, aliases: await getAliases(versions, signal) };
     },
     [reference],
   );
 
   return html`
-    <${Answered} answer=${answer}>${({ version, versions }) => html`
+    <${Answered} answer=${answer}>${({ version, versions, aliases }) => html`
       <div class="beside reversed version">
         <${Provenance} version=${version} />
         <div class="stack loose">
           <${Versions} versions=${versions} current=${version} />
-          <${Aliases} versions=${versions} current=${version} />
+          <${Aliases} aliases=${aliases} current=${version} />
           <${Export} reference=${version.vocabulary} />
         </div>
         <div class="stack loose">

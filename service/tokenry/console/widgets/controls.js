@@ -17,7 +17,7 @@ export function ActionButton({ act, ...rest }) {
 }
 
 /** Calls `act(values, formData)`. What was typed stays if that fails. */
-export function Form({ act, submit, children, beside, layout = "stack" }) {
+export function Form({ act, submit, children, layout = "stack" }) {
   const { run, busy, error } = useAction(act);
   function onSubmit(event) {
     event.preventDefault();
@@ -27,7 +27,7 @@ export function Form({ act, submit, children, beside, layout = "stack" }) {
   return html`
     <form class=${layout} onSubmit=${onSubmit}>
       ${children}
-      <div class="row"><${Button} type="submit" kind="primary" off=${busy}>${submit}<//>${beside}</div>
+      <div class="row"><${Button} type="submit" kind="primary" off=${busy}>${submit}<//></div>
       <${Problem} error=${error} />
     </form>
   `;

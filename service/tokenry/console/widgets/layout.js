@@ -38,6 +38,6 @@ export function Bar({ share, interval, series = 0 }) {
   `;
 }
 
-export const Disclosure = ({ summary, open, children }) => html`
-  <details open=${open}><summary>${summary}</summary><div class="stack">${children}</div></details>
+export const Disclosure = ({ summary, children }) => html`
+  <details><summary>${summary}</summary><div class="stack">${children}</div></details>
 `;
