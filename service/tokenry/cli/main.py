@@ -81,7 +81,8 @@ def _failing_in_one_line() -> Iterator[None]:
         hint = f" See `{error.ctx.command_path} --help`." if error.ctx else ""
         raise _Misuse(one_line(error.format_message().rstrip(".") + "." + hint)) from None
     except TokenryError as error:
-        detail = KEY_REQUIRED if error.code == "key_required" else error.detail
+        lacks_key = (error.status, error.code) == (401, "key_required")
+        detail = KEY_REQUIRED if lacks_key else error.detail
         raise click.ClickException(one_line(detail)) from None
     except OSError as error:
         if error.errno == errno.EPIPE:  # click ends quietly, as after `| head`
