@@ -10,7 +10,9 @@ export function Estimates({ estimates, view, update }) {
   const [reference] = languages;
   const several = estimates.length > 1;
   const all = estimates.flatMap((estimate) => estimate.languages);
-  const scale = Math.max(...all.map((row) => Math.max(row.premium, row.premium_interval?.[1] ?? 0)));
+  const scale = Math.max(
+    ...all.map((row) => Math.max(row.premium, row.premium_interval?.[1] ?? 0)),
+  );
   const warnings = new Map(estimates.flatMap((each) => each.warnings).map((w) => [w.detail, w]));
 
   function group(language) {
@@ -18,47 +20,62 @@ export function Estimates({ estimates, view, update }) {
     const heading = html`
       <th scope="rowgroup" rowspan=${estimates.length}>
         <button type="button" class="link" aria-expanded=${selected}
-          onClick=${() => update({ selected: selected ? "" : language.language })}>${language.name}</button>
+          onClick=${() => update({ selected: selected ? "" : language.language })}>
+          ${language.name}
+        </button>
       </th>
     `;
     return html`
       <tbody key=${language.language}>
-        ${estimates.map((estimate, series) => html`
+        ${estimates.map(
+          (estimate, series) => html`
           <tr>
             ${series === 0 && heading}
             <${Cells} row=${estimate.languages.find((row) => row.language === language.language)}
               scale=${scale} series=${series} vocabulary=${several && estimate.vocabulary} />
           </tr>
-        `)}
-        ${selected && html`
+        `,
+        )}
+        ${
+          selected &&
+          html`
           <tr class="opened"><td colspan="6">
             <${Sentence} corpus=${corpus} languages=${[...new Set([language, reference])]}
               vocabularies=${estimates.map((each) => each.vocabulary)} number=${view.sentence}
               onNumber=${(sentence) => update({ sentence })} />
           </td></tr>
-        `}
+        `
+        }
       </tbody>
     `;
   }
 
   return html`
-    ${price && html`
+    ${
+      price &&
+      html`
       <${Figures} items=${estimates.map(({ vocabulary, total_cost }) => [
         `Total with ${vocabulary}`,
         `${money(total_cost)} ${price.currency}`,
         total_cost,
       ])} />
-    `}
+    `
+    }
     <p class="muted">
       A premium is a language's tokens over those of ${reference.name}, with its 95% interval.
-      ${" "}Select a language to see a sentence cut.
+      Select a language to see a sentence cut.
     </p>
     ${price?.model && html`<${ModelPrice} ...${price} />`}
-    ${several && !view.text && html`
+    ${
+      several &&
+      !view.text &&
+      html`
       <${Note}>
-        Each vocabulary starts from the same token counts. Give the input as text to count it in each.
+        Each vocabulary starts from the same token counts. Give the input as text to count it in
+        each.
       <//>
-    `}
+    `
+    }
     <${Warnings} warnings=${[...warnings.values()]} />
     <table class="estimates" aria-label="Languages">
       <thead>
@@ -89,6 +106,7 @@ function Cells({ row, scale, series, vocabulary }) {
   if (!row) return html`<td colspan="5" class="muted">No tokens in ${vocabulary}</td>`;
   const { premium, premium_interval: interval, context_share: share } = row;
   const { input_tokens, output_tokens } = row;
+  const bounds = interval?.map(ratio).join("–");
   return html`
     <td class="graphic">
       <div>
@@ -98,12 +116,14 @@ function Cells({ row, scale, series, vocabulary }) {
       </div>
     </td>
     <td class="number premium">
-      <strong>${ratio(premium)}×</strong> <small class="muted">${interval?.map(ratio).join("–")}</small>
+      <strong>${ratio(premium)}×</strong> <small class="muted">${bounds}</small>
     </td>
     <td class="number tokens" title="${count(input_tokens)} in, ${count(output_tokens)} out">
       ${count(input_tokens + output_tokens)}
     </td>
-    <td class="number context ${share > 1 ? "over" : ""}">${share > 1 && "Over: "}${fixedPercent(share)}</td>
+    <td class="number ${share > 1 ? "over" : ""}">
+      ${share > 1 && "Over: "}${fixedPercent(share)}
+    </td>
     <td class="number" title=${row.cost}>${money(row.cost)}</td>
   `;
 }

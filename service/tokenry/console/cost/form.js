@@ -11,8 +11,12 @@ const TRAFFICS = { same: "The same in each", mix: "By language" };
 
 export function CostForm({ view, update, stored, chosen, corpora, languages, reference }) {
   const bind = (name) => ({ value: view[name], onValue: (value) => update({ [name]: value }) });
-  const amount = (label, name) => html`<${Field} label=${label} inputmode="decimal" ...${bind(name)} />`;
-  const number = (label, name) => html`<${NumberField} label=${label} ...${bind(name)} />`;
+  const amount = (label, name) =>
+    html`<${Field} label=${label} inputmode="decimal" ...${bind(name)} />`;
+  const number = (label, name, placeholder) =>
+    html`<${NumberField} label=${label} placeholder=${placeholder} ...${bind(name)} />`;
+  const changeCorpus = (corpus) =>
+    update({ corpus, language: "", mix: [], selected: "", sentence: 1 });
   const startMix = () => writeMix([[reference, view.requests]]);
 
   return html`
@@ -22,20 +26,20 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
           onValue=${(vocabulary) => update({ vocabulary })} />
         <div class="fields">
           <${Select} label="Parallel corpus" options=${corpora.map(({ name }) => name)}
-            value=${view.corpus}
-            onValue=${(corpus) => update({ corpus, language: "", mix: [], selected: "", sentence: 1 })} />
+            value=${view.corpus} onValue=${changeCorpus} />
           <${Select} label="Reference language" options=${languages} ...${bind("language")}
             value=${reference} />
         </div>
       <//>
       <${Card} title="Price">
         <${Choice} label="Per million tokens" options=${PRICINGS} ...${bind("pricing")} />
-        ${view.pricing === "model"
-          ? html`
+        ${
+          view.pricing === "model"
+            ? html`
               <${ModelField} ...${bind("model")} />
-              <${NumberField} label="Context window" placeholder="The model's" ...${bind("model_window")} />
+              ${number("Context window", "model_window", "The model's")}
             `
-          : html`
+            : html`
               <div class="fields narrow">
                 ${amount("Input", "input_per_million")}
                 ${amount("Output", "output_per_million")}
@@ -45,7 +49,8 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
                 <${Field} label="Currency" ...${bind("currency")} />
                 ${number("Context window", "context_window")}
               </div>
-            `}
+            `
+        }
       <//>
       <${Card} title="Traffic">
         <div class="fields">
@@ -56,9 +61,11 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
           hint="Each is for one request in the reference language." />
         <${Choice} label="Requests" options=${TRAFFICS} value=${view.mix.length ? "mix" : "same"}
           onValue=${(kind) => update({ mix: kind === "mix" ? startMix() : [] })} />
-        ${view.mix.length
-          ? html`<${Mix} languages=${languages} ...${bind("mix")} />`
-          : html`<${NumberField} label="Requests in each language" placeholder="1" ...${bind("requests")} />`}
+        ${
+          view.mix.length
+            ? html`<${Mix} languages=${languages} ...${bind("mix")} />`
+            : number("Requests in each language", "requests", "1")
+        }
         <${Disclosure} summary="Caching and fixed prompts">
           ${number("Cached part of the input", "cached_tokens")}
           ${number("Fixed tokens, the same in every language", "fixed_tokens")}
@@ -79,9 +86,11 @@ function ModelField({ value, onValue }) {
     <${Field} label="Model" list=${id} placeholder="Search, as in gpt-4o" value=${value}
       onValue=${onValue} />
     <datalist id=${id}>
-      ${data?.items.map(({ provider, model, name }) => html`
+      ${data?.items.map(
+        ({ provider, model, name }) => html`
         <option value="${provider}: ${model}" label=${name} />
-      `)}
+      `,
+      )}
     </datalist>
   `;
 }

@@ -16,7 +16,8 @@ export function CostPage() {
   return html`
     <${WithVocabularies}>${(stored) => html`
       <${Answered} answer=${corpora}>
-        ${(all) => html`<${Cost} stored=${stored} corpora=${all.filter((each) => each.parallel)} />`}
+        ${(all) => html`<${Cost} stored=${stored}
+          corpora=${all.filter((each) => each.parallel)} />`}
       <//>
     `}<//>
   `;
@@ -43,7 +44,8 @@ function Cost({ stored, corpora }) {
       <${CostForm} ...${{ view, update, stored, chosen, corpora, languages, reference }} />
       <${Card} title="Cost by language" aside=${answer.data && csv}>
         <${Answered} answer=${answer}>
-          ${(estimates) => html`<${Estimates} estimates=${estimates} view=${view} update=${update} />`}
+          ${(estimates) => html`<${Estimates} estimates=${estimates} view=${view}
+            update=${update} />`}
         <//>
       <//>
     </div>

@@ -38,16 +38,21 @@ function Sample({ corpus, languages, vocabularies, number, onNumber }) {
   return html`
     <div class="inset" role="group" aria-label="Sample sentence">
       <${Answered} answer=${answer}>${({ languages, sentences }) => {
-        if (!sentences.length) return html`<p>The first ${SAMPLED} sentences have no translation.</p>`;
+        if (!sentences.length) return html`<p>The first ${SAMPLED} sentences are empty.</p>`;
         const shown = clamp(parseInt(number) || 1, 1, sentences.length);
         return html`
           <div class="columns">
-            ${languages.map(({ name }, side) => html`
-              <${Translation} name=${name} text=${sentences[shown - 1][side]} vocabularies=${vocabularies} />
-            `)}
+            ${languages.map(
+              ({ name }, side) => html`
+              <${Translation} name=${name} text=${sentences[shown - 1][side]}
+                vocabularies=${vocabularies} />
+            `,
+            )}
           </div>
           <div class="row">
-            <${Button} onClick=${() => onNumber((shown % sentences.length) + 1)}>Another sentence<//>
+            <${Button} onClick=${() => onNumber((shown % sentences.length) + 1)}>
+              Another sentence
+            <//>
             <small class="muted">${shown} of ${sentences.length}</small>
           </div>
         `;
@@ -57,21 +62,27 @@ function Sample({ corpus, languages, vocabularies, number, onNumber }) {
 }
 
 function Translation({ name, text, vocabularies }) {
-  const encode = (vocabulary, signal) => post("encode", { vocabulary, text, details: true }, signal);
+  const encode = (vocabulary, signal) =>
+    post("encode", { vocabulary, text, details: true }, signal);
   const answer = useAnswer(
-    async (signal) => ({ text, cuts: await Promise.all(vocabularies.map((each) => encode(each, signal))) }),
+    async (signal) => ({
+      text,
+      cuts: await Promise.all(vocabularies.map((each) => encode(each, signal))),
+    }),
     [text, vocabularies],
   );
   return html`
     <${Answered} answer=${answer}>${({ text, cuts }) => html`
       <h3>${name}</h3>
       <p dir="auto">${text}</p>
-      ${cuts.map(({ vocabulary, count, tokens }) => html`
+      ${cuts.map(
+        ({ vocabulary, count, tokens }) => html`
         <div>
           <small class="muted">${plural(count, "token")} in ${vocabulary}</small>
           <${TokenStrip} label="${name} in ${vocabulary}" text=${text} tokens=${tokens} />
         </div>
-      `)}
+      `,
+      )}
     `}<//>
   `;
 }

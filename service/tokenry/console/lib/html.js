@@ -8,4 +8,7 @@ export * from "../vendor/preact/hooks.js";
 export const html = htm.bind(h);
 
 /** The names whose value is truthy, for a `class` attribute. */
-export const classes = (names) => Object.keys(names).filter((name) => names[name]).join(" ");
+export const classes = (names) =>
+  Object.keys(names)
+    .filter((name) => names[name])
+    .join(" ");

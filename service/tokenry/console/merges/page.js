@@ -15,10 +15,10 @@ import { Save } from "./save.js";
 // The sample texts are model-written.
 const DEFAULTS = {
   text:
-    "The river runs low in the summer and lower in the autumn. The lowest stones show first, then " +
-    "the wider banks, then the widest. Walkers follow the river in the morning, and the slower " +
-    "walkers follow them in the evening. The newer bridge is wider than the older bridge, and the " +
-    "newest bridge is the widest of them all.",
+    "The river runs low in the summer and lower in the autumn. The lowest stones show first, " +
+    "then the wider banks, then the widest. Walkers follow the river in the morning, and the " +
+    "slower walkers follow them in the evening. The newer bridge is wider than the older " +
+    "bridge, and the newest bridge is the widest of them all.",
   probe: "The slowest walker follows the newest river.",
   mode: "byte_bpe",
   size: "",
@@ -43,7 +43,9 @@ export function MergesPage() {
   const [view, update] = useView(DEFAULTS);
   const [playing, setPlaying] = useState(false);
   const { text, mode } = view;
-  const answer = useAnswer((signal) => train(text, mode, signal), [text, mode], { delay: TYPING_MS });
+  const answer = useAnswer((signal) => train(text, mode, signal), [text, mode], {
+    delay: TYPING_MS,
+  });
   const range = answer.data && sizeRange(answer.data);
   const size = range && clamp(parseInt(view.size) || range.max, range.min, range.max);
 
@@ -59,10 +61,13 @@ export function MergesPage() {
       <div class="stack">
         <${Choice} label="Start from" options=${MODES} value=${mode}
           onValue=${(chosen) => restart({ mode: chosen })} />
-        ${range && html`
+        ${
+          range &&
+          html`
           <${Slider} label="Target size" ...${range} value=${size} shown="${count(size)} ids"
             onValue=${(chosen) => update({ size: chosen })} />
-        `}
+        `
+        }
       </div>
     </div>
     <${Answered} answer=${answer}>${(training) => {

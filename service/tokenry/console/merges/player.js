@@ -36,7 +36,9 @@ export function Player({ step, last, playing, onPlaying, onStep }) {
   return html`
     <div class="player">
       <div class="row tight">
-        <${Button} kind="primary" off=${!last} onClick=${toggle}>${playing ? "Pause" : "Auto-play"}<//>
+        <${Button} kind="primary" off=${!last} onClick=${toggle}>
+          ${playing ? "Pause" : "Auto-play"}
+        <//>
         <${Button} off=${!step} onClick=${() => goTo(step - 1)}>Back<//>
         <${Button} off=${step === last} onClick=${() => goTo(step + 1)}>Step<//>
         <${Button} kind="quiet" off=${!step} onClick=${() => goTo(0)}>Reset<//>

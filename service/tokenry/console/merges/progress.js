@@ -25,7 +25,9 @@ export const learnedLook = ({ id, merged }) => (merged ? hue(id) : "");
 export function TrainingText({ training, step, last, size, playing }) {
   const { replay, merges } = training;
   const next = step < last && merges[step];
+  const seen = next && plural(next.pair_count, "time");
   const [from, to] = replay.excerpt(step, EXCERPT_SYMBOLS);
+  const span = `${count(replay.symbols[from].start + 1)} to ${count(replay.symbols[to - 1].end)}`;
   const look = (token) => (next && token.half ? `pair-${token.half}` : learnedLook(token));
   const reason = size <= training.size ? "vocab_size" : training.stop_reason;
 
@@ -34,19 +36,23 @@ export function TrainingText({ training, step, last, size, playing }) {
 
   return html`
     <p class="inset next-merge" aria-live=${playing ? "off" : "polite"}>
-      ${next
-        ? html`<strong>Next</strong> <${Merge} ...${next} /> seen ${plural(next.pair_count, "time")}`
-        : html`<strong>Stopped</strong> after ${plural(last, "merge")}: ${stopReason(reason)}.`}
+      ${
+        next
+          ? html`<strong>Next</strong> <${Merge} ...${next} /> seen ${seen}`
+          : html`<strong>Stopped</strong> after ${plural(last, "merge")}: ${stopReason(reason)}.`
+      }
     </p>
     <div ref=${box} class="training-text" tabindex="0" role="group" aria-label="The text so far">
       <${TokenStrip} label="Tokens" ...${replay.at(step, from, to)} look=${look} />
     </div>
-    ${to - from < replay.symbols.length && html`
+    ${
+      to - from < replay.symbols.length &&
+      html`
       <small class="muted">
-        ${`Characters ${count(replay.symbols[from].start + 1)} to ${count(replay.symbols[to - 1].end)}`}
-        ${` of ${count(replay.characters.length)}. The excerpt follows the next merge.`}
+        Characters ${span} of ${count(replay.characters.length)}, around the next merge.
       </small>
-    `}
+    `
+    }
   `;
 }
 
@@ -54,7 +60,8 @@ export function TrainingText({ training, step, last, size, playing }) {
 function reveal(box, token) {
   if (!token) return;
   const top = token.offsetTop - box.scrollTop;
-  if (top < 0 || top + token.offsetHeight > box.clientHeight) box.scrollTop += top - box.clientHeight / 2;
+  const hidden = top < 0 || top + token.offsetHeight > box.clientHeight;
+  if (hidden) box.scrollTop += top - box.clientHeight / 2;
 }
 
 export function Curves({ training, step, last }) {
@@ -62,13 +69,16 @@ export function Curves({ training, step, last }) {
     const states = training.states.slice(0, last + 1);
     return [[...states.keys()], ...CURVES.map(([, name]) => states.map((state) => state[name]))];
   }, [training, last]);
+  const prefix = (at) => (at === step ? "" : `at ${count(at)}: `);
 
   return html`
     <section class="card curves" aria-label="Figures by merge">
-      ${CURVES.map(([title, , format], curve) => html`
+      ${CURVES.map(
+        ([title, , format], curve) => html`
         <${Chart} title=${title} xs=${xs} ys=${series[curve]} drawn=${step + 1}
-          describe=${(at) => (at === step ? "" : `at ${count(at)}: `) + format(series[curve][at])} />
-      `)}
+          describe=${(at) => prefix(at) + format(series[curve][at])} />
+      `,
+      )}
     </section>
   `;
 }
@@ -84,9 +94,12 @@ export function Ledger({ training, step }) {
   const note = step > LEDGER_ROWS ? `The newest ${LEDGER_ROWS}` : "Newest first";
   return html`
     <${Card} title="Ledger" kind="ledger" aside=${html`<small class="muted">${note}</small>`}>
-      ${step
-        ? html`<${Table} label="Merges so far" columns=${LEDGER_COLUMNS} rows=${rows} keyOf=${(row) => row.rank} />`
-        : html`<p class="muted">No merge yet. Press Step to join the most frequent pair.</p>`}
+      ${
+        step
+          ? html`<${Table} label="Merges so far" columns=${LEDGER_COLUMNS} rows=${rows}
+            keyOf=${(row) => row.rank} />`
+          : html`<p class="muted">No merge yet. Press Step to join the most frequent pair.</p>`
+      }
     <//>
   `;
 }

@@ -4,7 +4,7 @@
 const pairKey = (left, right) => `${left.id} ${right.id}`;
 
 export class Replay {
-  /** `pieces` and `merges` are those of /preview, in a mode whose symbols are bytes or characters. */
+  /** `pieces` and `merges` are those of /preview, in byte_bpe or char_bpe. */
   constructor(pieces, merges, mode) {
     this.merges = merges;
     this.characters = pieces.flatMap(({ text }) => [...text]);
@@ -26,7 +26,9 @@ export class Replay {
     const tokens = [];
     for (let first = from, next; first < to; first = next) {
       let madeAt = 0;
-      for (next = first + 1; joinedAt[next] <= step; next++) madeAt = Math.max(madeAt, joinedAt[next]);
+      for (next = first + 1; joinedAt[next] <= step; next++) {
+        madeAt = Math.max(madeAt, joinedAt[next]);
+      }
       const { id, text, hex } = madeAt ? merges[madeAt - 1].token : symbols[first];
       const [start, end] = [symbols[first].start - offset, symbols[next - 1].end - offset];
       const half = joinedAt[next] === step + 1 ? "left" : joinedAt[first] === step + 1 && "right";
@@ -36,12 +38,13 @@ export class Replay {
     return { text, tokens };
   }
 
-  /** `[from, to]`: about `size` symbols, with the first place where the merge after `step` applies. */
+  /** `[from, to]`: about `size` symbols, with the first that the next merge joins. */
   excerpt(step, size) {
     const place = Math.max(0, this.joinedAt.indexOf(step + 1));
     const page = place - (place % size);
     const startsToken = (index) =>
-      this.joinedAt[index] > step + 1 && this.symbols[index].start !== this.symbols[index - 1].start;
+      this.joinedAt[index] > step + 1 &&
+      this.symbols[index].start !== this.symbols[index - 1].start;
     let [from, to] = [page, Math.min(page + size, this.symbols.length)];
     while (from > 0 && !startsToken(from)) from--;
     while (to < this.symbols.length && !startsToken(to)) to++;

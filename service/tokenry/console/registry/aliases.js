@@ -10,7 +10,9 @@ import { Card, Disclosure } from "../widgets/layout.js";
 const routeOf = (name, alias) => path`vocabularies/${name}/aliases/${alias}`;
 
 export function getAliases(versions, signal) {
-  const routes = versions.flatMap(({ name, aliases }) => aliases.map((each) => routeOf(name, each)));
+  const routes = versions.flatMap(({ name, aliases }) =>
+    aliases.map((each) => routeOf(name, each)),
+  );
   return Promise.all(routes.sort().map((route) => get(route, {}, signal)));
 }
 
@@ -23,14 +25,19 @@ export function Aliases({ aliases, current: { name, version } }) {
 
   return html`
     <${Card} title="Aliases">
-      ${aliases.length
-        ? aliases.map((each) => html`<${Alias} key=${each.alias} ...${each} />`)
-        : html`<p class="muted">None. An alias lets callers follow a version that you choose.</p>`}
-      ${can("admin") && html`
+      ${
+        aliases.length
+          ? aliases.map((each) => html`<${Alias} key=${each.alias} ...${each} />`)
+          : html`<p class="muted">None. An alias lets callers follow a version that you choose.</p>`
+      }
+      ${
+        can("admin") &&
+        html`
         <${Form} act=${point} submit="Point at @${version}" layout="inline-form">
           <${Field} label="Alias" name="alias" required placeholder="production" />
         <//>
-      `}
+      `
+      }
     <//>
   `;
 }
@@ -39,18 +46,24 @@ const Alias = ({ name, alias, version, moves }) => html`
   <div>
     <div class="row spread">
       <span><strong>${alias}</strong> → @${version}</span>
-      ${can("admin") && html`
+      ${
+        can("admin") &&
+        html`
         <${DeleteButton} what="the alias ${alias}" act=${() => remove(routeOf(name, alias))}
-          consequence="Callers that ask for ${name}@${alias} will get an error. The version stays." />
-      `}
+          consequence="Callers that ask for ${name}@${alias} will get an error." />
+      `
+      }
     </div>
     <${Disclosure} summary="History">
       <ol>
-        ${moves.toReversed().map((move) => html`
+        ${moves.toReversed().map(
+          (move) => html`
           <li>
-            ${move.version ? `To @${move.version}` : "Deleted"} <small class="muted">${authorship(move)}</small>
+            ${move.version ? `To @${move.version} ` : "Deleted "}
+            <small class="muted">${authorship(move)}</small>
           </li>
-        `)}
+        `,
+        )}
       </ol>
     <//>
   </div>

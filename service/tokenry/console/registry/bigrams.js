@@ -6,9 +6,7 @@ import { linkTo } from "../lib/view.js";
 import { DeleteButton } from "../widgets/confirm.js";
 import { Card } from "../widgets/layout.js";
 import { PagedTable } from "../widgets/table.js";
-import { CorpusLink, VersionLink } from "./parts.js";
-
-const FITTING_LINK = linkTo("registry/jobs", { kind: "bigram_model" });
+import { CorpusLink, FITTING_LINK, VersionLink } from "./parts.js";
 
 const tryIt = ({ name, vocabulary }) =>
   html`<a href=${linkTo("tokenize", { vocabulary, model: name })}>${name}</a>`;

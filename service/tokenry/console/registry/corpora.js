@@ -14,10 +14,12 @@ import { UploadCard } from "./upload.js";
 
 const SHOWN_CHARACTERS = 400;
 
+const parallelBadge = () => html`<${Badge}>parallel<//>`;
+
 const COLUMNS = [
   {
     title: "Name",
-    cell: (row) => html`<${CorpusLink} name=${row.name} /> ${row.parallel && html`<${Badge}>parallel<//>`}`,
+    cell: (row) => html`<${CorpusLink} name=${row.name} /> ${row.parallel && parallelBadge()}`,
   },
   { title: "Documents", kind: "number", cell: (row) => count(row.document_count) },
   { title: "Size", kind: "number", cell: (row) => bytes(row.bytes) },
@@ -28,7 +30,11 @@ const COLUMNS = [
 const DOCUMENT_COLUMNS = [
   { title: "Index", kind: "muted minor", cell: (row) => count(row.index) },
   { title: "Language", cell: (row) => row.language },
-  { title: "Text", kind: "prose", cell: ({ text }) => html`<p dir="auto" class="document">${start(text)}</p>` },
+  {
+    title: "Text",
+    kind: "prose",
+    cell: ({ text }) => html`<p dir="auto" class="document">${start(text)}</p>`,
+  },
 ];
 
 const start = (text) =>
@@ -42,7 +48,8 @@ export function Corpora() {
 
   const list = html`
     <${Card} title="Corpora">
-      <${PagedTable} label="Corpora" route="corpora" columns=${COLUMNS} empty="There is none yet." />
+      <${PagedTable} label="Corpora" route="corpora" columns=${COLUMNS}
+        empty="There is none yet." />
     <//>
   `;
   return html`<${ListAndForm} list=${list} form=${html`<${Upload} />`} />`;
@@ -59,7 +66,11 @@ const Upload = () => html`
     target=${(name, options) => ["corpora", { name, ...options }]}>
     <${Check} label="Parallel: a column or a file for each language" name="parallel" value="true" />
     <${Select} label="In plain text, a document is" name="document_per"
-      options=${[["", "A file"], ["paragraph", "A paragraph"], ["line", "A line"]]} />
+      options=${[
+        ["", "A file"],
+        ["paragraph", "A paragraph"],
+        ["line", "A line"],
+      ]} />
     <${Field} label="Column or key of the text" name="field" placeholder="text" />
     <div class="fields">
       <${Field} label="Language" name="language" />
@@ -78,19 +89,31 @@ function Corpus({ name }) {
   }
   const actions = ({ parallel }) => html`
     <div class="row">
-      ${parallel && html`<a class="button" href=${linkTo("cost", { corpus: name })}>Price with it</a>`}
+      ${
+        parallel &&
+        html`
+        <a class="button" href=${linkTo("cost", { corpus: name })}>Price with it</a>
+      `
+      }
       ${can("writer") && html`<a class="button" href=${trainingLink(name)}>Train on it</a>`}
-      ${can("admin") && !builtIn && html`
+      ${
+        can("admin") &&
+        !builtIn &&
+        html`
         <${DeleteButton} what=${name} act=${destroy}
           consequence="Its documents are gone for good. Vocabularies trained on it stay." />
-      `}
+      `
+      }
     </div>
   `;
 
   return html`
     <${Answered} answer=${answer}>${(corpus) => html`
       <${Card} title=${name} aside=${actions(corpus)}>
-        <${Figures} items=${[["Documents", count(corpus.document_count)], ["Size", bytes(corpus.bytes)]]} />
+        <${Figures} items=${[
+          ["Documents", count(corpus.document_count)],
+          ["Size", bytes(corpus.bytes)],
+        ]} />
         <${Facts} items=${[
           ["Digest", html`<code>${corpus.digest}</code>`],
           ["Added", authorship(corpus)],
@@ -98,11 +121,14 @@ function Corpus({ name }) {
         ]} />
         <${Warnings} warnings=${corpus.warnings} />
       <//>
-      ${(builtIn || can("writer")) && html`
+      ${
+        (builtIn || can("writer")) &&
+        html`
         <${Card} title="Documents">
           <${PagedTable} label="Documents" route="${route}/documents" columns=${DOCUMENT_COLUMNS} />
         <//>
-      `}
+      `
+      }
     `}<//>
   `;
 }

@@ -5,7 +5,11 @@ import { Card } from "../widgets/layout.js";
 import { Table } from "../widgets/table.js";
 import { VersionLink } from "./parts.js";
 
-const figure = (title, name, format) => ({ title, kind: "number", cell: (row) => format(row[name]) });
+const figure = (title, name, format) => ({
+  title,
+  kind: "number",
+  cell: (row) => format(row[name]),
+});
 
 const COLUMNS = [
   { title: "Vocabulary", cell: (row) => html`<${VersionLink} reference=${row.vocabulary} />` },
@@ -21,7 +25,8 @@ export function Evaluation({ results, reason, warnings, languages }) {
   const tokensIn = (result) => ({
     title: result.vocabulary,
     kind: "number",
-    cell: ({ language }) => count(result.languages.find((each) => each.language === language).token_count),
+    cell: ({ language }) =>
+      count(result.languages.find((each) => each.language === language).token_count),
   });
   const byLanguage = [
     { title: "Language", cell: (row) => row.language ?? "Unlabelled" },
@@ -35,10 +40,13 @@ export function Evaluation({ results, reason, warnings, languages }) {
       <${Warnings} warnings=${warnings} />
       <${Table} label="Results" columns=${COLUMNS} rows=${results} />
     <//>
-    ${languages.length > 1 && html`
+    ${
+      languages.length > 1 &&
+      html`
       <${Card} title="Tokens by language">
         <${Table} label="Tokens by language" columns=${byLanguage} rows=${languages} />
       <//>
-    `}
+    `
+    }
   `;
 }

@@ -3,7 +3,16 @@ import { wholeNumber } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { registryChanged, useAll } from "../lib/requests.js";
 import { useView } from "../lib/view.js";
-import { Check, CheckList, Choice, Field, Form, NumberField, Select, TextArea } from "../widgets/controls.js";
+import {
+  Check,
+  CheckList,
+  Choice,
+  Field,
+  Form,
+  NumberField,
+  Select,
+  TextArea,
+} from "../widgets/controls.js";
 import { Answered } from "../widgets/feedback.js";
 import { Card, Disclosure } from "../widgets/layout.js";
 
@@ -29,9 +38,11 @@ export function NewJob() {
 
   return html`
     <${Card} title="Start a job">
-      <${Choice} label="Kind" options=${KINDS} value=${kind} onValue=${(chosen) => update({ kind: chosen })} />
+      <${Choice} label="Kind" options=${KINDS} value=${kind}
+        onValue=${(chosen) => update({ kind: chosen })} />
       <${Answered} answer=${corpora}>${(all) => html`
-        <${FORMS[kind]} start=${start} corpora=${all} vocabularies=${vocabularies} suggested=${view.corpus} />
+        <${FORMS[kind]} start=${start} corpora=${all} vocabularies=${vocabularies}
+          suggested=${view.corpus} />
       `}<//>
     <//>
   `;
@@ -57,7 +68,8 @@ function Training({ start, corpora, vocabularies, suggested }) {
   return html`
     <${Form} act=${train} submit="Start training">
       <${Field} label="Name" name="name" required hint="A name in use gets its next version." />
-      <${CheckList} label="Corpora" name="corpora" options=${namesOf(corpora)} checked=${suggested} />
+      <${CheckList} label="Corpora" name="corpora" options=${namesOf(corpora)}
+        checked=${suggested} />
       <div class="fields">
         <${NumberField} label="Size" name="vocab_size" placeholder="32,000" />
         <${Select} label="Mode" name="mode" options=${MODES} />
@@ -74,17 +86,19 @@ function Training({ start, corpora, vocabularies, suggested }) {
         </div>
         <${NumberField} label="Least pair count" name="min_pair_count" placeholder="2" />
         <${TextArea} label="Special tokens, one a line" name="special_tokens" rows="2" />
-        <${Select} label="Base to extend or cut down" name="base" options=${[NONE, ...vocabularies]} />
-        <${Select} label="Even out languages by" name="parity_corpus" options=${[NONE, ...parallel]} />
+        <${Select} label="Base to extend or cut down" name="base"
+          options=${[NONE, ...vocabularies]} />
+        <${Select} label="Even out languages by" name="parity_corpus"
+          options=${[NONE, ...parallel]} />
       <//>
     <//>
   `;
 }
 
-const NEEDS_VOCABULARY = html`<p class="muted">This needs a vocabulary. Train or import one first.</p>`;
+const needsVocabulary = () => html`<p class="muted">Train or import a vocabulary first.</p>`;
 
 function Evaluating({ start, corpora, vocabularies }) {
-  if (!vocabularies.length) return NEEDS_VOCABULARY;
+  if (!vocabularies.length) return needsVocabulary();
   const evaluate = ({ corpus }, data) =>
     start("evaluations", { corpus, vocabularies: data.getAll("vocabularies") });
   return html`
@@ -96,7 +110,7 @@ function Evaluating({ start, corpora, vocabularies }) {
 }
 
 function Fitting({ start, corpora, vocabularies }) {
-  if (!vocabularies.length) return NEEDS_VOCABULARY;
+  if (!vocabularies.length) return needsVocabulary();
   return html`
     <${Form} act=${(values) => start("bigram-models", values)} submit="Start fitting">
       <${Field} label="Name" name="name" required />

@@ -26,7 +26,8 @@ function revokeButton(key) {
   const consequence = isOwn(key)
     ? "This is the key that you are using. You will need another to get back in."
     : "Whoever holds it is refused within a second.";
-  return html`<${DeleteButton} verb="Revoke" what=${key.name} act=${revoke} consequence=${consequence} />`;
+  return html`<${DeleteButton} verb="Revoke" what=${key.name} act=${revoke}
+    consequence=${consequence} />`;
 }
 
 const COLUMNS = [
@@ -62,21 +63,28 @@ function NewKey() {
 
   return html`
     <${Card} title="Make a key">
-      ${open && html`
+      ${
+        open &&
+        html`
         <${Note} kind="warning">
-          The first key closes this server for good, so it is an admin's. This tab will go on with it.
+          The first key closes this server for good, so it is an admin's. This tab will go on
+          with it.
         <//>
-      `}
+      `
+      }
       <${Form} act=${make} submit="Make key">
         <${Field} label="Name" name="name" hint="It signs what the key makes." />
         <${Select} key=${open} label="Role" name="role" options=${open ? ["admin"] : ROLES} />
       <//>
-      ${made && html`
+      ${
+        made &&
+        html`
         <${Note} kind="done">
           <p>Copy the key for ${made.name}. It is not shown again.</p>
           <code class="secret">${made.key}</code>
         <//>
-      `}
+      `
+      }
     <//>
   `;
 }

@@ -22,12 +22,20 @@ const columnsOf = (counted) => ({
     { title: "Merge", kind: "prose", cell: (row) => html`<${Merge} ...${row} />` },
     { title: "Id", kind: "number", cell: (row) => row.token.id },
     counted && { title: "Pair count", kind: "number", cell: (row) => count(row.pair_count) },
-    counted && { title: "Bytes per token", kind: "number minor", cell: (row) => ratio(row.bytes_per_token) },
+    counted && {
+      title: "Bytes per token",
+      kind: "number minor",
+      cell: (row) => ratio(row.bytes_per_token),
+    },
   ],
   tokens: [
     { title: "Id", kind: "muted", cell: (token) => token.id },
     { title: "Token", cell: (token) => html`<${Chip} token=${token} />` },
-    { title: "Bytes", kind: "prose minor", cell: ({ hex }) => html`<code>${hexBytes(hex).join(" ")}</code>` },
+    {
+      title: "Bytes",
+      kind: "prose minor",
+      cell: ({ hex }) => html`<code>${hexBytes(hex).join(" ")}</code>`,
+    },
     counted && { title: "Frequency", kind: "number", cell: (token) => count(token.frequency) },
   ],
 });
@@ -45,10 +53,13 @@ export function Contents({ version: { vocabulary, merge_count, job } }) {
       <div class="inline-form">
         <${Field} label="Search" type="search" placeholder="Part of a token" value=${contains}
           onValue=${(typed) => update({ contains: typed, after: [] })} />
-        ${hasLedger && html`
+        ${
+          hasLedger &&
+          html`
           <${Choice} label="List" options=${LISTS} value=${list}
             onValue=${(chosen) => update({ list: chosen, after: [] })} />
-        `}
+        `
+        }
         ${list === "merges" && html`<${ActionButton} act=${saveCsv}>Download CSV<//>`}
       </div>
       <${PagedTable} key=${list} label=${LISTS[list]} route=${route} query=${{ contains }}
@@ -63,7 +74,10 @@ export function Compression({ version: { vocabulary } }) {
     async (signal) => {
       const { items } = await get(path`vocabularies/${vocabulary}/curve`, {}, signal);
       const counted = items.filter((row) => row.bytes_per_token !== null);
-      return { xs: counted.map((row) => row.vocab_size), ys: counted.map((row) => row.bytes_per_token) };
+      return {
+        xs: counted.map((row) => row.vocab_size),
+        ys: counted.map((row) => row.bytes_per_token),
+      };
     },
     [vocabulary],
   );

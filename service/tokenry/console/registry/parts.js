@@ -9,11 +9,15 @@ import { Badge } from "../widgets/layout.js";
 export const ListAndForm = ({ list, form }) =>
   can("writer") ? html`<div class="beside reversed">${list}${form}</div>` : list;
 
+export const FITTING_LINK = linkTo("registry/jobs", { kind: "bigram_model" });
 export const versionLink = (ref) => linkTo("registry/vocabularies", { ref });
 
-export const VersionLink = ({ reference }) => html`<a href=${versionLink(reference)}>${reference}</a>`;
-export const CorpusLink = ({ name }) => html`<a href=${linkTo("registry/corpora", { name })}>${name}</a>`;
-export const JobLink = ({ id, children }) => html`<a href=${linkTo("registry/jobs", { id })}>${children}</a>`;
+export const VersionLink = ({ reference }) =>
+  html`<a href=${versionLink(reference)}>${reference}</a>`;
+export const CorpusLink = ({ name }) =>
+  html`<a href=${linkTo("registry/corpora", { name })}>${name}</a>`;
+export const JobLink = ({ id, children }) =>
+  html`<a href=${linkTo("registry/jobs", { id })}>${children}</a>`;
 
 export const AliasBadges = ({ aliases }) =>
   aliases.map((alias) => html` <${Badge} kind="alias">${alias}<//>`);

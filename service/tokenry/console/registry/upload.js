@@ -11,12 +11,19 @@ const GENERIC_FILE = /^(tokenizer|vocab|merges|special_tokens|chat_template)/;
 
 // A file that misses the drop zone would otherwise replace the console in its tab.
 for (const type of ["dragover", "drop"]) {
-  addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  addEventListener(
+    type,
+    (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+  );
 }
 
 function suggestedName([first, ...others]) {
   if (!first || others.length || GENERIC_FILE.test(first.name)) return "";
-  const words = first.name.toLowerCase().split(".")[0].match(/[a-z0-9]+/g) ?? [];
+  const words =
+    first.name
+      .toLowerCase()
+      .split(".")[0]
+      .match(/[a-z0-9]+/g) ?? [];
   return words.join("-").slice(0, 64).replace(/-$/, "");
 }
 
@@ -38,7 +45,9 @@ export function UploadCard({ title, formats, submit, target, done, children }) {
     setOutcome(null);
     onProgress({ loaded: 0, total: files.reduce((sum, file) => sum + file.size, 0) });
     try {
-      setOutcome(await upload(...target(name, options), files, { onProgress, signal: controller.signal }));
+      setOutcome(
+        await upload(...target(name, options), files, { onProgress, signal: controller.signal }),
+      );
     } finally {
       setTransfer(null);
     }
@@ -55,10 +64,13 @@ export function UploadCard({ title, formats, submit, target, done, children }) {
         <${Disclosure} summary="Options">${children}<//>
         ${transfer && html`<${Transfer} ...${transfer} />`}
       <//>
-      ${outcome && html`
+      ${
+        outcome &&
+        html`
         <${Note} kind="done">${done(outcome.stored, outcome.created)}<//>
         <${Warnings} warnings=${outcome.stored.warnings} />
-      `}
+      `
+      }
     <//>
   `;
 }
@@ -75,7 +87,10 @@ function DropZone({ formats, files, onFiles }) {
     event.preventDefault();
     setOver(false);
     const { items, files: dropped } = event.dataTransfer;
-    take(dropped, [...items].some((item) => item.webkitGetAsEntry()?.isDirectory));
+    take(
+      dropped,
+      [...items].some((item) => item.webkitGetAsEntry()?.isDirectory),
+    );
   }
   function onChange({ target }) {
     take(target.files);
@@ -89,15 +104,22 @@ function DropZone({ formats, files, onFiles }) {
       <strong>Drop files here, or <span class="link">choose them</span></strong>
       <small class="muted">${formats}</small>
     </label>
-    ${hadFolder && html`<${Note} kind="error">Open the folder, and drop the files that are in it.<//>`}
-    ${files.length > 0 && html`
+    ${hadFolder && html`<${Note} kind="error">Open the folder, and drop the files in it.<//>`}
+    ${
+      files.length > 0 &&
+      html`
       <ul aria-label="Chosen files">
-        ${files.slice(0, LISTED_FILES).map((file) => html`
-          <li class="row spread"><bdi>${file.name}</bdi><small class="muted">${bytes(file.size)}</small></li>
-        `)}
-        ${files.length > LISTED_FILES && html`<li class="muted">and ${files.length - LISTED_FILES} more</li>`}
+        ${files.slice(0, LISTED_FILES).map(
+          (file) => html`
+          <li class="row spread">
+            <bdi>${file.name}</bdi><small class="muted">${bytes(file.size)}</small>
+          </li>
+        `,
+        )}
+        ${files.length > LISTED_FILES && html`<li>and ${files.length - LISTED_FILES} more</li>`}
       </ul>
-    `}
+    `
+    }
   `;
 }
 
@@ -111,4 +133,8 @@ const Transfer = ({ loaded, total, controller }) =>
           <${Button} kind="quiet" onClick=${() => controller.abort()}>Cancel<//>
         </div>
       `
-    : html`<div class="row"><progress aria-label="Checking" /><small class="muted">Checking…</small></div>`;
+    : html`
+        <div class="row">
+          <progress aria-label="Checking" /><small class="muted">Checking…</small>
+        </div>
+      `;

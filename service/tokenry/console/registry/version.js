@@ -4,6 +4,7 @@ import { html } from "../lib/html.js";
 import { useStored } from "../lib/requests.js";
 import { can } from "../lib/session.js";
 import { go, linkTo } from "../lib/view.js";
+import { TextChip } from "../tokens/spelling.js";
 import { DeleteButton } from "../widgets/confirm.js";
 import { Form, Select } from "../widgets/controls.js";
 import { Answered, Warnings } from "../widgets/feedback.js";
@@ -59,14 +60,20 @@ function Provenance({ version }) {
   const actions = html`
     <div class="row">
       <a class="button" href=${linkTo("tokenize", { vocabulary })}>Tokenize with it</a>
-      ${can("admin") && html`
+      ${
+        can("admin") &&
+        html`
         <${DeleteButton} what=${vocabulary} act=${destroy}
-          consequence="Callers that pin it will get an error, and its number is never used again." />
-      `}
+          consequence="Callers that pin it will get an error. Its number is never used again." />
+      `
+      }
     </div>
   `;
   const corpus = ({ name, weight, digest }) => html`
-    <div><${CorpusLink} name=${name} />${weight > 1 && ` × ${weight}`} <code class="muted">${digest}</code></div>
+    <div>
+      <${CorpusLink} name=${name} />${weight > 1 ? ` × ${weight} ` : " "}
+      <code class="muted">${digest}</code>
+    </div>
   `;
 
   return html`
@@ -86,14 +93,21 @@ function Provenance({ version }) {
         stop_reason && ["Stop reason", stopReason(stop_reason)],
       ]} />
       <${Warnings} warnings=${version.warnings} />
-      ${options && html`
+      ${
+        options &&
+        html`
         <${Disclosure} summary="Training options"><${Facts} items=${settingsOf(options)} /><//>
-      `}
-      ${special.length > 0 && html`
+      `
+      }
+      ${
+        special.length > 0 &&
+        html`
         <${Disclosure} summary="Special tokens (${special.length})">
-          <${Facts} items=${special.map(([text, id]) => [id, html`<bdi class="chip">${text}</bdi>`])} />
+          <${Facts} items=${special.map(([text, id]) => [id, html`<${TextChip}
+            text=${text} />`])} />
         <//>
-      `}
+      `
+      }
     <//>
   `;
 }
@@ -101,14 +115,18 @@ function Provenance({ version }) {
 const Versions = ({ versions, current }) => html`
   <${Card} title="Versions">
     <ul class="versions">
-      ${versions.toSorted((a, b) => b.version - a.version).map((each) => html`
+      ${versions
+        .toSorted((a, b) => b.version - a.version)
+        .map(
+          (each) => html`
         <li>
           <a href=${versionLink(each.vocabulary)}
             aria-current=${each.version === current.version}>${each.vocabulary}</a>
           <${AliasBadges} ...${each} />
           <small class="muted">${count(each.size)} ids · ${authorship(each)}</small>
         </li>
-      `)}
+      `,
+        )}
     </ul>
   <//>
 `;

@@ -10,7 +10,16 @@ import { AliasBadges, ListAndForm, VersionLink } from "./parts.js";
 import { UploadCard } from "./upload.js";
 import { Version } from "./version.js";
 
-const SPLITS = [["", "The file's own"], "gpt2", "cl100k", "o200k", "llama3", "qwen2", "words", "none"];
+const SPLITS = [
+  ["", "The file's own"],
+  "gpt2",
+  "cl100k",
+  "o200k",
+  "llama3",
+  "qwen2",
+  "words",
+  "none",
+];
 
 const COLUMNS = [
   {
@@ -40,12 +49,13 @@ export function Vocabularies() {
 }
 
 const imported = ({ vocabulary }, created) => html`
-  ${created ? "Imported as " : "It was there already, as "}<${VersionLink} reference=${vocabulary} />.
+  ${created ? "Imported as " : "It was there already, as "}
+  <${VersionLink} reference=${vocabulary} />.
 `;
 
 const Import = () => html`
   <${UploadCard} title="Import a vocabulary" submit="Import" done=${imported}
-    formats="tokenizer.json with its config, vocab.json with merges.txt, a .tiktoken file, or an export"
+    formats="tokenizer.json and its config, vocab.json and merges.txt, a .tiktoken, or an export"
     target=${(name, options) => [path`vocabularies/${name}/import`, options]}>
     <${Select} label="Split" name="split" options=${SPLITS}
       hint="A rank file other than OpenAI's four needs one." />

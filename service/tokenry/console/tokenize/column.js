@@ -2,7 +2,7 @@ import { post } from "../lib/api.js";
 import { count, coverage, ratio } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { TYPING_MS, useAnswer } from "../lib/requests.js";
-import { visible } from "../tokens/spelling.js";
+import { TextChip } from "../tokens/spelling.js";
 import { hue, TokenStrip } from "../tokens/strip.js";
 import { Answered, Warnings } from "../widgets/feedback.js";
 import { Card, Figures } from "../widgets/layout.js";
@@ -14,7 +14,9 @@ const LISTED_UNKNOWNS = 20;
 export function Column({ vocabulary, text, ...strip }) {
   const useTyped = (ask) => useAnswer(ask, [text], { delay: TYPING_MS });
   // Asked apart, so that a text too long to explain is still counted.
-  const measured = useTyped((signal) => post("compare", { vocabularies: [vocabulary], text }, signal));
+  const measured = useTyped((signal) =>
+    post("compare", { vocabularies: [vocabulary], text }, signal),
+  );
   const explained = useTyped(async (signal) => ({
     text,
     ...(await post("explain", { vocabulary, text }, signal)),
@@ -23,9 +25,12 @@ export function Column({ vocabulary, text, ...strip }) {
 
   return html`
     <${Card} title=${measures?.vocabulary ?? vocabulary}>
-      ${!(measured.error && explained.error) && html`
+      ${
+        !(measured.error && explained.error) &&
+        html`
         <${Answered} answer=${measured}>${() => html`<${Measures} ...${measures} />`}<//>
-      `}
+      `
+      }
       <${Answered} answer=${explained}>
         ${(explanation) => html`<${Tokens} explanation=${explanation} ...${strip} />`}
       <//>
@@ -44,20 +49,24 @@ function Measures(measures) {
   ];
   return html`
     <${Figures} items=${figures} />
-    ${unknown.length > 0 && html`
+    ${
+      unknown.length > 0 &&
+      html`
       <div class="row tight" role="group" aria-label="Unknown spellings">
         <small class="muted">Unknown</small>
-        ${unknown.slice(0, LISTED_UNKNOWNS).map(({ text }) => html`<bdi class="chip">${visible(text)}</bdi>`)}
+        ${unknown.slice(0, LISTED_UNKNOWNS).map(({ text }) => html`<${TextChip} text=${text} />`)}
         ${unknown.length > LISTED_UNKNOWNS && html`<small class="muted">and more</small>`}
       </div>
-    `}
+    `
+    }
   `;
 }
 
 function Tokens({ explanation, ids, selected, onSelect }) {
   const { text, tokens, warnings } = explanation;
   if (!tokens.length) return html`<p class="muted">There are no tokens yet. Type something.</p>`;
-  const isWarned = (token) => warnings.some(({ start, end }) => token.start < end && token.end > start);
+  const isWarned = (token) =>
+    warnings.some(({ start, end }) => token.start < end && token.end > start);
   function close({ target }) {
     target.closest(".card").querySelector(".token[aria-pressed=true]")?.focus();
     onSelect();
@@ -65,10 +74,14 @@ function Tokens({ explanation, ids, selected, onSelect }) {
 
   return html`
     <${TokenStrip} label="Tokens" text=${text} tokens=${tokens} ids=${ids} selected=${selected}
-      onSelect=${onSelect} look=${(token, index) => hue(index) + (isWarned(token) ? " warned" : "")} />
+      onSelect=${onSelect}
+      look=${(token, index) => hue(index) + (isWarned(token) ? " warned" : "")} />
     <${Warnings} warnings=${warnings} />
-    ${tokens[selected] && html`
+    ${
+      tokens[selected] &&
+      html`
       <${TokenDetail} explanation=${explanation} index=${selected} onClose=${close} />
-    `}
+    `
+    }
   `;
 }

@@ -3,7 +3,8 @@ import { count, percent, plural } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { TYPING_MS, useAll, useAnswer } from "../lib/requests.js";
 import { can } from "../lib/session.js";
-import { linkTo, useView } from "../lib/view.js";
+import { useView } from "../lib/view.js";
+import { FITTING_LINK } from "../registry/parts.js";
 import { Chip } from "../tokens/spelling.js";
 import { Select } from "../widgets/controls.js";
 import { Answered, Problem } from "../widgets/feedback.js";
@@ -14,7 +15,7 @@ export function NextToken({ text, vocabularies }) {
   const { data: models, error } = useAll("bigram-models");
   if (!models) return html`<${Problem} error=${error} />`;
   if (!models.length) {
-    const link = html`<a href=${linkTo("registry/jobs", { kind: "bigram_model" })}>Fit a bigram model</a>`;
+    const link = html`<a href=${FITTING_LINK}>Fit a bigram model</a>`;
     return can("writer") && html`<p class="muted">${link} to see which token may come next.</p>`;
   }
   const fitting = models.find((each) => vocabularies.includes(each.vocabulary)) ?? models[0];
@@ -51,13 +52,15 @@ function Bars({ context, observations, targets, predictions, remaining_probabili
       ${context ? html`After <${Chip} token=${context} />` : "At the start of a document"}${seen}
     </p>
     <ol class="forecast">
-      ${predictions.map((token) => html`
+      ${predictions.map(
+        (token) => html`
         <li>
           <span>${token.id === null ? "End of text" : html`<${Chip} token=${token} />`}</span>
           <${Bar} share=${token.probability / scale} />
           <span class="number">${percent(token.probability)}</span>
         </li>
-      `)}
+      `,
+      )}
     </ol>
     <p>${percent(rest)} is left for the other ${count(targets - predictions.length)}.</p>
   `;

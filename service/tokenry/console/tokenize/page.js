@@ -26,32 +26,40 @@ function Tokenize({ stored }) {
   const [selectedColumn, selected] = view.token.split(".");
   // Naming the vocabularies keeps a link's meaning when the registry grows.
   const change = (changes) => update({ vocabulary: chosen, token: "", ...changes });
+  const select = (column, index) =>
+    change(index === undefined ? {} : { token: `${column}.${index}` });
   const preset = PRESETS.find((each) => each.text === text);
 
   return html`
     <div class="card stack">
-      <${TextArea} label="Text" rows="3" value=${text} onValue=${(typed) => change({ text: typed })} />
+      <${TextArea} label="Text" rows="3" value=${text}
+        onValue=${(typed) => change({ text: typed })} />
       <div class="row" role="group" aria-label="Presets">
-        ${PRESETS.map((each) => html`
+        ${PRESETS.map(
+          (each) => html`
           <${Button} kind="pill" aria-pressed=${each === preset}
             onClick=${() => change({ text: each.text })}>${each.name}<//>
-        `)}
+        `,
+        )}
       </div>
       ${preset && html`<p class="muted">${preset.lesson}</p>`}
     </div>
     <${VocabularyChooser} stored=${stored} chosen=${chosen}
       onValue=${(vocabulary) => change({ vocabulary })} />
     <div class="columns">
-      ${chosen.map((vocabulary, column) => html`
+      ${chosen.map(
+        (vocabulary, column) => html`
         <${Column} key="${column} ${vocabulary}" vocabulary=${vocabulary} text=${text}
           ids=${view.ids === "true"}
           selected=${selectedColumn === String(column) ? Number(selected) : undefined}
-          onSelect=${(index) => change({ token: index === undefined ? "" : `${column}.${index}` })} />
-      `)}
+          onSelect=${(index) => select(column, index)} />
+      `,
+      )}
     </div>
     <div class="row spread">
       <${Verdict} vocabularies=${chosen} text=${text} />
-      <${Check} label="Show ids" checked=${view.ids === "true"} onValue=${(ids) => update({ ids })} />
+      <${Check} label="Show ids" checked=${view.ids === "true"}
+        onValue=${(ids) => update({ ids })} />
     </div>
     <${NextToken} text=${text} vocabularies=${chosen} />
   `;

@@ -11,7 +11,8 @@ export const PRESETS = [
   {
     name: "Trailing space",
     text: "The answer is ",
-    lesson: "A space at the end stands alone, where a model has nearly always seen it start a word.",
+    lesson:
+      "A space at the end stands alone, where a model has nearly always seen it start a word.",
   },
   {
     name: "Numbers",

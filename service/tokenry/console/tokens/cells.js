@@ -8,8 +8,10 @@ const scripts = (...names) => `[${names.map((name) => `\\p{sc=${name}}`).join(""
 const RIGHT_TO_LEFT = new RegExp(scripts("Arab", "Hebr", "Syrc", "Thaa", "Nkoo", "Adlm"), "u");
 
 // Arabic letters join on both sides, but for hamza and these, which join no following letter.
-const ENDS_JOINING =
-  /(?![\u0621-\u0625\u0627\u0629\u062f-\u0632\u0648\u0671-\u0677\u0688-\u0699\u06c0\u06c3-\u06cb\u06cd\u06cf\u06d2\u06d3\u06d5\u06ee\u06ef])(?=\p{L})[\u0620-\u06ff]\p{M}*$/u;
+const NO_JOIN_AFTER =
+  "\u0621-\u0625\u0627\u0629\u062f-\u0632\u0648\u0671-\u0677\u0688-\u0699" +
+  "\u06c0\u06c3-\u06cb\u06cd\u06cf\u06d2\u06d3\u06d5\u06ee\u06ef";
+const ENDS_JOINING = new RegExp(`(?![${NO_JOIN_AFTER}])(?=\\p{L})[\u0620-\u06ff]\\p{M}*$`, "u");
 const STARTS_JOINING = /^(?![\u0621\u0674])(?=\p{L})[\u0620-\u06ff]/u;
 
 /**
@@ -46,7 +48,8 @@ export function linesOf(text, tokens) {
 function graphemeBoundaries(text) {
   let offset = 0;
   const boundaries = new Set([0]);
-  for (const { segment } of graphemes.segment(text)) boundaries.add((offset += [...segment].length));
+  for (const { segment } of graphemes.segment(text))
+    boundaries.add((offset += [...segment].length));
   return boundaries;
 }
 

@@ -40,6 +40,8 @@ export function spelled({ text, hex }) {
 /** A token outside any text, as in a table. */
 export const Chip = ({ token }) => html`<bdi class="chip">${spelled(token)}</bdi>`;
 
+export const TextChip = ({ text }) => html`<bdi class="chip">${visible(text)}</bdi>`;
+
 export const Merge = ({ left, right, token }) => html`
   <span class="merge" dir="ltr">
     <${Chip} token=${left} /> + <${Chip} token=${right} /> → <${Chip} token=${token} />

@@ -37,12 +37,15 @@ export function TokenStrip(props) {
   return html`
     <div class="strip ${ids ? "with-ids" : ""}" role="group" aria-label=${label}
       ...${onSelect && handlers(onSelect)}>${linesOf(text, shown).map(line)}</div>
-    ${tokens.length > limit && html`
+    ${
+      tokens.length > limit &&
+      html`
       <div class="row">
         <span class="muted">The first ${count(limit)} of ${count(tokens.length)} tokens.</span>
         <${Button} onClick=${() => setLimit(2 * limit)}>Show more<//>
       </div>
-    `}
+    `
+    }
   `;
 }
 
@@ -93,7 +96,9 @@ const appearance = ({ tokens, text, ids, joinsBefore, joinsAfter }) =>
   ]);
 
 function box({ id, index, look, button }, content, ids) {
-  const inside = ids ? html`<span class="text">${content}</span> <span class="id">${id}</span>` : content;
+  const inside = ids
+    ? html`<span class="text">${content}</span> <span class="id">${id}</span>`
+    : content;
   return button
     ? html`
         <button type="button" class="token ${look}" data-index=${index} tabindex=${button.tabindex}

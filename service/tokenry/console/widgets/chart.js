@@ -8,7 +8,8 @@ const WHOLE_STEPS = [1, 10, 100, 1e3, 1e4, 1e5].flatMap((power) => [power, 2 * p
 
 /**
  * A line through the first `drawn` points of `xs` and `ys`. The axes fit all of them, and so keep
- * still as the line grows. The caption is `describe(index)` of the last point, or the one pointed at.
+ * still as the line grows. The caption is `describe(index)` of the last point, or of the one under
+ * the pointer.
  */
 export function Chart({ title, xs, ys, drawn = xs.length, describe }) {
   const holder = useRef();
@@ -66,7 +67,10 @@ function options(element, onPoint) {
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, bind: { dblclick: () => null } },
     scales: { x: { time: false }, y: { auto: false } },
-    axes: [{ ...axis, size: 26, incrs: WHOLE_STEPS }, { ...axis, size: 44, space: 24 }],
+    axes: [
+      { ...axis, size: 26, incrs: WHOLE_STEPS },
+      { ...axis, size: 44, space: 24 },
+    ],
     series: [{}, { stroke: outlineColor, width: 2, pxAlign: 0, points }],
     hooks: { setCursor: [(chart) => onPoint(chart.cursor.idx)] },
   };

@@ -28,7 +28,8 @@ function Question({ verb, what, consequence, act }) {
   useLayoutEffect(() => dialog.current.showModal(), []);
 
   return html`
-    <dialog ref=${dialog} class="card" aria-labelledby="question" onClose=${() => pending.set(null)}>
+    <dialog ref=${dialog} class="card" aria-labelledby="question"
+      onClose=${() => pending.set(null)}>
       <div class="stack">
         <h2 id="question">${verb} ${what}?</h2>
         <p>${consequence}</p>

@@ -13,7 +13,10 @@ export const Button = ({ kind = "", off, onClick, ...rest }) => html`
 /** A button that does something slow, and shows why if that fails. */
 export function ActionButton({ act, ...rest }) {
   const { run, busy, error } = useAction(act);
-  return html`<${Button} off=${busy} onClick=${() => run()} ...${rest} /><${Problem} error=${error} />`;
+  return html`
+    <${Button} off=${busy} onClick=${() => run()} ...${rest} />
+    <${Problem} error=${error} />
+  `;
 }
 
 /** Calls `act(values, formData)`. What was typed stays if that fails. */
@@ -75,9 +78,12 @@ export const CheckList = ({ label, name, options, checked }) => html`
   <fieldset class="field">
     <legend>${label}</legend>
     <div class="check-list">
-      ${options.map((each) => html`
-        <${Check} key=${each} name=${name} value=${each} label=${each} defaultChecked=${each === checked} />
-      `)}
+      ${options.map(
+        (each) => html`
+        <${Check} key=${each} name=${name} value=${each} label=${each}
+          defaultChecked=${each === checked} />
+      `,
+      )}
     </div>
   </fieldset>
 `;
@@ -112,8 +118,10 @@ export function Slider({ label, shown, onValue, ...range }) {
 
 export const Tabs = ({ label, tabs }) => html`
   <nav class="tabs" aria-label=${label}>
-    ${tabs.map(({ title, link, current }) => html`
+    ${tabs.map(
+      ({ title, link, current }) => html`
       <a href=${link} aria-current=${current ? "page" : undefined}>${title}</a>
-    `)}
+    `,
+    )}
   </nav>
 `;

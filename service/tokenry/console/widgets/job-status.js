@@ -12,13 +12,18 @@ export const isActive = (job) => job.state === "queued" || job.state === "runnin
 
 export function JobStatus({ job: { state, progress, error } }) {
   const { phase, done, total } = progress;
+  const share = total ? percent(Math.floor((100 * done) / total) / 100) : "";
   return html`
     <div class="row">
       <${Badge} kind=${state}><span aria-hidden="true">${SIGNS[state]}</span>${state}<//>
-      ${state === "running" && html`
-        <progress aria-label=${phase ?? "Progress"} ...${total ? { value: done, max: total } : {}} />
-        <small class="muted">${phase} ${total ? percent(Math.floor((100 * done) / total) / 100) : ""}</small>
-      `}
+      ${
+        state === "running" &&
+        html`
+        <progress aria-label=${phase ?? "Progress"}
+          ...${total ? { value: done, max: total } : {}} />
+        <small class="muted">${phase} ${share}</small>
+      `
+      }
     </div>
     <${Problem} error=${error && { message: error.detail }} />
   `;

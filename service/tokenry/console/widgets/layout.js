@@ -11,18 +11,23 @@ export function Card({ title, aside, kind = "", children }) {
 }
 
 /** Each of `items` is `[name, value, explanation]`. One that is falsy is left out. */
-const definitions = (kind) => ({ items }) => html`
+const definitions =
+  (kind) =>
+  ({ items }) => html`
   <dl class=${kind}>
-    ${items.filter(Boolean).map(([name, value, explanation]) => html`
+    ${items.filter(Boolean).map(
+      ([name, value, explanation]) => html`
       <div title=${explanation}><dt>${name}</dt><dd>${value}</dd></div>
-    `)}
+    `,
+    )}
   </dl>
 `;
 
 export const Figures = definitions("figures");
 export const Facts = definitions("facts");
 
-export const Badge = ({ kind = "", children }) => html`<span class="badge ${kind}">${children}</span>`;
+export const Badge = ({ kind = "", children }) =>
+  html`<span class="badge ${kind}">${children}</span>`;
 
 /** A bar of `share` from 0 to 1, with an optional interval. The figure must stand beside it. */
 export function Bar({ share, interval, series = 0 }) {
@@ -30,10 +35,13 @@ export function Bar({ share, interval, series = 0 }) {
   return html`
     <span class="bar" aria-hidden="true">
       <span class="fill series-${series}" style=${{ width: width(share) }} />
-      ${interval && html`
+      ${
+        interval &&
+        html`
         <span class="interval"
           style=${{ left: width(interval[0]), width: width(interval[1] - interval[0]) }} />
-      `}
+      `
+      }
     </span>
   `;
 }

@@ -7,29 +7,31 @@ import { Answered } from "./feedback.js";
 
 const PAGE_SIZE = 50;
 
-/** A column is `{title, cell(row), kind}`. One that is falsy is left out, as is a `minor` one on a phone. */
+/** A column is `{title, cell(row), kind}`, or falsy. A phone leaves out the kind `minor`. */
 export function Table({ label, columns, rows, keyOf }) {
   const shown = columns.filter(Boolean);
   const heading = ({ title, kind }) => html`
-    <th class=${kind}>${kind === "actions" ? html`<span class="unseen">${title}</span>` : title}</th>
+    <th class=${kind}><span class=${kind === "actions" ? "unseen" : ""}>${title}</span></th>
   `;
   return html`
     <div class="scroll" tabindex="0" role="group" aria-label=${label}>
       <table>
         <thead><tr>${shown.map(heading)}</tr></thead>
         <tbody>
-          ${rows.map((row) => html`
+          ${rows.map(
+            (row) => html`
             <tr key=${keyOf?.(row)}>
               ${shown.map(({ cell, kind }) => html`<td class=${kind}>${cell(row)}</td>`)}
             </tr>
-          `)}
+          `,
+          )}
         </tbody>
       </table>
     </div>
   `;
 }
 
-/** A list of the API's, a page at a time. The cursors that led to the page are the view's `after`. */
+/** A list of the API's, a page at a time. The view's `after` holds the cursors so far. */
 export function PagedTable({ route, query, asking, empty, ...table }) {
   const [{ after }, update] = useView({ after: [] });
   const page = { ...query, limit: PAGE_SIZE, cursor: after.at(-1) };
@@ -38,16 +40,21 @@ export function PagedTable({ route, query, asking, empty, ...table }) {
 
   return html`
     <${Answered} answer=${answer}>${({ items, next_cursor }) => html`
-      ${items.length
-        ? html`<${Table} rows=${items} ...${table} />`
-        : html`<p class="muted">${after.length ? "This page is empty." : empty}</p>`}
-      ${(next_cursor || after.length > 0) && html`
+      ${
+        items.length
+          ? html`<${Table} rows=${items} ...${table} />`
+          : html`<p class="muted">${after.length ? "This page is empty." : empty}</p>`
+      }
+      ${
+        (next_cursor || after.length > 0) &&
+        html`
         <div class="row">
           <${Button} off=${!after.length} onClick=${() => turn(after.slice(0, -1))}>Previous<//>
           <span class="muted">Page ${after.length + 1}</span>
           <${Button} off=${!next_cursor} onClick=${() => turn([...after, next_cursor])}>Next<//>
         </div>
-      `}
+      `
+      }
     `}<//>
   `;
 }
