@@ -9,6 +9,7 @@ VIEWS = {
     "registry/vocabularies": {"ref": "bytes@1"},
     "registry/corpora": {},
     "registry/jobs": {},
+    "registry/keys": {},
 }
 
 
@@ -79,8 +80,8 @@ def test_the_policy_stops_markup_and_inline_scripts(console):
     assert outcomes == ["TypeError", "TypeError"]
     policy = console.server.http.get("/").headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'none'; script-src 'self'; style-src 'self';")
-    console.page.reload()
-    assert all("Trusted" in fault for fault in console.faults)
+    console.page.reload()  # by which time the browser has reported both
+    assert ["Trusted" in fault for fault in console.faults] == [True, True]
     console.faults.clear()
 
 

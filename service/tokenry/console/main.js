@@ -48,14 +48,12 @@ function Console() {
       </div>
     </header>
     <main class="stack">
-      ${
-        refusal
-          ? html`<${KeyForm} refusal=${refusal} />`
-          : html`
+      ${refusal
+        ? html`<${KeyForm} refusal=${refusal} />`
+        : html`
             <div class="title"><h1>${page.title}</h1><p class="muted">${page.lead}</p></div>
             ${caller ? html`<${page.Page} />` : html`<${Problem} error=${start.error} />`}
-          `
-      }
+          `}
     </main>
     <${ConfirmDialog} />
   `;

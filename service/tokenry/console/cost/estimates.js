@@ -27,55 +27,43 @@ export function Estimates({ estimates, view, update }) {
     `;
     return html`
       <tbody key=${language.language}>
-        ${estimates.map(
-          (estimate, series) => html`
+        ${estimates.map((estimate, series) => html`
           <tr>
             ${series === 0 && heading}
             <${Cells} row=${estimate.languages.find((row) => row.language === language.language)}
               scale=${scale} series=${series} vocabulary=${several && estimate.vocabulary} />
           </tr>
-        `,
-        )}
-        ${
-          selected &&
-          html`
+        `)}
+        ${selected && html`
           <tr class="opened"><td colspan="6">
             <${Sentence} corpus=${corpus} languages=${[...new Set([language, reference])]}
               vocabularies=${estimates.map((each) => each.vocabulary)} number=${view.sentence}
               onNumber=${(sentence) => update({ sentence })} />
           </td></tr>
-        `
-        }
+        `}
       </tbody>
     `;
   }
 
   return html`
-    ${
-      price &&
-      html`
+    ${price && html`
       <${Figures} items=${estimates.map(({ vocabulary, total_cost }) => [
         `Total with ${vocabulary}`,
         `${money(total_cost)} ${price.currency}`,
         total_cost,
       ])} />
-    `
-    }
+    `}
     <p class="muted">
       A premium is a language's tokens over those of ${reference.name}, with its 95% interval.
       Select a language to see a sentence cut.
     </p>
     ${price?.model && html`<${ModelPrice} ...${price} />`}
-    ${
-      several &&
-      !view.text &&
-      html`
+    ${several && !view.text && html`
       <${Note}>
         Each vocabulary starts from the same token counts. Give the input as text to count it in
         each.
       <//>
-    `
-    }
+    `}
     <${Warnings} warnings=${[...warnings.values()]} />
     <table class="estimates" aria-label="Languages">
       <thead>

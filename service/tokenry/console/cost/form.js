@@ -33,13 +33,12 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
       <//>
       <${Card} title="Price">
         <${Choice} label="Per million tokens" options=${PRICINGS} ...${bind("pricing")} />
-        ${
-          view.pricing === "model"
-            ? html`
+        ${view.pricing === "model"
+          ? html`
               <${ModelField} ...${bind("model")} />
               ${number("Context window", "model_window", "The model's")}
             `
-            : html`
+          : html`
               <div class="fields narrow">
                 ${amount("Input", "input_per_million")}
                 ${amount("Output", "output_per_million")}
@@ -49,8 +48,7 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
                 <${Field} label="Currency" ...${bind("currency")} />
                 ${number("Context window", "context_window")}
               </div>
-            `
-        }
+            `}
       <//>
       <${Card} title="Traffic">
         <div class="fields">
@@ -61,11 +59,9 @@ export function CostForm({ view, update, stored, chosen, corpora, languages, ref
           hint="Each is for one request in the reference language." />
         <${Choice} label="Requests" options=${TRAFFICS} value=${view.mix.length ? "mix" : "same"}
           onValue=${(kind) => update({ mix: kind === "mix" ? startMix() : [] })} />
-        ${
-          view.mix.length
-            ? html`<${Mix} languages=${languages} ...${bind("mix")} />`
-            : number("Requests in each language", "requests", "1")
-        }
+        ${view.mix.length
+          ? html`<${Mix} languages=${languages} ...${bind("mix")} />`
+          : number("Requests in each language", "requests", "1")}
         <${Disclosure} summary="Caching and fixed prompts">
           ${number("Cached part of the input", "cached_tokens")}
           ${number("Fixed tokens, the same in every language", "fixed_tokens")}
@@ -86,11 +82,9 @@ function ModelField({ value, onValue }) {
     <${Field} label="Model" list=${id} placeholder="Search, as in gpt-4o" value=${value}
       onValue=${onValue} />
     <datalist id=${id}>
-      ${data?.items.map(
-        ({ provider, model, name }) => html`
+      ${data?.items.map(({ provider, model, name }) => html`
         <option value="${provider}: ${model}" label=${name} />
-      `,
-      )}
+      `)}
     </datalist>
   `;
 }

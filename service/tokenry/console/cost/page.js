@@ -11,13 +11,14 @@ import { CostForm } from "./form.js";
 import { defaultReference, languageOptions } from "./languages.js";
 import { DEFAULTS, requestFor } from "./request.js";
 
+const isParallel = (corpus) => corpus.parallel;
+
 export function CostPage() {
   const corpora = useAll("corpora");
   return html`
     <${WithVocabularies}>${(stored) => html`
       <${Answered} answer=${corpora}>
-        ${(all) => html`<${Cost} stored=${stored}
-          corpora=${all.filter((each) => each.parallel)} />`}
+        ${(all) => html`<${Cost} stored=${stored} corpora=${all.filter(isParallel)} />`}
       <//>
     `}<//>
   `;
@@ -44,8 +45,7 @@ function Cost({ stored, corpora }) {
       <${CostForm} ...${{ view, update, stored, chosen, corpora, languages, reference }} />
       <${Card} title="Cost by language" aside=${answer.data && csv}>
         <${Answered} answer=${answer}>
-          ${(estimates) => html`<${Estimates} estimates=${estimates} view=${view}
-            update=${update} />`}
+          ${(estimates) => html`<${Estimates} ...${{ estimates, view, update }} />`}
         <//>
       <//>
     </div>

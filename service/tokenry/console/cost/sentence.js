@@ -42,12 +42,10 @@ function Sample({ corpus, languages, vocabularies, number, onNumber }) {
         const shown = clamp(parseInt(number) || 1, 1, sentences.length);
         return html`
           <div class="columns">
-            ${languages.map(
-              ({ name }, side) => html`
+            ${languages.map(({ name }, side) => html`
               <${Translation} name=${name} text=${sentences[shown - 1][side]}
                 vocabularies=${vocabularies} />
-            `,
-            )}
+            `)}
           </div>
           <div class="row">
             <${Button} onClick=${() => onNumber((shown % sentences.length) + 1)}>
@@ -75,14 +73,12 @@ function Translation({ name, text, vocabularies }) {
     <${Answered} answer=${answer}>${({ text, cuts }) => html`
       <h3>${name}</h3>
       <p dir="auto">${text}</p>
-      ${cuts.map(
-        ({ vocabulary, count, tokens }) => html`
+      ${cuts.map(({ vocabulary, count, tokens }) => html`
         <div>
           <small class="muted">${plural(count, "token")} in ${vocabulary}</small>
           <${TokenStrip} label="${name} in ${vocabulary}" text=${text} tokens=${tokens} />
         </div>
-      `,
-      )}
+      `)}
     `}<//>
   `;
 }

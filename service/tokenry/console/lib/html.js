@@ -6,9 +6,3 @@ export * from "../vendor/preact/hooks.js";
 
 /** Values become text nodes and properties, and are never parsed as markup. */
 export const html = htm.bind(h);
-
-/** The names whose value is truthy, for a `class` attribute. */
-export const classes = (names) =>
-  Object.keys(names)
-    .filter((name) => names[name])
-    .join(" ");

@@ -61,13 +61,10 @@ export function MergesPage() {
       <div class="stack">
         <${Choice} label="Start from" options=${MODES} value=${mode}
           onValue=${(chosen) => restart({ mode: chosen })} />
-        ${
-          range &&
-          html`
+        ${range && html`
           <${Slider} label="Target size" ...${range} value=${size} shown="${count(size)} ids"
             onValue=${(chosen) => update({ size: chosen })} />
-        `
-        }
+        `}
       </div>
     </div>
     <${Answered} answer=${answer}>${(training) => {

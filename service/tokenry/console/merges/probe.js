@@ -35,13 +35,10 @@ export function Probe({ training: { text, mode }, step, probe, onProbe }) {
     <${Card} title="Probe">
       <div class="beside reversed">
         <${TextArea} label="Unseen text" rows="1" value=${probe} onValue=${onProbe} />
-        ${
-          vocabulary &&
-          html`
+        ${vocabulary && html`
           <${VocabularySelect} label="Compare with" stored=${stored} value=${vocabulary}
             onValue=${(chosen) => update({ vocabulary: chosen })} />
-        `
-        }
+        `}
       </div>
       <${Answered} answer=${replayed}>${(replay) => html`
         <${Figures} items=${[

@@ -36,23 +36,18 @@ export function TrainingText({ training, step, last, size, playing }) {
 
   return html`
     <p class="inset next-merge" aria-live=${playing ? "off" : "polite"}>
-      ${
-        next
-          ? html`<strong>Next</strong> <${Merge} ...${next} /> seen ${seen}`
-          : html`<strong>Stopped</strong> after ${plural(last, "merge")}: ${stopReason(reason)}.`
-      }
+      ${next
+        ? html`<strong>Next</strong> <${Merge} ...${next} /> seen ${seen}`
+        : html`<strong>Stopped</strong> after ${plural(last, "merge")}: ${stopReason(reason)}.`}
     </p>
     <div ref=${box} class="training-text" tabindex="0" role="group" aria-label="The text so far">
       <${TokenStrip} label="Tokens" ...${replay.at(step, from, to)} look=${look} />
     </div>
-    ${
-      to - from < replay.symbols.length &&
-      html`
+    ${to - from < replay.symbols.length && html`
       <small class="muted">
         Characters ${span} of ${count(replay.characters.length)}, around the next merge.
       </small>
-    `
-    }
+    `}
   `;
 }
 
@@ -73,12 +68,10 @@ export function Curves({ training, step, last }) {
 
   return html`
     <section class="card curves" aria-label="Figures by merge">
-      ${CURVES.map(
-        ([title, , format], curve) => html`
+      ${CURVES.map(([title, , format], curve) => html`
         <${Chart} title=${title} xs=${xs} ys=${series[curve]} drawn=${step + 1}
           describe=${(at) => prefix(at) + format(series[curve][at])} />
-      `,
-      )}
+      `)}
     </section>
   `;
 }
@@ -94,12 +87,10 @@ export function Ledger({ training, step }) {
   const note = step > LEDGER_ROWS ? `The newest ${LEDGER_ROWS}` : "Newest first";
   return html`
     <${Card} title="Ledger" kind="ledger" aside=${html`<small class="muted">${note}</small>`}>
-      ${
-        step
-          ? html`<${Table} label="Merges so far" columns=${LEDGER_COLUMNS} rows=${rows}
+      ${step
+        ? html`<${Table} label="Merges so far" columns=${LEDGER_COLUMNS} rows=${rows}
             keyOf=${(row) => row.rank} />`
-          : html`<p class="muted">No merge yet. Press Step to join the most frequent pair.</p>`
-      }
+        : html`<p class="muted">No merge yet. Press Step to join the most frequent pair.</p>`}
     <//>
   `;
 }

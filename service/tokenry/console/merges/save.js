@@ -18,17 +18,14 @@ export function Save({ training: { text, mode }, last, size }) {
       <${Form} act=${save} submit="Save" layout="inline-form">
         <${Field} label="Name" name="name" required placeholder="my-vocabulary" />
       <//>
-      ${
-        job &&
-        html`
+      ${job && html`
         <${WatchedJob} key=${job.id} id=${job.id}>${({ vocabulary }) => html`
           <${Note} kind="done">
             <p>Saved as ${vocabulary}.</p>
             <a href=${linkTo("tokenize", { vocabulary })}>Tokenize with it</a>
           <//>
         `}<//>
-      `
-      }
+      `}
     <//>
   `;
 }

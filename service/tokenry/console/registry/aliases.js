@@ -25,19 +25,14 @@ export function Aliases({ aliases, current: { name, version } }) {
 
   return html`
     <${Card} title="Aliases">
-      ${
-        aliases.length
-          ? aliases.map((each) => html`<${Alias} key=${each.alias} ...${each} />`)
-          : html`<p class="muted">None. An alias lets callers follow a version that you choose.</p>`
-      }
-      ${
-        can("admin") &&
-        html`
+      ${aliases.length
+        ? aliases.map((each) => html`<${Alias} key=${each.alias} ...${each} />`)
+        : html`<p class="muted">None. An alias lets callers follow a version that you choose.</p>`}
+      ${can("admin") && html`
         <${Form} act=${point} submit="Point at @${version}" layout="inline-form">
           <${Field} label="Alias" name="alias" required placeholder="production" />
         <//>
-      `
-      }
+      `}
     <//>
   `;
 }
@@ -46,24 +41,19 @@ const Alias = ({ name, alias, version, moves }) => html`
   <div>
     <div class="row spread">
       <span><strong>${alias}</strong> → @${version}</span>
-      ${
-        can("admin") &&
-        html`
+      ${can("admin") && html`
         <${DeleteButton} what="the alias ${alias}" act=${() => remove(routeOf(name, alias))}
           consequence="Callers that ask for ${name}@${alias} will get an error." />
-      `
-      }
+      `}
     </div>
     <${Disclosure} summary="History">
       <ol>
-        ${moves.toReversed().map(
-          (move) => html`
+        ${moves.toReversed().map((move) => html`
           <li>
             ${move.version ? `To @${move.version} ` : "Deleted "}
             <small class="muted">${authorship(move)}</small>
           </li>
-        `,
-        )}
+        `)}
       </ol>
     <//>
   </div>

@@ -89,21 +89,14 @@ function Corpus({ name }) {
   }
   const actions = ({ parallel }) => html`
     <div class="row">
-      ${
-        parallel &&
-        html`
+      ${parallel && html`
         <a class="button" href=${linkTo("cost", { corpus: name })}>Price with it</a>
-      `
-      }
+      `}
       ${can("writer") && html`<a class="button" href=${trainingLink(name)}>Train on it</a>`}
-      ${
-        can("admin") &&
-        !builtIn &&
-        html`
+      ${can("admin") && !builtIn && html`
         <${DeleteButton} what=${name} act=${destroy}
           consequence="Its documents are gone for good. Vocabularies trained on it stay." />
-      `
-      }
+      `}
     </div>
   `;
 
@@ -121,14 +114,11 @@ function Corpus({ name }) {
         ]} />
         <${Warnings} warnings=${corpus.warnings} />
       <//>
-      ${
-        (builtIn || can("writer")) &&
-        html`
+      ${(builtIn || can("writer")) && html`
         <${Card} title="Documents">
           <${PagedTable} label="Documents" route="${route}/documents" columns=${DOCUMENT_COLUMNS} />
         <//>
-      `
-      }
+      `}
     `}<//>
   `;
 }

@@ -40,13 +40,10 @@ export function Evaluation({ results, reason, warnings, languages }) {
       <${Warnings} warnings=${warnings} />
       <${Table} label="Results" columns=${COLUMNS} rows=${results} />
     <//>
-    ${
-      languages.length > 1 &&
-      html`
+    ${languages.length > 1 && html`
       <${Card} title="Tokens by language">
         <${Table} label="Tokens by language" columns=${byLanguage} rows=${languages} />
       <//>
-    `
-    }
+    `}
   `;
 }

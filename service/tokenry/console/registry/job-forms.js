@@ -1,7 +1,7 @@
-import { given, post } from "../lib/api.js";
+import { getAll, given, post } from "../lib/api.js";
 import { wholeNumber } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { registryChanged, useAll } from "../lib/requests.js";
+import { registryChanged, useAll, useStored } from "../lib/requests.js";
 import { useView } from "../lib/view.js";
 import {
   Check,
@@ -14,6 +14,7 @@ import {
   TextArea,
 } from "../widgets/controls.js";
 import { Answered } from "../widgets/feedback.js";
+import { POLL_MS } from "../widgets/job-status.js";
 import { Card, Disclosure } from "../widgets/layout.js";
 
 const KINDS = { training: "Train", evaluation: "Evaluate", bigram_model: "Bigrams" };
@@ -26,8 +27,11 @@ const NONE = ["", "None"];
 export function NewJob() {
   const [view, update] = useView({ kind: "training", corpus: "" });
   const corpora = useAll("corpora");
-  const { data: stored = [] } = useAll("vocabularies");
   const kind = Object.hasOwn(FORMS, view.kind) ? view.kind : "training";
+  // A training that was started here adds to this list when it ends.
+  const { data: stored = [] } = useStored((signal) => getAll("vocabularies", signal), [kind], {
+    repeat: (found) => kind !== "training" && !found?.length && POLL_MS,
+  });
   const vocabularies = stored.map((each) => each.vocabulary);
 
   async function start(route, request) {

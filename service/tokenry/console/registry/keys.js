@@ -41,7 +41,7 @@ export function Keys() {
   const list = html`
     <${Card} title="Keys">
       <${PagedTable} label="Keys" route="keys" columns=${COLUMNS}
-        empty="There is none, so any program on this machine is an admin." />
+        empty="There is none, so any program on the server's machine is an admin." />
     <//>
   `;
   return html`<${ListAndForm} list=${list} form=${html`<${NewKey} />`} />`;
@@ -63,28 +63,22 @@ function NewKey() {
 
   return html`
     <${Card} title="Make a key">
-      ${
-        open &&
-        html`
+      ${open && html`
         <${Note} kind="warning">
           The first key closes this server for good, so it is an admin's. This tab will go on
           with it.
         <//>
-      `
-      }
+      `}
       <${Form} act=${make} submit="Make key">
         <${Field} label="Name" name="name" hint="It signs what the key makes." />
         <${Select} key=${open} label="Role" name="role" options=${open ? ["admin"] : ROLES} />
       <//>
-      ${
-        made &&
-        html`
+      ${made && html`
         <${Note} kind="done">
           <p>Copy the key for ${made.name}. It is not shown again.</p>
           <code class="secret">${made.key}</code>
         <//>
-      `
-      }
+      `}
     <//>
   `;
 }

@@ -53,13 +53,10 @@ export function Contents({ version: { vocabulary, merge_count, job } }) {
       <div class="inline-form">
         <${Field} label="Search" type="search" placeholder="Part of a token" value=${contains}
           onValue=${(typed) => update({ contains: typed, after: [] })} />
-        ${
-          hasLedger &&
-          html`
+        ${hasLedger && html`
           <${Choice} label="List" options=${LISTS} value=${list}
             onValue=${(chosen) => update({ list: chosen, after: [] })} />
-        `
-        }
+        `}
         ${list === "merges" && html`<${ActionButton} act=${saveCsv}>Download CSV<//>`}
       </div>
       <${PagedTable} key=${list} label=${LISTS[list]} route=${route} query=${{ contains }}

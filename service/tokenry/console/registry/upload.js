@@ -1,6 +1,6 @@
 import { upload } from "../lib/api.js";
 import { bytes } from "../lib/format.js";
-import { classes, html, useState } from "../lib/html.js";
+import { html, useState } from "../lib/html.js";
 import { registryChanged } from "../lib/requests.js";
 import { Button, Field, Form } from "../widgets/controls.js";
 import { Note, Warnings } from "../widgets/feedback.js";
@@ -19,11 +19,8 @@ for (const type of ["dragover", "drop"]) {
 
 function suggestedName([first, ...others]) {
   if (!first || others.length || GENERIC_FILE.test(first.name)) return "";
-  const words =
-    first.name
-      .toLowerCase()
-      .split(".")[0]
-      .match(/[a-z0-9]+/g) ?? [];
+  const [stem] = first.name.toLowerCase().split(".");
+  const words = stem.match(/[a-z0-9]+/g) ?? [];
   return words.join("-").slice(0, 64).replace(/-$/, "");
 }
 
@@ -64,13 +61,10 @@ export function UploadCard({ title, formats, submit, target, done, children }) {
         <${Disclosure} summary="Options">${children}<//>
         ${transfer && html`<${Transfer} ...${transfer} />`}
       <//>
-      ${
-        outcome &&
-        html`
+      ${outcome && html`
         <${Note} kind="done">${done(outcome.stored, outcome.created)}<//>
         <${Warnings} warnings=${outcome.stored.warnings} />
-      `
-      }
+      `}
     <//>
   `;
 }
@@ -98,28 +92,23 @@ function DropZone({ formats, files, onFiles }) {
   }
 
   return html`
-    <label class=${classes({ "drop-zone": true, over })} onDrop=${onDrop}
+    <label class="drop-zone ${over ? "over" : ""}" onDrop=${onDrop}
       onDragOver=${() => setOver(true)} onDragLeave=${() => setOver(false)}>
       <input type="file" multiple class="unseen" onChange=${onChange} />
       <strong>Drop files here, or <span class="link">choose them</span></strong>
       <small class="muted">${formats}</small>
     </label>
     ${hadFolder && html`<${Note} kind="error">Open the folder, and drop the files in it.<//>`}
-    ${
-      files.length > 0 &&
-      html`
+    ${files.length > 0 && html`
       <ul aria-label="Chosen files">
-        ${files.slice(0, LISTED_FILES).map(
-          (file) => html`
+        ${files.slice(0, LISTED_FILES).map((file) => html`
           <li class="row spread">
             <bdi>${file.name}</bdi><small class="muted">${bytes(file.size)}</small>
           </li>
-        `,
-        )}
+        `)}
         ${files.length > LISTED_FILES && html`<li>and ${files.length - LISTED_FILES} more</li>`}
       </ul>
-    `
-    }
+    `}
   `;
 }
 

@@ -50,6 +50,8 @@ export function Version({ reference }) {
   `;
 }
 
+const specialToken = ([text, id]) => [id, html`<${TextChip} text=${text} />`];
+
 function Provenance({ version }) {
   const { vocabulary, corpora, base, job, stop_reason, options } = version;
   const special = Object.entries(version.special_tokens);
@@ -60,13 +62,10 @@ function Provenance({ version }) {
   const actions = html`
     <div class="row">
       <a class="button" href=${linkTo("tokenize", { vocabulary })}>Tokenize with it</a>
-      ${
-        can("admin") &&
-        html`
+      ${can("admin") && html`
         <${DeleteButton} what=${vocabulary} act=${destroy}
           consequence="Callers that pin it will get an error. Its number is never used again." />
-      `
-      }
+      `}
     </div>
   `;
   const corpus = ({ name, weight, digest }) => html`
@@ -93,21 +92,14 @@ function Provenance({ version }) {
         stop_reason && ["Stop reason", stopReason(stop_reason)],
       ]} />
       <${Warnings} warnings=${version.warnings} />
-      ${
-        options &&
-        html`
+      ${options && html`
         <${Disclosure} summary="Training options"><${Facts} items=${settingsOf(options)} /><//>
-      `
-      }
-      ${
-        special.length > 0 &&
-        html`
+      `}
+      ${special.length > 0 && html`
         <${Disclosure} summary="Special tokens (${special.length})">
-          <${Facts} items=${special.map(([text, id]) => [id, html`<${TextChip}
-            text=${text} />`])} />
+          <${Facts} items=${special.map(specialToken)} />
         <//>
-      `
-      }
+      `}
     <//>
   `;
 }
@@ -115,18 +107,14 @@ function Provenance({ version }) {
 const Versions = ({ versions, current }) => html`
   <${Card} title="Versions">
     <ul class="versions">
-      ${versions
-        .toSorted((a, b) => b.version - a.version)
-        .map(
-          (each) => html`
+      ${versions.toSorted((a, b) => b.version - a.version).map((each) => html`
         <li>
           <a href=${versionLink(each.vocabulary)}
             aria-current=${each.version === current.version}>${each.vocabulary}</a>
           <${AliasBadges} ...${each} />
           <small class="muted">${count(each.size)} ids · ${authorship(each)}</small>
         </li>
-      `,
-        )}
+      `)}
     </ul>
   <//>
 `;

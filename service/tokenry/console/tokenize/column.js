@@ -25,12 +25,9 @@ export function Column({ vocabulary, text, ...strip }) {
 
   return html`
     <${Card} title=${measures?.vocabulary ?? vocabulary}>
-      ${
-        !(measured.error && explained.error) &&
-        html`
+      ${!(measured.error && explained.error) && html`
         <${Answered} answer=${measured}>${() => html`<${Measures} ...${measures} />`}<//>
-      `
-      }
+      `}
       <${Answered} answer=${explained}>
         ${(explanation) => html`<${Tokens} explanation=${explanation} ...${strip} />`}
       <//>
@@ -49,16 +46,13 @@ function Measures(measures) {
   ];
   return html`
     <${Figures} items=${figures} />
-    ${
-      unknown.length > 0 &&
-      html`
+    ${unknown.length > 0 && html`
       <div class="row tight" role="group" aria-label="Unknown spellings">
         <small class="muted">Unknown</small>
         ${unknown.slice(0, LISTED_UNKNOWNS).map(({ text }) => html`<${TextChip} text=${text} />`)}
         ${unknown.length > LISTED_UNKNOWNS && html`<small class="muted">and more</small>`}
       </div>
-    `
-    }
+    `}
   `;
 }
 
@@ -77,11 +71,8 @@ function Tokens({ explanation, ids, selected, onSelect }) {
       onSelect=${onSelect}
       look=${(token, index) => hue(index) + (isWarned(token) ? " warned" : "")} />
     <${Warnings} warnings=${warnings} />
-    ${
-      tokens[selected] &&
-      html`
+    ${tokens[selected] && html`
       <${TokenDetail} explanation=${explanation} index=${selected} onClose=${close} />
-    `
-    }
+    `}
   `;
 }

@@ -52,15 +52,13 @@ function Bars({ context, observations, targets, predictions, remaining_probabili
       ${context ? html`After <${Chip} token=${context} />` : "At the start of a document"}${seen}
     </p>
     <ol class="forecast">
-      ${predictions.map(
-        (token) => html`
+      ${predictions.map((token) => html`
         <li>
           <span>${token.id === null ? "End of text" : html`<${Chip} token=${token} />`}</span>
           <${Bar} share=${token.probability / scale} />
           <span class="number">${percent(token.probability)}</span>
         </li>
-      `,
-      )}
+      `)}
     </ol>
     <p>${percent(rest)} is left for the other ${count(targets - predictions.length)}.</p>
   `;

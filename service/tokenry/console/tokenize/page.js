@@ -35,26 +35,22 @@ function Tokenize({ stored }) {
       <${TextArea} label="Text" rows="3" value=${text}
         onValue=${(typed) => change({ text: typed })} />
       <div class="row" role="group" aria-label="Presets">
-        ${PRESETS.map(
-          (each) => html`
+        ${PRESETS.map((each) => html`
           <${Button} kind="pill" aria-pressed=${each === preset}
             onClick=${() => change({ text: each.text })}>${each.name}<//>
-        `,
-        )}
+        `)}
       </div>
       ${preset && html`<p class="muted">${preset.lesson}</p>`}
     </div>
     <${VocabularyChooser} stored=${stored} chosen=${chosen}
       onValue=${(vocabulary) => change({ vocabulary })} />
     <div class="columns">
-      ${chosen.map(
-        (vocabulary, column) => html`
+      ${chosen.map((vocabulary, column) => html`
         <${Column} key="${column} ${vocabulary}" vocabulary=${vocabulary} text=${text}
           ids=${view.ids === "true"}
           selected=${selectedColumn === String(column) ? Number(selected) : undefined}
           onSelect=${(index) => select(column, index)} />
-      `,
-      )}
+      `)}
     </div>
     <div class="row spread">
       <${Verdict} vocabularies=${chosen} text=${text} />

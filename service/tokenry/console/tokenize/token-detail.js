@@ -48,11 +48,9 @@ function Steps({ steps }) {
   }
   return html`
     <ol class="steps" aria-label="Merges">
-      ${steps.map(
-        (step) => html`
+      ${steps.map((step) => html`
         <li><small class="muted">Merge ${count(step.rank)}</small> <${Merge} ...${step} /></li>
-      `,
-      )}
+      `)}
     </ol>
   `;
 }

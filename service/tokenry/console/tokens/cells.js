@@ -48,8 +48,10 @@ export function linesOf(text, tokens) {
 function graphemeBoundaries(text) {
   let offset = 0;
   const boundaries = new Set([0]);
-  for (const { segment } of graphemes.segment(text))
-    boundaries.add((offset += [...segment].length));
+  for (const { segment } of graphemes.segment(text)) {
+    offset += [...segment].length;
+    boundaries.add(offset);
+  }
   return boundaries;
 }
 

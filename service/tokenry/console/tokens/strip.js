@@ -37,15 +37,12 @@ export function TokenStrip(props) {
   return html`
     <div class="strip ${ids ? "with-ids" : ""}" role="group" aria-label=${label}
       ...${onSelect && handlers(onSelect)}>${linesOf(text, shown).map(line)}</div>
-    ${
-      tokens.length > limit &&
-      html`
+    ${tokens.length > limit && html`
       <div class="row">
         <span class="muted">The first ${count(limit)} of ${count(tokens.length)} tokens.</span>
         <${Button} onClick=${() => setLimit(2 * limit)}>Show more<//>
       </div>
-    `
-    }
+    `}
   `;
 }
 

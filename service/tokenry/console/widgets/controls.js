@@ -78,12 +78,10 @@ export const CheckList = ({ label, name, options, checked }) => html`
   <fieldset class="field">
     <legend>${label}</legend>
     <div class="check-list">
-      ${options.map(
-        (each) => html`
+      ${options.map((each) => html`
         <${Check} key=${each} name=${name} value=${each} label=${each}
           defaultChecked=${each === checked} />
-      `,
-      )}
+      `)}
     </div>
   </fieldset>
 `;
@@ -118,10 +116,8 @@ export function Slider({ label, shown, onValue, ...range }) {
 
 export const Tabs = ({ label, tabs }) => html`
   <nav class="tabs" aria-label=${label}>
-    ${tabs.map(
-      ({ title, link, current }) => html`
+    ${tabs.map(({ title, link, current }) => html`
       <a href=${link} aria-current=${current ? "page" : undefined}>${title}</a>
-    `,
-    )}
+    `)}
   </nav>
 `;

@@ -16,14 +16,11 @@ export function JobStatus({ job: { state, progress, error } }) {
   return html`
     <div class="row">
       <${Badge} kind=${state}><span aria-hidden="true">${SIGNS[state]}</span>${state}<//>
-      ${
-        state === "running" &&
-        html`
+      ${state === "running" && html`
         <progress aria-label=${phase ?? "Progress"}
           ...${total ? { value: done, max: total } : {}} />
         <small class="muted">${phase} ${share}</small>
-      `
-      }
+      `}
     </div>
     <${Problem} error=${error && { message: error.detail }} />
   `;

@@ -11,20 +11,16 @@ export function Card({ title, aside, kind = "", children }) {
 }
 
 /** Each of `items` is `[name, value, explanation]`. One that is falsy is left out. */
-const definitions =
-  (kind) =>
-  ({ items }) => html`
+const Definitions = ({ kind, items }) => html`
   <dl class=${kind}>
-    ${items.filter(Boolean).map(
-      ([name, value, explanation]) => html`
+    ${items.filter(Boolean).map(([name, value, explanation]) => html`
       <div title=${explanation}><dt>${name}</dt><dd>${value}</dd></div>
-    `,
-    )}
+    `)}
   </dl>
 `;
 
-export const Figures = definitions("figures");
-export const Facts = definitions("facts");
+export const Figures = ({ items }) => Definitions({ kind: "figures", items });
+export const Facts = ({ items }) => Definitions({ kind: "facts", items });
 
 export const Badge = ({ kind = "", children }) =>
   html`<span class="badge ${kind}">${children}</span>`;
@@ -35,13 +31,10 @@ export function Bar({ share, interval, series = 0 }) {
   return html`
     <span class="bar" aria-hidden="true">
       <span class="fill series-${series}" style=${{ width: width(share) }} />
-      ${
-        interval &&
-        html`
+      ${interval && html`
         <span class="interval"
           style=${{ left: width(interval[0]), width: width(interval[1] - interval[0]) }} />
-      `
-      }
+      `}
     </span>
   `;
 }

@@ -18,13 +18,11 @@ export function Table({ label, columns, rows, keyOf }) {
       <table>
         <thead><tr>${shown.map(heading)}</tr></thead>
         <tbody>
-          ${rows.map(
-            (row) => html`
+          ${rows.map((row) => html`
             <tr key=${keyOf?.(row)}>
               ${shown.map(({ cell, kind }) => html`<td class=${kind}>${cell(row)}</td>`)}
             </tr>
-          `,
-          )}
+          `)}
         </tbody>
       </table>
     </div>
@@ -40,21 +38,16 @@ export function PagedTable({ route, query, asking, empty, ...table }) {
 
   return html`
     <${Answered} answer=${answer}>${({ items, next_cursor }) => html`
-      ${
-        items.length
-          ? html`<${Table} rows=${items} ...${table} />`
-          : html`<p class="muted">${after.length ? "This page is empty." : empty}</p>`
-      }
-      ${
-        (next_cursor || after.length > 0) &&
-        html`
+      ${items.length
+        ? html`<${Table} rows=${items} ...${table} />`
+        : html`<p class="muted">${after.length ? "This page is empty." : empty}</p>`}
+      ${(next_cursor || after.length > 0) && html`
         <div class="row">
           <${Button} off=${!after.length} onClick=${() => turn(after.slice(0, -1))}>Previous<//>
           <span class="muted">Page ${after.length + 1}</span>
           <${Button} off=${!next_cursor} onClick=${() => turn([...after, next_cursor])}>Next<//>
         </div>
-      `
-      }
+      `}
     `}<//>
   `;
 }

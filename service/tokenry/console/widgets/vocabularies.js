@@ -29,9 +29,8 @@ function FirstVocabulary() {
   const train = async () => setJob(await post("vocabularies", STARTER));
   return html`
     <${Card} title="This page needs a vocabulary" kind="lone">
-      ${
-        can("writer")
-          ? html`
+      ${can("writer")
+        ? html`
             <p class="muted">
               Train a small one on the built-in sample of many languages, or import a model's own.
             </p>
@@ -41,11 +40,10 @@ function FirstVocabulary() {
             </div>
             ${job && html`<${WatchedJob} key=${job.id} id=${job.id} />`}
           `
-          : html`
+        : html`
             <p class="muted">The registry has none, and adding one takes a writer's key.</p>
             <a class="button primary" href=${linkTo("merges")}>Watch one being learned</a>
-          `
-      }
+          `}
     <//>
   `;
 }
@@ -68,13 +66,10 @@ export function VocabularySelect({ label, stored, value, onValue }) {
     <div class="vocabulary-select">
       <${Select} label=${label} options=${stored.map((each) => each.name)} value=${name}
         onValue=${(chosen) => onValue(highest(chosen).vocabulary)} />
-      ${
-        several &&
-        html`
+      ${several && html`
         <${Select} label="Version" aria-label="Version of ${name}" options=${options}
           value=${value} onValue=${onValue} />
-      `
-      }
+      `}
     </div>
   `;
 }
@@ -84,27 +79,19 @@ export function VocabularyChooser({ stored, chosen, onValue }) {
   const unused = stored.find(({ vocabulary }) => !chosen.includes(vocabulary)) ?? stored[0];
   return html`
     <div class="chooser">
-      ${chosen.map(
-        (reference, index) => html`
+      ${chosen.map((reference, index) => html`
         <div class="row bottom">
           <${VocabularySelect} label="Vocabulary ${index + 1}" stored=${stored} value=${reference}
             onValue=${(next) => onValue(chosen.with(index, next))} />
-          ${
-            chosen.length > 1 &&
-            html`
+          ${chosen.length > 1 && html`
             <${Button} kind="quiet" aria-label="Remove vocabulary ${index + 1}"
               onClick=${() => onValue(chosen.toSpliced(index, 1))}>✕<//>
-          `
-          }
+          `}
         </div>
-      `,
-      )}
-      ${
-        chosen.length < MOST_COMPARED &&
-        html`
+      `)}
+      ${chosen.length < MOST_COMPARED && html`
         <${Button} onClick=${() => onValue([...chosen, unused.vocabulary])}>Compare another<//>
-      `
-      }
+      `}
     </div>
   `;
 }
