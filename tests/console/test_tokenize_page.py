@@ -21,6 +21,7 @@ def test_typing_shows_tokens_and_figures_side_by_side(console, stocked):
     expect(gpt2.locator(".figures dd")).to_have_text(["3", "3.00", "1.50", "100%", "Exact"])
     expect(words.locator(".figures dd")).to_have_text(["4", "2.25", "2.00", "50%", "Lossy"])
     expect(words.get_by_label("Unknown spellings").locator(".chip")).to_have_text(["↵", "snow"])
+    expect(words.locator(".warned .text")).to_have_text(["<unk>", "<unk>"])
     expect(figure(console.card("bytes@1"), "Tokens")).to_have_text("9")
     expect(console.button("Compare another")).to_have_count(0)
     expect(console.page.get_by_text("gpt2@1 needs the fewest tokens (3)")).to_be_visible()
@@ -146,4 +147,5 @@ def test_a_text_too_long_to_explain_is_still_counted(console):
     console.open("tokenize", vocabulary="bytes@1", text="x" * 70_000)
 
     expect(console.alert()).to_contain_text("up to 65,536 bytes")
+    expect(words.locator(".warned .text")).to_have_text(["<unk>", "<unk>"])
     expect(figure(console.card("bytes@1"), "Tokens")).to_have_text("70,000")

@@ -59,8 +59,12 @@ function Measures(measures) {
 function Tokens({ explanation, ids, selected, onSelect }) {
   const { text, tokens, warnings } = explanation;
   if (!tokens.length) return html`<p class="muted">There are no tokens yet. Type something.</p>`;
+  const covers = (warning, token) => token.start < warning.end && token.end > warning.start;
+  // The warning places only the first unknown token.
+  const lost = warnings.find(({ code }) => code === "unknown_tokens");
+  const unknown = lost && tokens.findLast((token) => covers(lost, token));
   const isWarned = (token) =>
-    warnings.some(({ start, end }) => token.start < end && token.end > start);
+    token.id === unknown?.id || warnings.some((warning) => covers(warning, token));
   function close({ target }) {
     target.closest(".card").querySelector(".token[aria-pressed=true]")?.focus();
     onSelect();

@@ -32,7 +32,7 @@ export function TokenDetail({ explanation, index, onClose }) {
   return html`
     <div class="inset stack token-detail" role="group" aria-label="Selected token">
       <div class="row spread">
-        <h3>Token ${count(index + 1)} <${Chip} token=${token} /></h3>
+        <h3>Selected <${Chip} token=${token} /></h3>
         <${Button} kind="quiet" aria-label="Close" onClick=${onClose}>✕<//>
       </div>
       <${Facts} items=${facts} />
