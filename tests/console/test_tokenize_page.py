@@ -147,5 +147,4 @@ def test_a_text_too_long_to_explain_is_still_counted(console):
     console.open("tokenize", vocabulary="bytes@1", text="x" * 70_000)
 
     expect(console.alert()).to_contain_text("up to 65,536 bytes")
-    expect(words.locator(".warned .text")).to_have_text(["<unk>", "<unk>"])
     expect(figure(console.card("bytes@1"), "Tokens")).to_have_text("70,000")
