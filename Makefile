@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # An editable install follows the Python source, but compiles or copies these.
-BUILT_FROM := pyproject.toml constraints.txt $(wildcard service/kernel/*.* migrations/*.py migrations/*/*.py)
+BUILT_FROM := pyproject.toml constraints.txt \
+  $(wildcard service/kernel/*.* service/kernel/*/* migrations/*.py migrations/*/*.py)
 
 .PHONY: run test lint sweep sanitize fuzz bench
 

@@ -9,7 +9,7 @@ find_package(Threads REQUIRED)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp bindings/*.cpp)
 nanobind_add_module(_kernel NOMINSIZE LTO ${sources})
 target_compile_options(_kernel PRIVATE -Wall -Wextra)
 target_link_libraries(_kernel PRIVATE Threads::Threads)

@@ -5,7 +5,7 @@
 namespace tokenry {
 namespace {
 
-constexpr size_t kProbe = 64;               // code points searched for a restart
+constexpr size_t kProbe = 64;              // code points searched for a restart
 constexpr size_t kWorthAThread = 1 << 16;  // code points
 
 struct alignas(64) Workspace {

@@ -40,7 +40,8 @@ size_t PieceCounts::home(PieceKey key) const {
 inline void PieceCounts::add_at(size_t at, PieceKey key, std::string_view text, u64 count) {
   for (; slots_[at].count; at = (at + 1) & (slots_.size() - 1)) {
     Slot& slot = slots_[at];
-    if (slot.key.head == key.head && (key.is_long() ? piece(slot) == text : slot.key.tail == key.tail)) {
+    if (slot.key.head == key.head &&
+        (key.is_long() ? piece(slot) == text : slot.key.tail == key.tail)) {
       if (__builtin_add_overflow(slot.count, count, &slot.count)) {
         throw std::overflow_error("a piece's count needs more than 64 bits");
       }
@@ -60,7 +61,7 @@ inline void PieceCounts::add_at(size_t at, PieceKey key, std::string_view text, 
 void PieceCounts::make_room(size_t pieces) {
   if (4 * (size_ + pieces) <= 3 * slots_.size()) return;
   Pages<Slot> old = std::move(slots_);
-  slots_ = Pages<Slot>(std::max<size_t>(2 * old.size(), 1024));
+  slots_ = Pages<Slot>(std::bit_ceil(4 * (size_ + pieces) / 3 + 1));
   for (const Slot& slot : old) {
     if (!slot.count) continue;
     size_t at = home(slot.key);
@@ -81,12 +82,11 @@ void PieceCounts::add_pieces(SplitRule rule, std::string_view text, u64 weight) 
   Scanner scanner(rule, text);
   while (size_t count = scanner.advance()) {
     make_room(count);
-    for (size_t i = 0; i < count; ++i) {
-      keys[i] = hasher_.key(scanner.piece(i), scanner.end());
-      homes[i] = home(keys[i]);
-      __builtin_prefetch(&slots_[homes[i]].key);
-      __builtin_prefetch(&slots_[homes[i]].count);
-    }
+    scanner.for_each_key(hasher_, [&](size_t i, PieceKey key) {
+      homes[i] = home(keys[i] = key);
+      prefetch(&slots_[homes[i]].key);
+      prefetch(&slots_[homes[i]].count);
+    });
     for (size_t i = 0; i < count; ++i) add_at(homes[i], keys[i], scanner.piece(i), weight);
   }
 }
@@ -117,7 +117,8 @@ void Counter::add(std::string_view block, u64 weight) {
   }
   cuts.push_back(block.size());
   for_each_task(cuts.size() - 1, by_thread_.size(), [&](size_t task, size_t worker) {
-    add_documents(block.substr(cuts[task], cuts[task + 1] - cuts[task]), weight, by_thread_[worker]);
+    add_documents(block.substr(cuts[task], cuts[task + 1] - cuts[task]), weight,
+                  by_thread_[worker]);
     if (by_thread_[worker].memory_bytes() > budget_) throw OverBudget();
   });
   keep_budget();

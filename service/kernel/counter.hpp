@@ -50,7 +50,7 @@ class Counter {
   std::string dump();
   void absorb(std::string_view dumped);
 
-  std::u32string characters();  // in code point order
+  std::u32string characters();                         // in code point order
   std::vector<std::string> most_common(size_t limit);  // by falling count, then by bytes
 
   const PieceCounts& counts();

@@ -1,6 +1,92 @@
 #include "encoder.hpp"
 
 namespace tokenry {
+namespace {
+
+using Entry = PieceTable::Entry;
+
+// The pieces of one batch, on their way through the cache. Each step is a loop of its own with no
+// branch on what it loads, so that the processor waits for many pieces' memory at once.
+class Lookups {
+ public:
+  Lookups(const Scanner& scanner, size_t count, PieceTable& table)
+      : scanner_(scanner), count_(count), table_(table) {}
+
+  [[gnu::noinline]] void guess() {
+    const PieceTable::Index index = table_.index();
+    const Hasher hasher = table_.hasher;
+    scanner_.for_each_key(hasher, [&](size_t i, PieceKey key) {
+      keys_[i] = key;
+      prefetch(&index[hashes_[i] = hasher(key)]);
+    });
+    const Entry* first = table_.nothing();
+#pragma GCC unroll 4
+    for (size_t i = 0, count = count_; i < count; ++i) {
+      prefetch(entries_[i] = first + index.guess(hashes_[i]));
+    }
+  }
+
+  [[gnu::noinline]] void merge_unseen(const Model& model) {
+    u16 doubtful[Scanner::kCapacity], unseen[Scanner::kCapacity];
+    size_t doubts = 0, waiting = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count_; ++i) {
+      doubtful[doubts] = u16(i);
+      doubts += !entries_[i]->is_surely(keys_[i]);
+    }
+    for (size_t i : std::span(doubtful, doubts)) {
+      entries_[i] = table_.find(hashes_[i], keys_[i], scanner_.piece(i));
+      unseen[waiting] = u16(i);
+      waiting += entries_[i] == table_.nothing() && scanner_.piece(i).size() <= Lane::kCapacity;
+    }
+    for (size_t done = 0; done < waiting; done += kLanes) {
+      merge_together(model, {unseen + done, std::min(kLanes, waiting - done)});
+    }
+  }
+
+  [[gnu::noinline]] Id* write_ids(const Model& model, Id* out) {
+    const Entry* nothing = table_.nothing();
+    for (size_t i = 0, count = count_; i < count; ++i) {
+      out = entries_[i] != nothing ? entries_[i]->write_ids(out) : merge_alone(model, i, out);
+    }
+    return out;
+  }
+
+ private:
+  void merge_together(const Model& model, std::span<const u16> indexes) {
+    std::string_view pieces[kLanes];
+    Lane lanes[kLanes];
+    for (size_t n = 0; n < indexes.size(); ++n) pieces[n] = scanner_.piece(indexes[n]);
+    model.encode_together({pieces, indexes.size()}, lanes);
+    for (size_t n = 0; n < indexes.size(); ++n) {
+      size_t i = indexes[n];
+      entries_[i] = table_.find(hashes_[i], keys_[i], pieces[n]);  // a batch may hold it twice
+      if (entries_[i] != table_.nothing()) continue;
+      entries_[i] = table_.insert(hashes_[i], keys_[i], pieces[n], lanes[n].tokens());
+    }
+  }
+
+  [[gnu::noinline]] Id* merge_alone(const Model& model, size_t i, Id* out) {
+    std::string_view piece = scanner_.piece(i);
+    if (const Entry* entry = table_.find(hashes_[i], keys_[i], piece); entry != table_.nothing()) {
+      return entry->write_ids(out);
+    }
+    Id* end = model.encode(piece, out);
+    if (piece.size() <= PieceTable::kLongestPiece) {
+      table_.insert(hashes_[i], keys_[i], piece, {out, end});
+    }
+    return end;
+  }
+
+  const Scanner& scanner_;
+  size_t count_;
+  PieceTable& table_;
+  PieceKey keys_[Scanner::kCapacity];
+  u64 hashes_[Scanner::kCapacity];
+  const Entry* entries_[Scanner::kCapacity];
+};
+
+}  // namespace
 
 void Encoder::encode(std::string_view text, bool parse_special, Buffer<Id>& ids) const {
   std::string storage;
@@ -12,37 +98,14 @@ void Encoder::encode(std::string_view text, bool parse_special, Buffer<Id>& ids)
 
 void Encoder::encode_prepared(std::string_view text, Buffer<Id>& ids) const {
   std::shared_ptr<PieceTable> table = cache_.table();
-  const Hasher hasher = cache_.hasher;
-  PieceKey keys[Scanner::kCapacity];
-  const PieceTable::Slot* homes[Scanner::kCapacity];
-
   Scanner scanner(splitter.rule, text);
   while (size_t count = scanner.advance()) {
     if (table->is_full()) table = cache_.table();
-    for (size_t i = 0; i < count; ++i) {
-      keys[i] = hasher.key(scanner.piece(i), scanner.end());
-      homes[i] = table->home(hasher(keys[i]));
-      __builtin_prefetch(homes[i]);
-    }
-    Id* out = ids.room(scanner.batch().size() + PieceTable::kOverrun);
-    for (size_t i = 0; i < count; ++i) {
-      if (homes[i]->holds(keys[i]) && homes[i]->inline_count()) [[likely]] {
-        out = homes[i]->write_inline(out);
-      } else {
-        out = encode_uncommon(*table, homes[i], keys[i], scanner.piece(i), out);
-      }
-    }
-    ids.end_at(out);
+    Lookups lookups(scanner, count, *table);
+    lookups.guess();
+    lookups.merge_unseen(model);
+    ids.end_at(lookups.write_ids(model, ids.room(scanner.batch().size() + Entry::kInline)));
   }
-}
-
-[[gnu::noinline]] Id* Encoder::encode_uncommon(PieceTable& table, const PieceTable::Slot* home,
-                                               PieceKey key, std::string_view piece,
-                                               Id* out) const {
-  if (Id* end = table.find(home, key, piece, out)) return end;
-  Id* end = model.encode(piece, out);
-  table.insert(home, key, piece, {out, end});
-  return end;
 }
 
 }  // namespace tokenry

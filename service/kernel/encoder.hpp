@@ -1,5 +1,5 @@
 // Turns UTF-8 text into ids. Nearly every piece has been seen before, so the work is shaped around
-// the cache: hash and prefetch a batch of pieces, then copy their ids.
+// the cache: look up a batch of pieces, merge the unseen ones together, then copy all their ids.
 #pragma once
 
 #include "model.hpp"
@@ -25,9 +25,6 @@ class Encoder {
   size_t memory_bytes() const { return model.memory_bytes() + cache_.memory_bytes(); }
 
  private:
-  Id* encode_uncommon(PieceTable& table, const PieceTable::Slot* home, PieceKey key,
-                      std::string_view piece, Id* out) const;
-
   PieceCache cache_;
 };
 

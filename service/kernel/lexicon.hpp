@@ -19,6 +19,10 @@ class Lexicon {
     return slot == kEmpty ? kNoId : slot & kNoId;
   }
 
+  void prefetch(std::string_view bytes) const {
+    tokenry::prefetch(&slots_[hash(bytes, false) & (slots_.size() - 1)]);
+  }
+
   std::string_view bytes(Id id) const {
     return {bytes_.data() + offsets_[id], offsets_[id + 1] - offsets_[id]};
   }

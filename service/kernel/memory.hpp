@@ -30,6 +30,11 @@ T load(const void* source) {
   return value;
 }
 
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // or GCC drops calls to a function that only prefetches
+}
+
 // A growing array that is written through a bare pointer and never initialized.
 template <class T>
 class Buffer {

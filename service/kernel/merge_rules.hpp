@@ -31,6 +31,12 @@ class MergeRules {
     return Rank(std::min(std::min(slots_[first] ^ pair, slots_[second] ^ pair), u64(kNoRank)));
   }
 
+  void prefetch(Id left, Id right) const {
+    auto [first, second] = places(u64(left) << kIdBits | right);
+    tokenry::prefetch(&slots_[first]);
+    tokenry::prefetch(&slots_[second]);
+  }
+
   // Most vocabularies number their tokens in the order of their merges, which saves a load.
   Id token(Rank rank) const { return is_in_order_ ? rank + first_token_ : tokens_[rank]; }
 

@@ -20,7 +20,8 @@ Model::Model(Alphabet alphabet, Lexicon lexicon, std::span<const Pair> pairs, bo
     rules_.add(Rank(merges_.size()), {left, right, token});
     merges_.push_back({left, right, token});
   }
-  for (int byte = 0; byte < 256; ++byte) byte_ids_[byte] = lexicon_.find(std::string(1, char(byte)));
+  for (int byte = 0; byte < 256; ++byte)
+    byte_ids_[byte] = lexicon_.find(std::string(1, char(byte)));
   for (Id id = 0; id < lexicon_.size(); ++id) has_word_ends_ |= lexicon_.is_word_end(id);
   if (alphabet == Alphabet::bytes && !pairs.empty()) {
     whole_characters_.emplace(lexicon_, merges_, rules_);
@@ -28,7 +29,8 @@ Model::Model(Alphabet alphabet, Lexicon lexicon, std::span<const Pair> pairs, bo
 }
 
 Id Model::byte_id(u8 byte) const {
-  if (byte_ids_[byte] == kNoId) [[unlikely]] throw MissingByte(byte);
+  if (byte_ids_[byte] == kNoId) [[unlikely]]
+    throw MissingByte(byte);
   return byte_ids_[byte];
 }
 
@@ -54,23 +56,38 @@ Id* Model::spell(std::string_view piece, Id* out) const {
   return out;
 }
 
-Id* Model::encode(std::string_view piece, Id* out) const {
+// What merging starts from: as `spell`, but with the shortcuts that change no result.
+Id* Model::first_symbols(std::string_view piece, Id* out) const {
   if (Id token = whole(piece); token != kNoId) {
     *out = token;
     return out + 1;
   }
-  Id* end = whole_characters_ ? out : spell(piece, out);
-  for (size_t at = 0; whole_characters_ && at < piece.size();) {
-    auto [token, length] = u8(piece[at]) < 0x80 ? WholeCharacters::Found{kNoId, 1}
-                                                : whole_characters_->at(piece, at);
+  if (!whole_characters_) return spell(piece, out);
+  for (size_t at = 0; at < piece.size();) {
+    auto [token, length] =
+        u8(piece[at]) < 0x80 ? WholeCharacters::Found{kNoId, 1} : whole_characters_->at(piece, at);
     if (token != kNoId) {
-      *end++ = token;
+      *out++ = token;
     } else {
-      for (u8 byte : piece.substr(at, length)) *end++ = byte_id(byte);
+      for (u8 byte : piece.substr(at, length)) *out++ = byte_id(byte);
     }
     at += length;
   }
-  return out + merge(rules_, {out, end});
+  return out;
+}
+
+Id* Model::encode(std::string_view piece, Id* out) const {
+  return out + merge(rules_, {out, first_symbols(piece, out)});
+}
+
+void Model::encode_together(std::span<const std::string_view> pieces, Lane* lanes) const {
+  if (ignore_merges_) {
+    for (std::string_view piece : pieces) lexicon_.prefetch(piece);
+  }
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    lanes[i].end_at(first_symbols(pieces[i], lanes[i].symbols()));
+  }
+  merge_lanes(rules_, {lanes, pieces.size()});
 }
 
 std::vector<Id> Model::unreachable_ids() const {

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "lanes.hpp"
 #include "whole_characters.hpp"
 
 namespace tokenry {
@@ -22,6 +23,9 @@ class Model {
   Id* encode(std::string_view piece, Id* out) const;
   Id* spell(std::string_view piece, Id* out) const;
 
+  // Leaves each piece's tokens in its lane. It takes up to kLanes pieces, each of which fits one.
+  void encode_together(std::span<const std::string_view> pieces, Lane* lanes) const;
+
   // The piece's own token, if it is taken whole whatever the merges would make of it; else kNoId.
   Id whole(std::string_view piece) const { return ignore_merges_ ? lexicon_.find(piece) : kNoId; }
 
@@ -36,6 +40,7 @@ class Model {
 
  private:
   Id byte_id(u8 byte) const;
+  Id* first_symbols(std::string_view piece, Id* out) const;
   Id* spell_characters(std::string_view piece, bool ends_word, Id* out) const;
 
   Alphabet alphabet_;

@@ -47,8 +47,8 @@ class Tables {
     reorder(codes);
     size_t kept = 0, starter = codes.npos;
     for (char32_t code : codes) {
-      bool reaches = starter != codes.npos &&
-                     (starter + 1 == kept || order(codes[kept - 1]) < order(code));
+      bool reaches =
+          starter != codes.npos && (starter + 1 == kept || order(codes[kept - 1]) < order(code));
       if (char32_t both = reaches ? composed(codes[starter], code) : 0) {
         codes[starter] = both;
         continue;
@@ -153,7 +153,8 @@ std::string_view Normalizer::apply(std::string_view raw, std::string& storage,
     rewrite(original, codes, rewritten);
     if (rewritten == original) continue;
     storage += raw.substr(copied, cluster - copied);
-    if (changes) changes->push_back({storage.size(), storage.size() + rewritten.size(), cluster, at});
+    if (changes)
+      changes->push_back({storage.size(), storage.size() + rewritten.size(), cluster, at});
     storage += rewritten;
     copied = at;
   }

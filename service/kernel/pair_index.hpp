@@ -27,7 +27,7 @@ class PairIndex {
 
   // The pair's entry, or a free slot, whose count is 0.
   Entry& find(Id left, Id right) const { return probe(key_of(left, right)); }
-  void prefetch(Id left, Id right) const { __builtin_prefetch(&slots_[home(key_of(left, right))]); }
+  void prefetch(Id left, Id right) const { tokenry::prefetch(&slots_[home(key_of(left, right))]); }
 
   // Moves the other entries.
   Entry& find_or_add(Id left, Id right) {

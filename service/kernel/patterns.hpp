@@ -115,11 +115,16 @@ inline At words(At at, At end) {
 
 template <Split split>
 At piece_end(At at, At end) {
-  if constexpr (split == Split::gpt2) return gpt2(at, end);
-  else if constexpr (split == Split::o200k) return o200k(at, end);
-  else if constexpr (split == Split::words) return words(at, end);
-  else if constexpr (split == Split::none) return end;
-  else return cl100k<split>(at, end);
+  if constexpr (split == Split::gpt2)
+    return gpt2(at, end);
+  else if constexpr (split == Split::o200k)
+    return o200k(at, end);
+  else if constexpr (split == Split::words)
+    return words(at, end);
+  else if constexpr (split == Split::none)
+    return end;
+  else
+    return cl100k<split>(at, end);
 }
 
 }  // namespace patterns

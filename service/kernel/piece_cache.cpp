@@ -3,78 +3,101 @@
 #include <pthread.h>
 
 #include <mutex>
+#include <vector>
 
 namespace tokenry {
 namespace {
 
-constexpr size_t kFewestSlots = 1 << 12, kMostSlots = 1 << 20, kGrowth = 16;
-constexpr u64 kBeingWritten = 1;  // no key's tail, which has a length in its top byte
+using Entry = PieceTable::Entry;
+
+constexpr size_t kFewestSlots = 1 << 12, kMostSlots = 1 << 20, kGrowth = 4;
 
 // Guards every cache's pointer to its table. It is held across a fork, or the child could inherit
 // it locked by a thread that the child does not have.
 std::mutex swapping;
-[[maybe_unused]] const int survives_fork = pthread_atfork(
-    [] { swapping.lock(); }, [] { swapping.unlock(); }, [] { swapping.unlock(); });
+[[maybe_unused]] const int survives_fork =
+    pthread_atfork([] { swapping.lock(); }, [] { swapping.unlock(); }, [] { swapping.unlock(); });
+
+size_t further_ids(size_t count) { return std::max(count, Entry::kInline) - Entry::kInline; }
 
 }  // namespace
 
-Id* PieceTable::find(const Slot* home, PieceKey key, std::string_view piece, Id* out) const {
-  for (size_t at = home - slots_.begin();; at = after(at)) {
-    const Slot& slot = slots_[at];
-    if (slot.holds(key)) {
-      if (slot.inline_count()) return slot.write_inline(out);
-      const u32* ids = &overflow_[slot.ids[0]];
-      u32 count = slot.ids[1];
-      if (!key.is_long() || !std::memcmp(ids + count, piece.data(), piece.size())) {
-        return std::copy_n(ids, count, out);
-      }
-    } else if (!slot.tail.load(std::memory_order_relaxed)) {
-      return nullptr;
+// Two threads may take one slot. That loses a piece, which is then merged again.
+void PieceTable::Index::add(u64 hash, u32 number) const {
+  u64 at = hash;
+  while ((*this)[at].load(std::memory_order_relaxed)) ++at;
+  (*this)[at].store(tag(hash) | number, std::memory_order_release);
+}
+
+PieceTable::PieceTable(size_t most_slots)
+    : slots_(2 * most_slots), entries_(most_slots * 3 / 2), index_size_(kFewestSlots) {}
+
+const Entry* PieceTable::find(u64 hash, PieceKey key, std::string_view piece) const {
+  Index slots = index();
+  for (u64 at = hash;; ++at) {
+    u32 slot = slots[at].load(std::memory_order_acquire);
+    if (!slot) return nothing();
+    u32 number = slot ^ Index::tag(hash);
+    if (number > Index::kNumberBits) continue;
+    const Entry& entry = entries_[number];
+    const u32* bytes = entry.more() + further_ids(entry.count());
+    if (entry.key == key && (!key.is_long() || !std::memcmp(bytes, piece.data(), piece.size()))) {
+      return &entry;
     }
   }
 }
 
-void PieceTable::insert(const Slot* home, PieceKey key, std::string_view piece,
-                        std::span<const Id> ids) {
-  if (piece.size() > kLongestPiece || is_full()) return;
-  u32 count = u32(ids.size());
-  size_t words = key.is_long() ? count + (piece.size() + 3) / 4 : count > 4 ? count : 0;
-  u64 used = used_.fetch_add(1ull << 32 | words, std::memory_order_relaxed);
-  u32 offset = u32(used);
-  if (used >> 32 >= slots_.size() * 5 / 8 || offset + words > overflow_.size()) {
+const Entry* PieceTable::insert(u64 hash, PieceKey key, std::string_view piece,
+                                std::span<const Id> ids) {
+  if (is_full()) return nothing();
+  size_t further = further_ids(ids.size()), kept_bytes = key.is_long() ? piece.size() : 0;
+  size_t room = 1 + (sizeof(Id) * further + kept_bytes + sizeof(Entry) - 1) / sizeof(Entry);
+  u64 used = used_.fetch_add(1ull << 32 | room, std::memory_order_relaxed);
+  u32 number = u32(used);
+  size_t pieces = used >> 32;
+  Index slots = index();
+  if (pieces >= slots.size * 3 / 4 || number + room > entries_.size()) {
     is_full_.store(true, std::memory_order_relaxed);
-    return;
+    return nothing();
   }
 
-  size_t at = home - slots_.begin();
-  for (u64 free = 0; slots_[at].tail.load(std::memory_order_relaxed) ||
-                     !slots_[at].tail.compare_exchange_strong(free, kBeingWritten);
-       free = 0) {
-    at = after(at);
+  Entry* entry = &entries_[number];
+  entry->key = key;
+  char* first_id = reinterpret_cast<char*>(entry) + sizeof key;
+  std::memcpy(first_id, ids.data(), ids.size_bytes());
+  if (kept_bytes) piece.copy(first_id + sizeof(Id) * (Entry::kInline + further), kept_bytes);
+  entry->first_ids[Entry::kInline - 1] |= u32(ids.size()) << 24;
+
+  slots.add(hash, number);
+  if (pieces == slots.size * 3 / 8 && 2 * slots.size < slots_.size()) grow(slots);
+  return entry;
+}
+
+// Earlier entries go first, so that the frequent pieces are the ones that `guess` finds.
+void PieceTable::grow(Index old) {
+  std::vector<u64> published(entries_.size() / 64);
+  for (size_t at = 0; at < old.size; ++at) {
+    u32 number = old.guess(at);
+    published[number / 64] |= 1ull << number % 64;
   }
-  Slot& slot = slots_[at];
-  slot.head = key.head;
-  if (words) {
-    u32* end = std::ranges::copy(ids, &overflow_[offset]).out;
-    if (key.is_long()) std::memcpy(end, piece.data(), piece.size());
-    slot.ids[0] = offset;
-    slot.ids[1] = count;
-  } else {
-    std::ranges::copy(ids, slot.ids);
-    slot.ids[3] |= count << 24;
+  Index larger = index_of(std::min(kGrowth * old.size, slots_.size() / 2));
+  published[0] &= ~1ull;
+  for (u32 word = 0; word < published.size(); ++word) {
+    for (u64 bits = published[word]; bits; bits &= bits - 1) {
+      u32 number = 64 * word + std::countr_zero(bits);
+      larger.add(hasher(entries_[number].key), number);
+    }
   }
-  slot.tail.store(key.tail, std::memory_order_release);
+  index_size_.store(larger.size, std::memory_order_release);
 }
 
 PieceCache::PieceCache(size_t vocabulary_size)
-    : most_slots_(std::clamp(std::bit_ceil(16 * vocabulary_size), kFewestSlots, kMostSlots)),
-      table_(std::make_shared<PieceTable>(kFewestSlots)) {}
+    : slots_(std::clamp(std::bit_ceil(16 * vocabulary_size), kFewestSlots, kMostSlots)),
+      table_(std::make_shared<PieceTable>(slots_)) {}
 
 std::shared_ptr<PieceTable> PieceCache::table() const {
   std::lock_guard lock(swapping);
-  if (table_->is_full()) {
-    table_ = std::make_shared<PieceTable>(std::min(kGrowth * table_->size(), most_slots_));
-  }
+  if (table_->is_full()) table_ = std::make_shared<PieceTable>(slots_);
   return table_;
 }
 

@@ -21,6 +21,7 @@ struct PieceKey {
   u64 head, tail;
 
   bool is_long() const { return tail >= kLong; }
+  bool operator==(const PieceKey&) const = default;
 };
 
 inline u64 fold_product(u64 a, u64 b) {
@@ -36,26 +37,23 @@ class Hasher {
     for (u64* seed : {&first_, &second_}) *seed = u64(random()) << 32 | random();
   }
 
-  u64 operator()(u64 word) const { return (*this)(PieceKey{word, 0}); }
-  u64 operator()(PieceKey key) const {
-    return fold_product(fold_product(key.head ^ first_, key.tail ^ second_), 0x9E3779B97F4A7C15);
+  u64 operator()(u64 word) const { return fold_product((*this)({word, 0}), 0x9E3779B97F4A7C15); }
+  u64 operator()(PieceKey key) const { return fold_product(key.head ^ first_, key.tail ^ second_); }
+
+  PieceKey key(std::string_view piece) const {
+    if (piece.size() > PieceKey::kInline) return long_key(piece);
+    auto [head, tail] = copied(piece);
+    return {head, tail | u64(piece.size()) << 56};
   }
 
-  // Memory is readable up to `limit`, which lets most pieces be loaded whole and masked.
-  PieceKey key(std::string_view piece, const char* limit) const {
+  // The same with no branch on a short piece's length. It reads 16 bytes, whatever that is.
+  PieceKey padded_key(std::string_view piece) const {
     size_t size = piece.size();
-    if (size > PieceKey::kInline) [[unlikely]] return {hash_long(piece), PieceKey::kLong | size};
-    PieceKey key{};
-    if (limit - piece.data() >= 16) [[likely]] {
-      key.head = load<u64>(piece.data()) & kMasks[size].head;
-      key.tail = load<u64>(piece.data() + 8) & kMasks[size].tail;
-    } else {
-      key = copied(piece);
-    }
-    key.tail |= u64(size) << 56;
-    return key;
+    if (size > PieceKey::kInline) [[unlikely]]
+      return long_key(piece);
+    return {load<u64>(piece.data()) & kMasks[size].head,
+            (load<u64>(piece.data() + 8) & kMasks[size].tail) | u64(size) << 56};
   }
-  PieceKey key(std::string_view piece) const { return key(piece, piece.data()); }
 
  private:
   static constexpr std::array<PieceKey, 16> kMasks = [] {
@@ -67,20 +65,24 @@ class Hasher {
     return masks;
   }();
 
+  // By loads that overlap, none of which leaves the piece.
   static PieceKey copied(std::string_view piece) {
-    char bytes[16] = {};
-    piece.copy(bytes, piece.size());
-    return load<PieceKey>(bytes);
+    const char *start = piece.data(), *end = start + piece.size();
+    size_t size = piece.size();
+    if (size >= 8) return {load<u64>(start), load<u64>(end - 8) >> 8 * (15 - size) >> 8};
+    if (size >= 4) return {load<u32>(start) | u64(load<u32>(end - 4)) << 8 * (size - 4), 0};
+    if (size >= 2) return {load<u16>(start) | u64(load<u16>(end - 2)) << 8 * (size - 2), 0};
+    return {size ? u8(*start) : 0u, 0};
   }
 
-  u64 hash_long(std::string_view piece) const {
+  PieceKey long_key(std::string_view piece) const {
     u64 hash = second_;
     auto absorb = [&](const char* at) {
       hash = fold_product(load<u64>(at) ^ first_, load<u64>(at + 8) ^ hash) + second_;
     };
     for (size_t at = 0; at + 16 < piece.size(); at += 16) absorb(&piece[at]);
     absorb(&piece[piece.size() - 16]);
-    return hash;
+    return {hash, PieceKey::kLong | piece.size()};
   }
 
   u64 first_, second_;

@@ -24,11 +24,11 @@ template <Split split>
 TOKENRY_AVX2 __attribute__((flatten)) At* fill_with_avx2(At at, At end, At* out) {
   for (At* full = out + Scanner::kBatch; at != end && out < full;) {
     At resume = end;
-    if (end - at >= avx2::kWindow) {
+    if (end - at >= avx2::kReach) {
       auto [starts, hard] = avx2::scan<split>(at);
-      // In another script, trying again after each hard byte would only waste windows.
-      bool is_foreign = std::popcount(hard) > 8;
-      resume = at + (is_foreign ? 64 - std::countl_zero(hard) : std::countr_zero(hard) % 64 + 1);
+      // Where many bytes are hard, trying again after each would only waste windows.
+      bool is_dense = std::popcount(hard) > 8;
+      resume = at + (is_dense ? 64 - std::countl_zero(hard) : std::countr_zero(hard) % 64 + 1);
       if (starts) {
         out = avx2::write_starts(at, starts, out);
         at += 63 - std::countl_zero(starts);
@@ -46,9 +46,7 @@ auto functions_for([[maybe_unused]] bool portable) {
   auto fill = &fill_portably<split>;
 #ifdef __x86_64__
   if constexpr (split != Split::words && split != Split::none) {
-    if (!portable && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-      fill = &fill_with_avx2<split>;
-    }
+    if (!portable && has_avx2()) fill = &fill_with_avx2<split>;
   }
 #endif
   return std::pair(fill, &patterns::piece_end<split>);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "patterns.hpp"
+#include "piece_key.hpp"
 
 namespace tokenry {
 
@@ -13,7 +14,7 @@ struct SplitRule {
 
 class Scanner {
  public:
-  static constexpr size_t kBatch = 192;
+  static constexpr size_t kBatch = 512;
   static constexpr size_t kCapacity = kBatch + 64;  // the last window may add this many
 
   Scanner(SplitRule rule, std::string_view text);
@@ -23,7 +24,14 @@ class Scanner {
 
   std::string_view piece(size_t index) const { return {cuts_[index], cuts_[index + 1]}; }
   std::string_view batch() const { return {cuts_[0], cuts_[count_]}; }
-  const char* end() const { return end_; }
+
+  // Calls `visit(index, key)` for each piece of the batch.
+  void for_each_key(const Hasher hasher, auto&& visit) const {
+    size_t count = count_, padded = count;
+    while (padded && end_ - cuts_[padded - 1] < 16) --padded;
+    for (size_t i = 0; i < padded; ++i) visit(i, hasher.padded_key(piece(i)));
+    for (size_t i = padded; i < count; ++i) visit(i, hasher.key(piece(i)));
+  }
 
  private:
   using Fill = const char** (*)(const char* at, const char* end, const char** out);

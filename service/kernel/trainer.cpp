@@ -152,7 +152,7 @@ std::pair<u64, u64> Trainer::replace(Id left, Id right, Id token) {
   auto run = runs_.begin();
   for (size_t i = 0; i < pair.size; ++i) {
     if (i + kPrefetchDistance < pair.size) {
-      __builtin_prefetch(&slots_[pair.positions[i + kPrefetchDistance]]);
+      prefetch(&slots_[pair.positions[i + kPrefetchDistance]]);
     }
     u32 at = pair.positions[i];
     // A slot only ever passes to longer tokens, so a stale position cannot look current.

@@ -1,0 +1,71 @@
+// What the bindings share: Python's strings and bytes as the kernel's, and when to release the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <unordered_set>
+
+#include "../decoder.hpp"
+#include "../encoder.hpp"
+#include "../text.hpp"
+
+namespace nb = nanobind;
+
+namespace tokenry {
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+// Short work keeps the GIL: getting it back from a busy thread would take longer than the work.
+auto run(size_t size, auto&& work) {
+  std::optional<nb::gil_scoped_release> released;
+  if (size >= 1 << 14) released.emplace();
+  return work();
+}
+
+inline std::string_view view(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+template <class T>
+nb::bytes to_bytes(const T& items) {
+  return nb::bytes(items.empty() ? "" : static_cast<const void*>(items.data()),
+                   items.size() * sizeof(items[0]));
+}
+
+inline nb::bytes unwritten_bytes(size_t size) {
+  PyObject* bytes = PyBytes_FromStringAndSize(nullptr, size);
+  if (!bytes) throw nb::python_error();
+  return nb::steal<nb::bytes>(bytes);
+}
+
+inline Text text_of(nb::handle text) {
+  if (!PyUnicode_Check(text.ptr())) throw nb::type_error("a text must be a str");
+  return {PyUnicode_DATA(text.ptr()), size_t(PyUnicode_GET_LENGTH(text.ptr())),
+          int(PyUnicode_KIND(text.ptr())), bool(PyUnicode_IS_ASCII(text.ptr()))};
+}
+
+inline Lexicon lexicon_of(nb::iterable tokens, const std::vector<Id>& word_ends) {
+  std::unordered_set<Id> is_word_end(word_ends.begin(), word_ends.end());
+  Lexicon lexicon;
+  for (nb::handle token : tokens) {
+    lexicon.add(token.is_none() ? "" : view(nb::cast<nb::bytes>(token)),
+                is_word_end.contains(lexicon.size()));
+  }
+  return lexicon;
+}
+
+struct Tokenizer {
+  Encoder encoder;
+  Decoder decoder;
+  std::vector<Id> prefix, suffix;
+  size_t threads;
+};
+
+void bind_splitter(nb::module_& module);
+void bind_tokenizer(nb::module_& module);
+void bind_training(nb::module_& module);
+
+}  // namespace tokenry

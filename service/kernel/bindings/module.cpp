@@ -1,0 +1,15 @@
+// The kernel as Python sees it. `_kernel.pyi` describes each name.
+#include "common.hpp"
+
+using namespace tokenry;
+
+NB_MODULE(_kernel, module) {
+  nb::set_leak_warnings(false);  // a server's threads still hold tokenizers when it exits
+  nb::exception<MissingByte>(module, "MissingByte");
+  nb::exception<LoneSurrogate>(module, "LoneSurrogate");
+  nb::exception<UnknownId>(module, "UnknownId");
+  nb::exception<OverBudget>(module, "OverBudget");
+  bind_splitter(module);
+  bind_tokenizer(module);
+  bind_training(module);
+}
