@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 
 from celery import Celery
+from kombu.utils.url import url_to_parts
 
 from tokenry.errors import InvalidInput
 from tokenry.registry import embedded_broker
@@ -34,7 +35,7 @@ def celery_app(settings: Settings, timeout_seconds: float = _TIMEOUT_SECONDS) ->
     )
     if not settings.broker_url:
         app.conf.update(embedded_broker.configuration(settings.data_dir))
-    elif settings.broker_url.startswith(("redis://", "rediss://", "redis+socket://")):
+    elif _is_redis_url(settings.broker_url):
         # Without these, a frozen Redis holds a sender for ever.
         options = {"socket_timeout": timeout_seconds, "socket_connect_timeout": timeout_seconds}
         app.conf.update(broker_url=settings.broker_url, broker_transport_options=options)
@@ -47,6 +48,13 @@ def celery_app(settings: Settings, timeout_seconds: float = _TIMEOUT_SECONDS) ->
     # Celery would otherwise prefer a CELERY_BROKER_URL meant for some other program.
     app.conf.broker_read_url = app.conf.broker_write_url = app.conf["broker_url"]
     return app
+
+
+def _is_redis_url(url: str) -> bool:
+    try:
+        return url_to_parts(url).scheme in ("redis", "rediss", "redis+socket")
+    except ValueError:
+        return False
 
 
 class Broker:
