@@ -1,6 +1,6 @@
 import pytest
 
-from support.browser import Console, chromium
+from support.browser import Console, chromium_tab
 from support.stack import running
 
 
@@ -18,26 +18,27 @@ def stocked(request, tmp_path_factory):
         yield server
 
 
-# Playwright's event loop would be in the way of other tests, so it ends with each module.
+# A new tab takes longer than most tests. It cannot last the session, since Playwright's event loop
+# would be in the way of other tests.
 @pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+def tab():
+    with chromium_tab() as page:
+        yield page
 
 
 @pytest.fixture
-def open_console(browser):
-    """`open_console(server)` gives a tab. The test fails if that meets any error."""
+def open_console(tab):
+    """`open_console(server)` gives a `Console`. The test fails if that meets any error."""
     opened = []
 
-    def open_tab(server, **context):
-        opened.append(Console(browser.new_context(**context), server))
-        return opened[-1]
+    def open_once(server, **options):
+        opened.append(Console(tab, server, **options))
+        return opened[0]
 
-    yield open_tab
+    yield open_once
     for console in opened:
-        console.page.context.close()
-    assert [fault for console in opened for fault in console.faults] == []
+        console.close()
+        assert console.faults == []
 
 
 @pytest.fixture

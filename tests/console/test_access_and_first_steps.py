@@ -7,7 +7,7 @@ ADMIN_KEY = "the-first-key-of-this-test-server"
 
 
 def test_an_empty_registry_is_no_dead_end_and_a_first_key_locks_nobody_out(
-    open_console, start_server
+    start_server, open_console
 ):
     console = open_console(start_server())
     console.open("merges")
@@ -36,7 +36,7 @@ def test_an_empty_registry_is_no_dead_end_and_a_first_key_locks_nobody_out(
     expect(console.field("API key")).to_be_visible()
 
 
-def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(open_console, start_server):
+def test_a_key_is_asked_for_and_its_role_decides_what_is_offered(start_server, open_console):
     server = start_server(admin_key=ADMIN_KEY)
     server.train("demo", ["low low low lower"])
     server.post("/corpora", name="private", parallel={"en": ["low"], "de": ["tief"]})

@@ -15,7 +15,7 @@ VIEWS = {
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 375)])
 def test_each_page_fits_its_window_and_passes_axe(open_console, stocked, theme, width):
-    console = open_console(stocked, color_scheme=theme, viewport={"width": width, "height": 800})
+    console = open_console(stocked, theme=theme, width=width)
     for path, view in VIEWS.items():
         console.open(path, **view)
 

@@ -34,9 +34,10 @@ def test_a_dropped_file_is_uploaded_trained_on_and_evaluated(console, stocked, u
     expect(console.card("Result")).to_contain_text(f"{unique}@1 needs the fewest tokens (8)")
 
 
-def test_an_upload_shows_its_progress_and_can_be_cancelled(console, stocked, unique):
+def test_an_upload_shows_its_progress_and_can_be_cancelled(console, stocked, unique, request):
     console.open("registry/corpora")
     network = console.page.context.new_cdp_session(console.page)
+    request.addfinalizer(network.detach)
     network.send("Network.enable")
     slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 10_000}
     network.send("Network.emulateNetworkConditions", slow)

@@ -14,23 +14,37 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextmanager
-def chromium():
+def chromium_tab():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        yield page
 
 
 class Console:
     """A tab that notes each error, and each request to anything but `server`."""
 
-    def __init__(self, context, server):
-        context.set_default_timeout(PATIENCE * 1000)
+    def __init__(self, page, server, theme="light", width=1280):
+        self.page = page
         self.server = server
-        self.page = context.new_page()
         self.faults = []
         self._refusals = set()
-        self.page.on("pageerror", self.faults.append)
-        self.page.on("console", self._note_message)
-        self.page.on("request", self._note_request)
+        self._listeners = {
+            "pageerror": lambda error: self.faults.append(str(error)),
+            "console": self._note_message,
+            "request": self._note_request,
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+        page.emulate_media(color_scheme=theme)
+        page.set_viewport_size({"width": width, "height": 800})
+
+    def close(self):
+        """Leave the tab blank, for the next test."""
+        self.page.evaluate("localStorage.clear(); sessionStorage.clear()")
+        self.page.goto("about:blank")
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
 
     def _note_message(self, message):
         status = re.search(r"responded with a status of (\d+)", message.text)
