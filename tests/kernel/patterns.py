@@ -23,7 +23,7 @@ BYTES = [bytes([byte]) for byte in range(256)]
 
 # One of each kind of character, and the sequences that some pattern treats specially.
 ASCII_PARTS = [*"aZsStdm19 '/.!\n\r\t\v\0\x1c", "'s", "'LL", "'re", "'ve", "  ", "word", "2026"]
-OTHER_PARTS = [*"éÉǅʰ語٣½\u0301\u0323\u093e\u00a0\u2028\x85ſ😀İﬁ한\u1161"]
+OTHER_PARTS = [*"’«éÉǅʰ語٣½\u0301\u0323\u093e\u00a0\u2028\x85ſ😀İﬁ한\u1161"]
 
 
 def encoding(pattern, tokens=()):

@@ -74,7 +74,7 @@ def test_long_texts_are_cut_as_the_pattern_cuts_them(split, portable, pytestconf
     chance, pattern = random.Random(2), regex.compile(PATTERNS[split])
     for _ in range(50_000 if pytestconfig.getoption("--sweep") else 1500):
         length = chance.randint(30, 400)
-        text = random_text(chance, length, ASCII_PARTS) + random_text(chance, length // 4)
+        text = random_text(chance, length, ASCII_PARTS) + random_text(chance, length)
         assert pieces(text, split, portable=portable) == pattern.findall(text), repr(text)
 
 
