@@ -237,7 +237,10 @@ BAD_FILES = {
     "file_missing": [{name: data} for name, data in PAIR.items()],
     "several_vocabularies": [{"other.json": TOKENIZER, **altered(decoder=None)}],
     "no_vocabulary": [{"tokenizer_config.json": b"{}"}],
-    "empty_file": [{"tokenizer.json": b""}],
+    "empty_file": [
+        {"tokenizer.json": b""},
+        {"tokenizer.json": TOKENIZER, "chat_template.jinja": b"\n"},
+    ],
     "not_utf8": [{"tokenizer.json": TOKENIZER.decode().encode("utf-16")}],
     "malformed_json": [{"tokenizer.json": b"{'model': 1}"}],
     "unrecognized_file": [{"vocab.txt": b"[PAD]\n[UNK]\n"}],

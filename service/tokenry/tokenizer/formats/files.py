@@ -109,7 +109,7 @@ def _recognize(name: str, data: bytes) -> File:
     if re.match(r"<(!doctype|html|head|body|\?xml|!--)", start, re.IGNORECASE):
         reason = "is an HTML page, not the file. Download the raw file, signed in if it is gated."
         raise bad_file("html_page", name, reason)
-    if lowered.endswith(".jinja"):
+    if lowered.endswith(".jinja") and text.strip():
         return File(name, Kind.TEMPLATE, text)
     if start.startswith("#version") or re.fullmatch(r"merges.*\.txt|.*\.bpe", lowered):
         return File(name, Kind.MERGES, text)
