@@ -26,10 +26,25 @@ def test_files_and_tables_give_the_same_sentences(files):
 def test_headers_are_stored_as_given_and_other_columns_are_reported():
     languages = ["English (source)", "JA", "Deutsch", "text_fr", "Chinese (Traditional)", "no"]
     others = ["ID", "row", "Label", "max_len", "English notes", "Notes (French)", "row_id"]
+    others += ["QA", "Meta", "sid"]
     header = others + languages
     intake = start({"a.xlsx": xlsx(A=[header, ["some words"] * len(header)])}, parallel=True)
     assert list(by_language(intake)) == languages
     assert ", ".join(map(repr, others)) in warnings(intake)["ignored_columns"]
+
+
+@pytest.mark.parametrize("number", ["7", "7.", "#7", "2.1", "2-1"])
+def test_a_column_of_numbers_is_not_norwegian(number):
+    intake = start({"a.csv": f"No.,en,de\n{number},Yes,Ja\n"}, parallel=True)
+    assert by_language(intake) == {"en": ["Yes"], "de": ["Ja"]}
+
+
+def test_a_failed_formula_is_a_missing_translation_in_csv_as_in_xlsx():
+    rows = [["en", "de"], ["Yes", "#N/A"], ["No", "Nein"], ["Maybe", "#VALUE!"]]
+    for files in ({"a.csv": "\n".join(map(",".join, rows))}, {"a.xlsx": xlsx(A=rows)}):
+        intake = start(files, parallel=True)
+        assert by_language(intake) == {"en": ["Yes", "No", "Maybe"], "de": ["", "Nein", ""]}
+        assert "2 in de" in warnings(intake)["empty_sentences"]
 
 
 def test_a_file_named_id_is_indonesian():

@@ -57,6 +57,14 @@ def test_whatever_a_csv_writer_writes_is_read_back(cells, separator, quoting, co
     assert texts({"a.tsv" if separator == "\t" else "a.csv": file.getvalue()}) == cells
 
 
+def test_a_space_after_the_separator_is_dropped_beside_quoted_cells():
+    assert texts({"a.csv": 'id, text\n1,"Two\nlines"\n2, One\n'}) == ["Two\nlines", "One"]
+
+
+def test_a_single_column_keeps_its_leading_spaces():
+    assert texts({"a.csv": "text\nYes, please\n  indented\n"}) == ["Yes, please", "  indented"]
+
+
 def test_quotes_in_a_tsv_that_a_script_wrote_are_text():
     cells = ['"Stop," she said.', '"Why?"', '"It never closes']
     content = "id\ttext\n" + "".join(f"1\t{cell}\n" for cell in cells)

@@ -15,7 +15,8 @@ MAX_LABEL_LENGTH = 64
 
 # Valid tags that, as a column's name or a part of a file's, nearly always mean something else.
 _NOT_LANGUAGES = re.compile(
-    "alt|bin|dev|doc|key|len|man|max|min|new|os|raw|ref|row|src|tag|tsv|txt|url", re.IGNORECASE
+    "alt|bin|dev|doc|ext|key|len|man|max|meta|min|new|os|qa|raw|ref|row|sid|src|tag|tsv|txt|url",
+    re.IGNORECASE,
 )
 # What a header may say besides the language: "English text", "text_en", "Source (English)".
 _FILLER = re.compile(

@@ -41,7 +41,7 @@ def read_delimited(
     header = tables.find_header(_sample_head(sample, dialect), layout)
     if header and not any(dialect.separator in line for line in sample[: header.row.number][-1:]):
         # A spreadsheet that saves one column with semicolons leaves its commas unquoted.
-        dialect = dialect._replace(separator=_NO_SEPARATOR)
+        dialect = dialect._replace(separator=_NO_SEPARATOR, space_after_separator=False)
 
     rows = _rows(chain(sample, lines), dialect, source)
     head = tables.read_head(rows)
@@ -69,7 +69,8 @@ def _dialect(sample: Sequence[str], separator: str) -> _Dialect:
         # Spreadsheets quote cells in TSV and scripts do not: a stray quote gives a script away.
         return _Dialect(separator, quoted='"' not in _QUOTED_TSV_CELL.sub("", "".join(sample)))
     cells = next((line for line in sample if separator in line), "").rstrip().split(separator)
-    every_line = all(f"{separator} " in line for line in sample if separator in line)
+    before_cell = re.compile(f'{re.escape(separator)}[ "]')
+    every_line = all(before_cell.search(line) for line in sample if separator in line)
     spaced = every_line and all(cell.startswith(" ") for cell in cells[1:])
     return _Dialect(separator, space_after_separator=spaced)
 

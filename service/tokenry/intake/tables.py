@@ -1,5 +1,6 @@
 """Finds the header of a table as people lay them out, and reads the columns that are wanted."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,6 +14,9 @@ from tokenry.intake.streams import MAX_RECORD_LENGTH
 
 MAX_COLUMNS = 16_384  # a spreadsheet's own limit
 _HEAD_ROWS = 30
+_NUMBER = re.compile(r"\W*+\d[\W\d]*")  # 7, #7, 2.1 or 2-1
+# What a failed formula leaves in a CSV. In a workbook it is marked as an error.
+_FORMULA_ERRORS = {"#ERROR!", "#N/A", "#NAME?", "#REF!", "#VALUE!"}
 
 
 class Row(NamedTuple):
@@ -157,9 +161,10 @@ def read_sentences(
         )
         warnings.append(Notice("ignored_columns", detail))
     for row in table.rows:
-        if not languages.keys().isdisjoint(row.cells) and not _repeats(header, row):
+        cells = {at: cell for at, cell in row.cells.items() if cell.strip() not in _FORMULA_ERRORS}
+        if not languages.keys().isdisjoint(cells) and not _repeats(header, row):
             for column, language in languages.items():
-                yield from alignment.add_sentence(language, row.cells.get(column, "").encode())
+                yield from alignment.add_sentence(language, cells.get(column, "").encode())
 
 
 def _named(row: Row, name: str) -> dict[int, str]:
@@ -173,7 +178,7 @@ def _named(row: Row, name: str) -> dict[int, str]:
 def _is_numbering(column: int, rows: Sequence[Row]) -> bool:
     """Tells a column "No" or "Nr" of numbers from Norwegian and Ndebele."""
     cells = [row.cells[column] for row in rows if column in row.cells]
-    return bool(cells) and all(cell.strip(" .").isdecimal() for cell in cells)
+    return bool(cells) and all(_NUMBER.fullmatch(cell) for cell in cells)
 
 
 def _repeats(header: Header, row: Row) -> bool:
