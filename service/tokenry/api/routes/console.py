@@ -13,6 +13,8 @@ _POLICY = (
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
+# Chromium asks for the icon whenever the URL changes, which is as the user types.
+_MAX_AGES = {"icon.svg": 24 * 60 * 60}
 
 
 @blueprint.get("/", role="public", documented=False)
@@ -26,6 +28,6 @@ def get_console_asset(asset: str) -> Response:
 
 
 def _send(asset: str) -> Response:
-    file = send_from_directory(_FILES, asset)
+    file = send_from_directory(_FILES, asset, max_age=_MAX_AGES.get(asset))
     file.headers["Content-Security-Policy"] = _POLICY
     return file
