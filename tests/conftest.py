@@ -1,3 +1,4 @@
+import hashlib
 import os
 import tarfile
 from pathlib import Path
@@ -18,6 +19,16 @@ def reference_data():
     if not (folder := os.environ.get("TOKENRY_REFERENCE_DATA")):
         pytest.skip("set TOKENRY_REFERENCE_DATA to the folder of public vocabularies and corpora")
     return Path(folder)
+
+
+@pytest.fixture
+def tiktoken_cache(reference_data, tmp_path_factory, monkeypatch):
+    """tiktoken finds each file here, under the hash of its address, and so asks no host."""
+    folder = tmp_path_factory.mktemp("tiktoken")
+    for file in reference_data.glob("vocabularies/tiktoken/*.tiktoken"):
+        address = f"https://openaipublic.blob.core.windows.net/encodings/{file.name}"
+        (folder / hashlib.sha1(address.encode()).hexdigest()).symlink_to(file)
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
 
 
 def unpacked(name, reference_data, tmp_path_factory):

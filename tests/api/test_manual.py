@@ -3,12 +3,15 @@
 import json
 import re
 
+import pytest
+
 from support.manual import PROJECT, run_shell, shell_blocks
 
 
 def run_page(page, server, folder):
     script = "\n".join(shell_blocks(page)).replace("localhost:8000", server.url)
-    return run_shell(script.replace("curl -s ", "curl -s --fail-with-body "), folder)
+    script = script.replace("curl -s ", "curl -s --fail-with-body ")
+    return run_shell(script, folder, url=server.url)
 
 
 def test_the_api_page_trains_encodes_and_reads_the_ledger(start_server):
@@ -30,3 +33,10 @@ def test_the_access_page_closes_a_server_and_manages_a_key(start_server, tmp_pat
 
     assert output.count('"name":"search"') == 2
     assert server.http.get("/keys").status_code == 401
+
+
+@pytest.mark.parametrize("page", ["docs/corpora.md", "docs/cost.md", "docs/choosing.md"])
+def test_a_page_prints_the_output_that_it_shows(page, start_server, tmp_path, tiktoken_cache):
+    shown = re.findall(r"```text\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
+
+    assert run_page(page, start_server(), tmp_path) == "".join(shown)

@@ -1,4 +1,3 @@
-import hashlib
 import os
 import pty
 import subprocess
@@ -71,16 +70,6 @@ def shell(tmp_path, monkeypatch):
 @pytest.fixture
 def tokenry(shell, server):
     return shell(url=server.url)
-
-
-@pytest.fixture
-def tiktoken_cache(reference_data, tmp_path_factory, monkeypatch):
-    """tiktoken finds each file here, under the hash of its address, and so asks no host."""
-    folder = tmp_path_factory.mktemp("tiktoken")
-    for file in reference_data.glob("vocabularies/tiktoken/*.tiktoken"):
-        address = f"https://openaipublic.blob.core.windows.net/encodings/{file.name}"
-        (folder / hashlib.sha1(address.encode()).hexdigest()).symlink_to(file)
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
 
 
 @pytest.fixture(scope="package")
