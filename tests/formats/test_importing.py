@@ -83,6 +83,15 @@ def test_openais_file_is_known_with_crlf_and_under_any_name(published, published
         read_vocabulary({"download": data[: data.index(b"\n", 10_000) + 1]})
 
 
+def test_openais_file_cut_between_two_lines_is_refused_even_with_a_split(published_paths):
+    data = published_paths("p50k")[0].read_bytes()
+    start = data[: data.index(b"\n", 10_000) + 1]
+    with pytest.raises(InvalidInput, match="not OpenAI's p50k_base: it is cut short"):
+        read_vocabulary({"p50k_base.tiktoken": start}, split="gpt2")
+    renamed = read_vocabulary({"mine.tiktoken": start}, split="gpt2")
+    assert renamed.tokenizer.size == start.count(b"\n")
+
+
 def test_gpt2s_pair_of_files_is_gpt2(published, published_paths):
     folder = published_paths("gpt2")[0].parent
     imported = read_vocabulary({n: (folder / n).read_bytes() for n in ("vocab.json", "merges.txt")})

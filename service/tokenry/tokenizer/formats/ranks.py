@@ -3,6 +3,7 @@
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from tokenry.errors import InvalidInput
@@ -59,6 +60,13 @@ def read_rank_file(
     tokens = by_id(parse_ranks(file.name, file.content, max_id))
     # Hashing the file as we would write it makes line ends, blank lines and order irrelevant.
     published = PUBLISHED.get(sha256(format_ranks(tokens)).hexdigest())
+    stem = PurePosixPath(file.name).stem
+    if not published and any(stem == each.name for each in PUBLISHED.values()):
+        reason = (
+            f"is not OpenAI's {stem}: it is cut short or altered. Download it again, or rename it "
+            "if you changed it on purpose."
+        )
+        raise bad_file("file_cut_short", file.name, reason)
     if published and split not in (None, published.split):
         raise InvalidInput(
             "split_conflict",
