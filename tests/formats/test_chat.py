@@ -126,6 +126,15 @@ def test_an_argument_cannot_replace_the_messages():
     assert refusal.code == "reserved_template_argument"
 
 
+@pytest.mark.parametrize("role", ["developer", "User"])
+def test_a_message_that_the_template_leaves_out_is_warned_of(published, role):
+    messages = [{"role": role, "content": " Answer briefly. "}, *HELLO]
+    qwen, llama = published("qwen3").tokenizer, published("llama3").tokenizer
+    count, notices = count_messages(qwen, messages)
+    assert (count, codes(notices)) == (count_messages(qwen, HELLO)[0], ["message_ignored"])
+    assert count_messages(llama, messages)[1] == []
+
+
 def test_a_count_warns_of_what_may_surprise():
     tokenizer = with_template("{{ bos_token }}{{ messages[0].content }}{{ eos_token }}")
     messages = [{"role": "user", "content": "<|end|>", "tool_calls": [CALL]}]

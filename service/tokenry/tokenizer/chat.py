@@ -11,6 +11,7 @@ from tokenry.tokenizer.engine import Tokenizer
 Json = Mapping[str, Any]
 
 _REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
+_USUAL_ROLES = ("system", "user", "assistant", "tool")
 
 
 def count_messages(
@@ -29,6 +30,7 @@ def count_messages(
     notices = [
         *_spelled_special_tokens(tokenizer, set(ids), [prepared, tools]),
         *_ignored_input(_choose_template(tokenizer, tools), rendered, prepared, arguments),
+        *_dropped_messages(rendered, prepared),
         *_missing_roles(rendered, {*tokenizer.vocabulary.roles, *arguments}),
     ]
     return len(ids), notices
@@ -184,6 +186,20 @@ def _ignored_input(
         yield Notice(
             "tool_calls_ignored",
             "The chat template never reads a message's tool_calls, so they are not counted.",
+        )
+
+
+def _dropped_messages(rendered: Rendered, messages: Sequence[Json]) -> Iterator[Notice]:
+    """Templates rewrite messages of the usual roles, so absent text proves nothing for those."""
+    firsts: dict[str, str] = {}
+    for message in messages:
+        if message["role"] not in _USUAL_ROLES and len(firsts) < 5:
+            firsts.setdefault(message["role"], message.get("content", "").strip())
+    if dropped := [role for role, text in firsts.items() if text not in rendered.text]:
+        yield Notice(
+            "message_ignored",
+            f"The chat template leaves out the role {', '.join(f'{r!r:.40}' for r in dropped)}, "
+            f"so its text is not counted. The usual roles are {', '.join(_USUAL_ROLES)}.",
         )
 
 
