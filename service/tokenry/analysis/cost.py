@@ -128,7 +128,14 @@ def _requests_by_language(
         requests = dict.fromkeys(languages, workload.requests)
     for language in requests:
         evidence.counts.require(language)
-    for language in (evidence.reference, *named):
+    if evidence.reference not in evidence.premiums:
+        raise InvalidInput(
+            "no_shared_sentences",
+            f"{evidence.reference} has no premium: it is the reference, and its text has no "
+            "tokens. Add its sentences, or name another reference with `language`.",
+            "/language",
+        )
+    for language in named:
         if language not in evidence.premiums:
             raise InvalidInput(
                 "no_shared_sentences",
