@@ -189,6 +189,21 @@ def test_a_corpus_stored_again_under_its_name_is_counted_afresh(server, estimate
         server.http.delete(f"/corpora/{unique}").raise_for_status()
 
 
+def test_premiums_from_the_vocabularys_own_training_text_carry_a_warning(server, unique):
+    server.post("/corpora", name=unique, parallel={"en": ["one", "two"], "de": ["eins", "zwei"]})
+    seen, unseen = (server.train(unique, [text]) for text in ("eins", "drei"))
+
+    def warnings(vocabulary):
+        return server.post("/cost-estimate", vocabulary=vocabulary, corpus=unique, text="a")[
+            "warnings"
+        ]
+
+    [warning] = warnings(seen)
+    assert warning["code"] == "leakage"
+    assert "1 of the 4 sentences" in warning["detail"]
+    assert warnings(unseen) == []
+
+
 def test_models_are_searched_makers_first_and_paged(server):
     first = server.get("/models", search="GPT-4o", limit=2)
     rest = server.get("/models", search="GPT-4o", cursor=first["next_cursor"], limit=1000)

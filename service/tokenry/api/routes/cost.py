@@ -124,6 +124,8 @@ def estimate_cost(body: dict[str, Any], query: dict[str, Any]) -> Response:
     }
     if "model" in body:
         answer["warnings"] += _model_warnings(resolved, answer)
+    if corpus:
+        answer["warnings"] += _leakage_warnings(resolved, corpus)
     if answer["corpus"] == STARTER:
         answer["warnings"].append(STARTER_NOTICE)
     return _as_csv(answer) if query["format"] == "csv" else json_answer(answer)
@@ -230,6 +232,19 @@ def _model_warnings(resolved: Resolved, answer: Mapping[str, Any]) -> list[Notic
         detail = f"The context window of {model} is not known. Send `context_window` to check it."
         warnings.append(Notice("unknown_context_window", detail))
     return warnings
+
+
+def _leakage_warnings(resolved: Resolved, corpus: Corpus) -> list[Notice]:
+    leaked = registry().cache.get(
+        ("leaked", resolved.entry.id, corpus.digest),
+        lambda: (registry().overlap.count_leaked(corpus, resolved.entry.id), 256),
+    )
+    detail = (
+        f"{resolved.reference} was trained on {leaked:,} of the {corpus.document_count:,} "
+        f"sentences in '{corpus.name}', so new text may have other premiums. "
+        "Use a corpus that it has not seen."
+    )
+    return [Notice("leakage", detail)] if leaked else []
 
 
 def _as_csv(answer: Mapping[str, Any]) -> Response:
