@@ -35,6 +35,11 @@ def test_paths_and_open_files_are_typed_by_their_extension(client, unique, tmp_p
     assert texts == ["first", "second", "third"]
 
 
+def test_documents_are_listed_by_language(client, unique):
+    client.corpora.create(unique, parallel={"en": ["snow"], "ja": ["雪"]})
+    assert [each.text for each in client.corpora.documents(unique, language="ja")] == ["雪"]
+
+
 def test_a_file_that_changes_meanwhile_stores_nothing(client, unique, tmp_path):
     path = tmp_path / "log.txt"
     path.write_text("first line\n")

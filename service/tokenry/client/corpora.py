@@ -51,8 +51,9 @@ class Corpora:
     def list(self) -> Iterator[Corpus]:
         return self._transport.items(Corpus, "/corpora")
 
-    def documents(self, name: str) -> Iterator[Document]:
-        return self._transport.items(Document, path_of("/corpora/{}/documents", name))
+    def documents(self, name: str, *, language: str | None = None) -> Iterator[Document]:
+        path = path_of("/corpora/{}/documents", name)
+        return self._transport.items(Document, path, language=language)
 
     def delete(self, name: str) -> None:
         self._transport.delete(path_of("/corpora/{}", name))
