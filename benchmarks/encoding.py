@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -63,7 +64,10 @@ def run(texts: Path) -> str:
     runs = [Run(*each) for each in product(RANKS, TEXTS, ("cheapest", "to_list"), ENCODERS)]
     with tempfile.TemporaryDirectory() as folder:
         prepare(texts, Path(folder))
-        results = interleaved(runs, lambda run: measure(Path(folder), run))
+        close = [run for run in runs if run.output == "cheapest" and run.encoder != "tiktoken"]
+        results = interleaved(close, partial(measure, Path(folder)))
+        others = [run for run in runs if run not in close]
+        results |= interleaved(others, partial(measure, Path(folder)), rounds=1)
     for case in CASES:
         digests = (each["ids"] for run in runs if run[:2] == case for each in results[run])
         require_same(digests, f"the ids of {case}")
@@ -94,11 +98,11 @@ MB/s on one core, over the first {SAMPLE_BYTES / 1e6:.0f} MB of each text in cal
 {CALL_CHARACTERS:,} characters. Each
 figure is the median of {ROUNDS} fresh processes, which start with empty caches and read the text \
 once.
-All five libraries gave the same ids. Each is timed to its own cheapest output, which for tokenry is
-`encode_array`:
+tiktoken, which is far behind, ran once. All five libraries gave the same ids. Each is timed to its
+own cheapest output, which for tokenry is `encode_array`:
 
 {rate_table(rates("cheapest"))}
-To a Python list:
+To a Python list, one run each:
 
 {rate_table(rates("to_list"))}
 A cold load includes importing the library. Memory is how much the process has grown after loading

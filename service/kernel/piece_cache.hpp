@@ -33,8 +33,9 @@ class PieceTable {
     // May write up to kInline ids past the end that it returns.
     Id* write_ids(Id* out) const {
       u32 size = count();
-      std::memcpy(out, first_ids, sizeof first_ids);
-      out[kInline - 1] = first_ids[kInline - 1] & kNoId;
+      using Four = u32 __attribute__((vector_size(16)));
+      Four first = load<Four>(first_ids) & kNoId;
+      std::memcpy(out, &first, sizeof first);
       for (size_t at = kInline; at < size; at += kInline) {
         std::memcpy(out + at, more() + at - kInline, sizeof first_ids);
       }

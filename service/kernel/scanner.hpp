@@ -14,7 +14,7 @@ struct SplitRule {
 
 class Scanner {
  public:
-  static constexpr size_t kBatch = 512;
+  static constexpr size_t kBatch = 1024;
   static constexpr size_t kCapacity = kBatch + 64;  // the last window may add this many
 
   Scanner(SplitRule rule, std::string_view text);
