@@ -72,7 +72,7 @@ def test_parity_is_the_same_in_shards(sharding, registry):
         {"text": text, "language": ("en", "ja")[i % 3 % 2]} for i, text in enumerate(texts)
     ]
     store(sharding, "mixed", documents)
-    registry.corpora.store("steer", read_inline_parallel({"en": texts[:2], "ja": texts[2:4]}))
+    registry.corpora.store("steer", read_inline_parallel({"en": texts[:2], "ja": texts[:2]}))
     request = {"corpora": ["mixed"], "objective": "parity", "parity_corpus": "steer"}
     for deduplicate in (False, True):
         whole, sharded = (

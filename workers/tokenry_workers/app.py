@@ -2,11 +2,13 @@
 
 import logging
 import mmap
+import signal
 import warnings
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+import billiard.util
 from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
@@ -16,6 +18,7 @@ from tokenry.errors import TokenryError
 from tokenry.registry import Registry
 from tokenry.registry.broker import WAKE_TASK, celery_app
 from tokenry.settings import Settings
+from tokenry.stopping import on_stop_signal
 from tokenry_workers.steps import run_queued
 from tokenry_workers.sweeper import Sweeper
 
@@ -25,7 +28,7 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings, on_sweep: Callable[[], None] | None = None) -> int:
-    """Runs until SIGTERM or SIGINT, hands back what is running, and returns an exit status."""
+    """Runs until a stop signal, hands back what is running, and returns an exit status."""
     app = _worker_app(settings)
     stopping = mmap.mmap(-1, 1)  # one byte that the pool's processes share
     own_registry = cache(lambda: Registry(settings))  # first called after the fork
@@ -43,15 +46,19 @@ def run_worker(settings: Settings, on_sweep: Callable[[], None] | None = None) -
         sweeper.start(on_sweep)
         log.info("worker ready")
 
-    def shutting_down(**_: Any) -> None:
+    def stop() -> None:
+        if stopping[0]:
+            return
         stopping[0] = 1
+        state.should_stop = 0
         sweeper.stop()
         log.info("worker stopping")
 
     app.task(wake, name=WAKE_TASK)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # the caller's logging stands
     signals.worker_ready.connect(ready, weak=False)
-    signals.worker_shutting_down.connect(shutting_down, weak=False)
+    signals.worker_process_init.connect(_ignore_hang_up)
+    billiard.util.get_logger().propagate = True
     # Celery warns root of messages that can run code. Ours are empty, and only JSON is accepted.
     warnings.simplefilter("ignore", SecurityWarning)
     configure_mappers()  # once, and not in each process's first job
@@ -59,8 +66,15 @@ def run_worker(settings: Settings, on_sweep: Callable[[], None] | None = None) -
     worker = app.Worker(
         quiet=True, without_mingle=True, without_gossip=True, without_heartbeat=True
     )
+    # Celery's own handlers print outside the log, and restart it when the terminal closes.
+    worker.install_platform_tweaks = lambda _: on_stop_signal(stop)
     worker.start()
     return 0 if stopping[0] else int(worker.exitcode or 1)
+
+
+def _ignore_hang_up(**_: Any) -> None:
+    """A closed terminal signals the whole group, and the main process stops the pool in order."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
 
 
 def _worker_app(settings: Settings) -> Any:

@@ -16,8 +16,8 @@ from collections.abc import Sequence
 
 from tokenry.errors import Unavailable
 from tokenry.settings import Settings
+from tokenry.stopping import on_stop_signal
 
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 POLL_SECONDS = 0.2
 # A child that is killed is always restarted. One that keeps failing by itself will not get better.
 MAX_FAILURES = 3
@@ -62,10 +62,8 @@ class Child:
 
 
 def supervise(settings: Settings, listener: socket.socket, workers: int) -> None:
-    received: list[int] = []
-    for number in STOP_SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, lambda number, _frame: received.append(number))
+    received: list[bool] = []  # not an Event, whose lock a second signal could meet
+    on_stop_signal(lambda: received.append(True))
 
     shared = [f"--data-dir={settings.data_dir}"]
     fd = listener.fileno()
