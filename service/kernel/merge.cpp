@@ -39,7 +39,6 @@ u64 merge_small(const MergeRules& rules, Id* ids, size_t size) {
 
 // Any number of symbols, as a linked list and a heap. Leaves kNoId where no token starts.
 void merge_by_heap(const MergeRules& rules, std::span<Id> ids, std::vector<Step>* steps = nullptr) {
-  if (ids.size() >= ~0u) throw std::length_error("a piece is too long");
   u32 size = u32(ids.size());
   std::vector<u32> next(size), previous(size);
   std::iota(next.begin(), next.end(), 1u);
@@ -69,47 +68,74 @@ void merge_by_heap(const MergeRules& rules, std::span<Id> ids, std::vector<Step>
   }
 }
 
+// Merges stretches of one width. It remembers the last, since a run of one character repeats it.
+class Window {
+ public:
+  explicit Window(size_t width) : width_(width) {}
+
+  // The start of `symbols`, merged, with kNoId where no token starts.
+  std::span<const Id> over(const MergeRules& rules, std::span<const Id> symbols) {
+    symbols = symbols.first(std::min(width_, symbols.size()));
+    if (std::ranges::equal(symbols, last_)) return merged_;
+    last_ = symbols;
+    merged_.assign(symbols.begin(), symbols.end());
+    if (merged_.size() > kSmall) {
+      merge_by_heap(rules, merged_);
+    } else {
+      u64 alive = merge_small(rules, merged_.data(), merged_.size());
+      for (Id& id : merged_) id = std::exchange(alive, alive >> 1) & 1 ? id : kNoId;
+    }
+    return merged_;
+  }
+
+ private:
+  size_t width_;
+  std::span<const Id> last_;
+  std::vector<Id> merged_;
+};
+
+struct Placed {
+  Id token;
+  u32 start;
+};
+
 // Tokens are a text's encoding exactly when each two neighbours are the encoding of their own bytes
 // (van Antwerpen and Neubeck). So a long piece is merged a window at a time: each window starts at
-// the last token kept, and must produce it again. Returns false if one does not.
-bool merge_by_windows(const MergeRules& rules, std::span<const Id> symbols, size_t width,
-                      std::vector<Id>& tokens) {
-  tokens.clear();
-  std::vector<Id> window;
-  for (size_t start = 0;;) {
-    size_t size = std::min(width, symbols.size() - start);
-    window.assign(&symbols[start], &symbols[start] + size);
-    if (size <= kSmall) {
-      u64 alive = merge_small(rules, window.data(), size);
-      for (size_t at = 0; at < size; ++at) window[at] = alive >> at & 1 ? window[at] : kNoId;
-    } else {
-      merge_by_heap(rules, window);
-    }
-    if (start) {
-      if (tokens.back() != window[0]) return false;
-      tokens.pop_back();
-    }
+// the last token kept, and must produce it again. Where a small window does not, a wide one starts
+// further back. Gives no tokens if that fails too.
+std::vector<Placed> merge_by_windows(const MergeRules& rules, std::span<const Id> symbols) {
+  std::vector<Placed> placed{{kNoId, 0}};
+  Window small(kSmall), wide(kWide);
+  for (Window* window = &small;;) {
+    auto [expected, start] = placed.back();
+    std::span<const Id> merged = window->over(rules, symbols.subspan(start));
     // Tokens near the window's end may change once more is seen, so they are not kept.
-    bool is_last = start + size == symbols.size();
-    size_t kept = is_last ? size : size - size / 8;
-    while (!is_last && window[kept] == kNoId) --kept;
-    size_t last = 0;
-    for (size_t at = 0; at < kept; ++at) {
-      if (window[at] != kNoId) tokens.push_back(window[last = at]);
+    bool is_last = start + merged.size() == symbols.size();
+    size_t last = merged.size() - 1 - (is_last ? 0 : merged.size() / 8);
+    while (merged[last] == kNoId) --last;
+    while (!is_last && last && merged[--last] == kNoId) continue;
+
+    if ((!start || merged[0] == expected) && (is_last || last >= merged.size() / 4)) {
+      placed.pop_back();
+      for (u32 at = 0; at <= last; ++at) {
+        if (merged[at] != kNoId) placed.push_back({merged[at], start + at});
+      }
+      if (is_last) return placed;
+      window = &small;
+    } else if (std::exchange(window, &wide) == &wide) {
+      return {};
+    } else {
+      // Less than a wide window gains, so the whole is linear.
+      while (placed.size() > 1 && start - placed.end()[-2].start < kWide / 8) placed.pop_back();
     }
-    if (is_last) return true;
-    if (last < size / 4) return false;  // tokens too long for this width
-    start += last;
   }
 }
 
 size_t merge_long(const MergeRules& rules, std::span<Id> symbols) {
-  std::vector<Id> tokens;
-  for (size_t width : {kSmall, kWide}) {
-    if (merge_by_windows(rules, symbols, width, tokens)) {
-      std::ranges::copy(tokens, symbols.begin());
-      return tokens.size();
-    }
+  if (symbols.size() >= ~0u) throw std::length_error("a piece is too long");
+  if (std::vector<Placed> placed = merge_by_windows(rules, symbols); !placed.empty()) {
+    std::ranges::transform(placed, symbols.begin(), &Placed::token);
+    return placed.size();
   }
   merge_by_heap(rules, symbols);
   return std::remove(symbols.begin(), symbols.end(), kNoId) - symbols.begin();

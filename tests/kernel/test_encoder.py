@@ -93,6 +93,17 @@ def test_a_choice_at_the_end_of_a_long_piece_can_reach_its_start():
         assert [tokenizer.token_text(id) for id in tokenizer.encode(text)] == expected
 
 
+def test_long_tokens_among_short_ones_in_one_piece_give_tiktokens_ids():
+    chance = random.Random(1)
+    tokens = [*BYTES, b"ab", b"ba", *(b"a" * 2**power for power in range(1, 9))]
+    tokenizer = load(tokens, recover_merges(tokens), ignore_merges=True)
+    oracle = encoding(PATTERNS["none"], tokens)
+    for _ in range(10):
+        runs = ("a" * chance.choice([1, 2, 3] * 40 + [70, 300, 5000]) for _ in range(600))
+        text = "b".join(runs)
+        assert tokenizer.encode(text) == oracle.encode_ordinary(text)
+
+
 @pytest.mark.parametrize("character", "a 7")
 def test_a_million_of_one_character_become_the_longest_tokens(character):
     trained = train_documents([character * 1024], TrainingOptions(split="gpt2", max_merges=8))
