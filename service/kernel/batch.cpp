@@ -5,68 +5,106 @@
 namespace tokenry {
 namespace {
 
-constexpr size_t kProbe = 64;              // code points searched for a restart
-constexpr size_t kWorthAThread = 1 << 16;  // code points
+// In code points.
+constexpr size_t kSlice = 1 << 15;
+constexpr size_t kProbe = 64;  // searched for a restart
+constexpr size_t kWorthAThread = 1 << 16;
+constexpr size_t kWavePerThread = 1 << 20;
+
+struct Slice {
+  Text text;
+  bool is_first, is_last;
+  size_t count = 0;
+  size_t worker = 0, source = 0, target = 0;  // where its ids are, and where they belong
+};
 
 struct alignas(64) Workspace {
   Buffer<char> utf8;
   Buffer<Id> ids;
 };
 
-}  // namespace
-
-void Batch::add_slices(const Splitter& splitter, Text text) {
+void add_slices(const Splitter& splitter, Text text, std::vector<Slice>& slices) {
   Buffer<char> storage;
   size_t start = 0, probe_length = kProbe + 2 * splitter.added.longest();
   for (size_t at = kSlice; at + probe_length < text.length; at += kSlice) {
     std::string_view probe = text.slice(at, at + probe_length).utf8(storage);
     if (std::optional<size_t> restart = splitter.find_restart(probe)) {
       at += count_characters(probe.substr(0, *restart));
-      slices_.push_back({text.slice(start, at), start == 0, false});
+      slices.push_back({text.slice(start, at), start == 0, false});
       start = at;
     }
   }
-  slices_.push_back({text.slice(start, text.length), start == 0, true});
+  slices.push_back({text.slice(start, text.length), start == 0, true});
 }
 
-Batch::Batch(const Encoder& encoder, std::span<const Text> texts, Request request, size_t threads,
-             bool keep_ids) {
-  size_t length = 0;
-  slices_.reserve(texts.size());
-  for (Text text : texts) {
-    add_slices(encoder.splitter, text);
-    length += text.length;
-  }
-  threads_ = std::max<size_t>(std::min(threads, length / kWorthAThread), 1);
-
-  std::vector<Workspace> workspaces(threads_);
-  for_each_task(slices_.size(), threads_, [&](size_t task, size_t worker) {
-    Slice& slice = slices_[task];
-    auto& [utf8, ids] = workspaces[worker];
-    ids.clear();
-    if (slice.is_first) ids.append(request.prefix);
-    encoder.encode(slice.text.utf8(utf8), request.parse_special, ids);
-    if (slice.is_last) ids.append(request.suffix);
-    slice.count = ids.size();
-    if (keep_ids) slice.ids.append(ids.items());
-  });
-
-  size_t offset = 0;
-  for (Slice& slice : slices_) {
-    slice.offset = std::exchange(offset, offset + slice.count);
-    if (slice.is_last) text_ends_.push_back(offset);
-  }
+void encode_slice(const Encoder& encoder, Request request, Slice& slice, Workspace& space) {
+  slice.source = space.ids.size();
+  if (slice.is_first) space.ids.append(request.prefix);
+  encoder.encode(slice.text.utf8(space.utf8), request.parse_special, space.ids);
+  if (slice.is_last) space.ids.append(request.suffix);
+  slice.count = space.ids.size() - slice.source;
+  if (!request.keep_ids) space.ids.clear();
 }
 
-void Batch::copy_to(Id* out) const {
-  // One stretch for each thread, so that they do not fault the same pages in.
-  size_t stretches = size() >= 4 * kWorthAThread ? threads_ : 1;
-  for_each_task(stretches, stretches, [&](size_t stretch, size_t) {
-    size_t end = slices_.size() * (stretch + 1) / stretches;
-    for (size_t i = slices_.size() * stretch / stretches; i < end; ++i) {
-      std::ranges::copy(slices_[i].ids.items(), out + slices_[i].offset);
+// One stretch for each thread, so that they do not fault the same pages in.
+void gather(std::span<Slice> wave, std::span<Workspace> spaces, Buffer<Id>& ids) {
+  size_t size = 0, stretches = spaces.size();
+  for (Slice& slice : wave) slice.target = std::exchange(size, size + slice.count);
+  Id* out = ids.room(size);
+  for_each_task(stretches, size < kWorthAThread ? 1 : stretches, [&](size_t stretch, size_t) {
+    size_t begin = wave.size() * stretch / stretches, end = wave.size() * (stretch + 1) / stretches;
+    for (const Slice& slice : wave.subspan(begin, end - begin)) {
+      std::span<Id> written = spaces[slice.worker].ids.items();
+      std::ranges::copy(written.subspan(slice.source, slice.count), out + slice.target);
     }
   });
+  ids.end_at(out + size);
+  for (Workspace& space : spaces) space.ids.clear();
+}
+
+void encode_in_waves(const Encoder& encoder, Request request, std::span<Slice> slices,
+                     size_t threads, Buffer<Id>& ids) {
+  std::vector<Workspace> spaces(threads);
+  while (!slices.empty()) {
+    size_t count = 0, length = 0;
+    while (count < slices.size() && (length < threads * kWavePerThread || count < 8 * threads)) {
+      length += slices[count++].text.length;
+    }
+    for_each_task(count, threads, [&](size_t task, size_t worker) {
+      encode_slice(encoder, request, slices[task], spaces[slices[task].worker = worker]);
+    });
+    if (request.keep_ids) gather(slices.first(count), spaces, ids);
+    slices = slices.subspan(count);
+  }
+}
+
+}  // namespace
+
+Encoded encode_batch(const Encoder& encoder, std::span<const Text> texts, Request request,
+                     size_t threads) {
+  std::vector<Slice> slices;
+  size_t length = 0;
+  for (Text text : texts) {
+    add_slices(encoder.splitter, text, slices);
+    length += text.length;
+  }
+
+  Encoded encoded;
+  if ((threads = std::min(threads, length / kWorthAThread)) > 1) {
+    encode_in_waves(encoder, request, slices, threads, encoded.ids);
+  } else {
+    Workspace space;
+    for (Slice& slice : slices) encode_slice(encoder, request, slice, space);
+    encoded.ids = std::move(space.ids);
+  }
+  encoded.ids.shrink();
+
+  size_t count = 0;
+  for (const Slice& slice : slices) {
+    count += slice.count;
+    if (slice.is_last) encoded.text_ends.push_back(count);
+  }
+  return encoded;
 }
 
 }  // namespace tokenry

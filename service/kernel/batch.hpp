@@ -1,5 +1,7 @@
 // Encodes many texts, or one long one, on several threads. A long text is cut at restart points
-// into slices that fit the processor's cache, and is then a batch like any other.
+// into slices that fit the processor's cache, and is then a batch like any other. Fresh memory
+// costs a third as much as encoding, so threads reuse their buffers, and hand their ids over in
+// waves.
 #pragma once
 
 #include "encoder.hpp"
@@ -10,33 +12,15 @@ namespace tokenry {
 struct Request {
   bool parse_special = false;
   std::span<const Id> prefix = {}, suffix = {};  // put around each text
+  bool keep_ids = true;                          // or only count them
 };
 
-class Batch {
- public:
-  static constexpr size_t kSlice = 1 << 15;  // code points
-
-  // Without `keep_ids` it only counts them.
-  Batch(const Encoder& encoder, std::span<const Text> texts, Request request, size_t threads,
-        bool keep_ids);
-
-  size_t size() const { return text_ends_.empty() ? 0 : text_ends_.back(); }
-  const std::vector<size_t>& text_ends() const { return text_ends_; }
-  void copy_to(Id* out) const;
-
- private:
-  struct Slice {
-    Text text;
-    bool is_first, is_last;
-    size_t offset = 0, count = 0;
-    Buffer<Id> ids = {};
-  };
-
-  void add_slices(const Splitter& splitter, Text text);
-
-  std::vector<Slice> slices_;
-  std::vector<size_t> text_ends_;
-  size_t threads_;
+struct Encoded {
+  Buffer<Id> ids;
+  std::vector<size_t> text_ends;
 };
+
+Encoded encode_batch(const Encoder& encoder, std::span<const Text> texts, Request request,
+                     size_t threads);
 
 }  // namespace tokenry

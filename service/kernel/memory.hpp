@@ -51,13 +51,7 @@ class Buffer {
 
   // Where up to `count` more items may be written. `end_at` then keeps those that were.
   T* room(size_t count) {
-    if (size_ + count > capacity_) {
-      size_t capacity = std::max(size_ + count, 2 * capacity_);
-      void* moved = std::realloc(data_, capacity * sizeof(T));
-      if (!moved) throw std::bad_alloc();
-      data_ = static_cast<T*>(moved);
-      capacity_ = capacity;
-    }
+    if (size_ + count > capacity_) reallocate(std::max(size_ + count, 2 * capacity_));
     return data_ + size_;
   }
   void end_at(T* end) { size_ = end - data_; }
@@ -69,10 +63,18 @@ class Buffer {
     end_at(std::copy(items.begin(), items.end(), room(items.size())));
   }
   void clear() { size_ = 0; }
+  void shrink() { reallocate(size_ + 1); }
   size_t size() const { return size_; }
   std::span<T> items() const { return {data_, size_}; }
 
  private:
+  void reallocate(size_t capacity) {
+    void* moved = std::realloc(data_, capacity * sizeof(T));
+    if (!moved) throw std::bad_alloc();
+    data_ = static_cast<T*>(moved);
+    capacity_ = capacity;
+  }
+
   T* data_ = nullptr;
   size_t size_ = 0, capacity_ = 0;
 };

@@ -68,6 +68,13 @@ def test_a_batch_gets_the_ids_of_its_texts(vocabulary, oracle):
     assert [ids.tolist() for ids in arrays] == [*map(oracle, texts)]
 
 
+def test_a_text_of_several_waves_gets_the_ids_of_its_lines(vocabulary, oracle):
+    lines = [invented_text(3000, seed).strip() + "\n" for seed in range(7)]
+    repeats = 5_000_000 // sum(map(len, lines))
+    ids = load_tokenizer(vocabulary, threads=2).encode("".join(lines) * repeats)
+    assert ids == oracle("".join(lines)) * repeats
+
+
 def test_memory_stays_flat_under_endless_distinct_words(vocabulary):
     tokenizer, chance = load_tokenizer(vocabulary, threads=1), random.Random(1)
     letters = bytes(ord("a") + byte % 26 if byte > 24 else ord(" ") for byte in range(256))

@@ -29,16 +29,18 @@ auto run(size_t size, auto&& work) {
 
 inline std::string_view view(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-template <class T>
-nb::bytes to_bytes(const T& items) {
-  return nb::bytes(items.empty() ? "" : static_cast<const void*>(items.data()),
-                   items.size() * sizeof(items[0]));
-}
-
 inline nb::bytes unwritten_bytes(size_t size) {
   PyObject* bytes = PyBytes_FromStringAndSize(nullptr, size);
   if (!bytes) throw nb::python_error();
   return nb::steal<nb::bytes>(bytes);
+}
+
+nb::bytes to_bytes(const auto& items) {
+  std::span<const std::byte> source = std::as_bytes(std::span(items));
+  nb::bytes bytes = unwritten_bytes(source.size());
+  auto* out = reinterpret_cast<std::byte*>(PyBytes_AS_STRING(bytes.ptr()));
+  run(source.size() / 64, [&] { std::ranges::copy(source, out); });
+  return bytes;
 }
 
 inline Text text_of(nb::handle text) {

@@ -19,20 +19,19 @@ std::vector<Id> ids_of(const nb::list& items) {
   return ids;
 }
 
-Batch encode(const Tokenizer& self, std::span<const Text> texts, bool parse_special,
-             bool add_special, bool keep_ids) {
-  Request request =
-      add_special ? Request{parse_special, self.prefix, self.suffix} : Request{parse_special};
+Encoded encode(const Tokenizer& self, std::span<const Text> texts, bool parse_special,
+               bool add_special, bool keep_ids) {
+  Request request{.parse_special = parse_special, .keep_ids = keep_ids};
+  if (add_special) request.prefix = self.prefix, request.suffix = self.suffix;
   size_t length = texts.size();
   for (const Text& text : texts) length += text.length;
-  return run(length, [&] { return Batch(self.encoder, texts, request, self.threads, keep_ids); });
+  return run(length, [&] { return encode_batch(self.encoder, texts, request, self.threads); });
 }
 
-nb::bytes ids_as_bytes(const Batch& batch) {
-  nb::bytes bytes = unwritten_bytes(batch.size() * sizeof(Id));
-  Id* out = reinterpret_cast<Id*>(PyBytes_AS_STRING(bytes.ptr()));
-  run(batch.size() / 16, [&] { batch.copy_to(out); });
-  return bytes;
+// Python reads the ids where they were written.
+int lend_ids(PyObject* self, Py_buffer* view, int flags) {
+  std::span<Id> ids = nb::inst_ptr<Encoded>(self)->ids.items();
+  return PyBuffer_FillInfo(view, self, ids.data(), ids.size_bytes(), /*readonly=*/1, flags);
 }
 
 }  // namespace
@@ -42,6 +41,10 @@ void bind_tokenizer(nb::module_& module) {
       .value("bytes", Alphabet::bytes)
       .value("characters", Alphabet::characters)
       .value("words", Alphabet::words);
+
+  static PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(lend_ids)}, {}};
+  nb::class_<Encoded>(module, "Encoded", nb::type_slots(slots))
+      .def_ro("text_ends", &Encoded::text_ends);
 
   nb::class_<Tokenizer>(module, "Tokenizer")
       .def("__init__",
@@ -59,19 +62,18 @@ void bind_tokenizer(nb::module_& module) {
       .def("encode",
            [](const Tokenizer& self, nb::handle string, bool parse_special, bool add_special) {
              Text text = text_of(string);
-             return ids_as_bytes(encode(self, {&text, 1}, parse_special, add_special, true));
+             return encode(self, {&text, 1}, parse_special, add_special, true);
            })
       .def("count",
            [](const Tokenizer& self, nb::handle string, bool parse_special, bool add_special) {
              Text text = text_of(string);
-             return encode(self, {&text, 1}, parse_special, add_special, false).size();
+             return encode(self, {&text, 1}, parse_special, add_special, false).text_ends[0];
            })
       .def("encode_batch",  // a tuple, since a list could change while the GIL is released
            [](const Tokenizer& self, nb::tuple strings, bool parse_special, bool add_special) {
              std::vector<Text> texts;
              for (nb::handle string : strings) texts.push_back(text_of(string));
-             Batch batch = encode(self, texts, parse_special, add_special, true);
-             return std::pair(ids_as_bytes(batch), batch.text_ends());
+             return encode(self, texts, parse_special, add_special, true);
            })
       .def("encode_spans",
            [](const Tokenizer& self, nb::handle string, bool parse_special) {

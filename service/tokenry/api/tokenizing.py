@@ -23,23 +23,24 @@ def answer_encode(resolved: Resolved, body: Mapping[str, Any], metrics: Metrics)
         results = [_plain(tokenizer.encode_array(body["text"], **options))]
     if "texts" in body:
         count = sum(count for _, count in results)
-        listed = b",".join(b'{%b,"count":%d}' % result for result in results)
-        members = b'"results":[%b]' % listed
+        listed = b",".join(b'{"ids":%b,"count":%d}' % result for result in results)
+        members = (b',"results":[', listed, b"]")
     else:
-        members, count = results[0]
+        ids, count = results[0]
+        members = (b',"ids":', ids, b"")
     metrics.count_tokens("encode", count)
-    return _answer(resolved, members, count)
+    return _answer(resolved, count, *members)
 
 
 def answer_count(resolved: Resolved, body: Mapping[str, Any], metrics: Metrics) -> bytes:
     tokenizer, options = resolved.tokenizer, _options(body)
     if "texts" in body:
         counts = [len(ids) for ids in tokenizer.encode_arrays(body["texts"], **options)]
-        members, count = b'"counts":%b' % orjson.dumps(counts), sum(counts)
+        members, count = b',"counts":%b' % orjson.dumps(counts), sum(counts)
     else:
         members, count = b"", tokenizer.count(body["text"], **options)
     metrics.count_tokens("count", count)
-    return _answer(resolved, members, count)
+    return _answer(resolved, count, members)
 
 
 def _options(body: Mapping[str, Any]) -> dict[str, bool]:
@@ -50,26 +51,21 @@ def _options(body: Mapping[str, Any]) -> dict[str, bool]:
 
 
 def _plain(ids: memoryview) -> tuple[bytes, int]:
-    return b'"ids":%b' % ids_as_json(ids), len(ids)
+    return ids_as_json(ids), len(ids)
 
 
 def _detailed(tokenizer: Tokenizer, spans: Spans) -> tuple[bytes, int]:
-    """Written token by token: a dictionary for each would take five times the answer's size."""
+    """The ids, then `tokens`. A dictionary for each would take five times the answer's size."""
     opened = {token: orjson.dumps(token_object(tokenizer, token))[:-1] for token in set(spans.ids)}
     tokens, separator = io.BytesIO(), b""
     for token, start, end in zip(*spans, strict=True):
         tokens.write(b'%b%b,"start":%d,"end":%d}' % (separator, opened[token], start, end))
         separator = b","
     ids = orjson.dumps(list(spans.ids))
-    return b'"ids":%b,"tokens":[%b]' % (ids, tokens.getvalue()), len(spans.ids)
+    return b'%b,"tokens":[%b]' % (ids, tokens.getvalue()), len(spans.ids)
 
 
-def _answer(resolved: Resolved, members: bytes, count: int) -> bytes:
+def _answer(resolved: Resolved, count: int, *members: bytes) -> bytes:
     # Neither a reference nor a digest can hold a character that JSON escapes.
-    return b'{"vocabulary":"%b","digest":"%b","count":%d%b%b}' % (
-        resolved.reference.encode(),
-        resolved.digest.encode(),
-        count,
-        b"," if members else b"",
-        members,
-    )
+    head = f'{{"vocabulary":"{resolved.reference}","digest":"{resolved.digest}","count":{count}'
+    return b"".join((head.encode(), *members, b"}"))  # which releases the GIL for a long copy

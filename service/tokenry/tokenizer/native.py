@@ -81,11 +81,11 @@ class NativeTokenizer(Tokenizer):
         self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
     ) -> list[memoryview]:
         try:
-            joined, ends = self.kernel.encode_batch(tuple(texts), parse_special, add_special)
+            encoded = self.kernel.encode_batch(tuple(texts), parse_special, add_special)
         except _REFUSALS as refusal:
             raise _in_words(refusal) from None
-        ids = _as_integers(joined)
-        return [ids[start:end] for start, end in pairwise([0, *ends])]
+        ids = memoryview(encoded).cast("I")
+        return [ids[start:end] for start, end in pairwise([0, *encoded.text_ends])]
 
     def encode_spans(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
