@@ -71,8 +71,9 @@ def test_parity_is_the_same_in_shards(sharding, registry):
     documents = [
         {"text": text, "language": ("en", "ja")[i % 3 % 2]} for i, text in enumerate(texts)
     ]
+    documents.append({"text": "あめあめ", "language": "ja"})  # pairs that only Japanese has
     store(sharding, "mixed", documents)
-    registry.corpora.store("steer", read_inline_parallel({"en": texts[:2], "ja": texts[:2]}))
+    registry.corpora.store("steer", read_inline_parallel({"en": texts[:2], "ja": texts[2:4]}))
     request = {"corpora": ["mixed"], "objective": "parity", "parity_corpus": "steer"}
     for deduplicate in (False, True):
         whole, sharded = (
