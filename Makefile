@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint c
 BUILT_FROM := pyproject.toml constraints.txt \
   $(wildcard service/kernel/*.* service/kernel/*/* migrations/*.py migrations/*/*.py)
 
-.PHONY: run test lint sweep sanitize fuzz bench
+.PHONY: run test lint sweep sanitize sanitize-memory sanitize-threads fuzz bench
 
 run: .venv/has-tokenry
 	@exec $(BIN)/tokenry serve $(ARGS)
@@ -23,9 +23,13 @@ lint: .venv/has-dev
 sweep: .venv/has-dev
 	$(BIN)/pytest --sweep --no-skips tests/kernel tests/formats/test_oracles.py
 
-sanitize: .venv/has-dev
-	tests/kernel/sanitize address,undefined
-	tests/kernel/sanitize thread
+sanitize: sanitize-memory sanitize-threads
+
+sanitize-memory: .venv/has-dev
+	tests/kernel/sanitize address,undefined $(ARGS)
+
+sanitize-threads: .venv/has-dev
+	tests/kernel/sanitize thread $(ARGS)
 
 fuzz:
 	tests/kernel/fuzz/run $(ARGS)
