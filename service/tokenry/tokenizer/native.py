@@ -84,7 +84,7 @@ class NativeTokenizer(Tokenizer):
             encoded = self.kernel.encode_batch(tuple(texts), parse_special, add_special)
         except _REFUSALS as refusal:
             raise _in_words(refusal) from None
-        ids = memoryview(encoded).cast("I")
+        ids = _as_integers(encoded)
         return [ids[start:end] for start, end in pairwise([0, *encoded.text_ends])]
 
     def encode_spans(
@@ -173,7 +173,7 @@ def recover_merges(tokens: Sequence[bytes | None]) -> list[tuple[int, int]]:
         raise _inconsistent(error) from None
 
 
-def _as_integers(packed: bytes) -> memoryview:
+def _as_integers(packed: bytes | _kernel.Encoded) -> memoryview:
     return memoryview(packed).cast("I")
 
 
