@@ -1,5 +1,7 @@
 #include "batch.hpp"
 
+#include <unordered_map>
+
 #include "parallel.hpp"
 
 namespace tokenry {
@@ -9,18 +11,46 @@ namespace {
 constexpr size_t kSlice = 1 << 15;
 constexpr size_t kProbe = 64;  // searched for a restart
 constexpr size_t kWorthAThread = 1 << 16;
-constexpr size_t kWavePerThread = 1 << 20;
 
 struct Slice {
   Text text;
   bool is_first, is_last;
   size_t count = 0;
-  size_t worker = 0, source = 0, target = 0;  // where its ids are, and where they belong
 };
 
 struct alignas(64) Workspace {
   Buffer<char> utf8;
   Buffer<Id> ids;
+};
+
+// Joins the ids of tasks that end in any order. The thread that brings the task that is due copies
+// it, and then any that were left waiting for it. The others go back to encoding at once.
+class Joiner {
+ public:
+  explicit Joiner(Buffer<Id>& joined) : joined_(joined) {}
+
+  // Leaves `ids` empty, and with room that was used before if there is any.
+  void take(size_t task, Buffer<Id>& ids) {
+    std::unique_lock lock(mutex_);
+    waiting_.emplace(task, std::move(ids));
+    for (; auto due = waiting_.extract(due_); ++due_) {
+      lock.unlock();
+      joined_.append(due.mapped().items());
+      due.mapped().clear();
+      lock.lock();
+      spare_.push_back(std::move(due.mapped()));
+    }
+    if (spare_.empty()) return;
+    ids = std::move(spare_.back());
+    spare_.pop_back();
+  }
+
+ private:
+  Buffer<Id>& joined_;
+  std::mutex mutex_;
+  size_t due_ = 0;
+  std::unordered_map<size_t, Buffer<Id>> waiting_;
+  std::vector<Buffer<Id>> spare_;
 };
 
 void add_slices(const Splitter& splitter, Text text, std::vector<Slice>& slices) {
@@ -37,45 +67,40 @@ void add_slices(const Splitter& splitter, Text text, std::vector<Slice>& slices)
   slices.push_back({text.slice(start, text.length), start == 0, true});
 }
 
-void encode_slice(const Encoder& encoder, Request request, Slice& slice, Workspace& space) {
-  slice.source = space.ids.size();
-  if (slice.is_first) space.ids.append(request.prefix);
-  encoder.encode(slice.text.utf8(space.utf8), request.parse_special, space.ids);
-  if (slice.is_last) space.ids.append(request.suffix);
-  slice.count = space.ids.size() - slice.source;
-  if (!request.keep_ids) space.ids.clear();
-}
-
-// One stretch for each thread, so that they do not fault the same pages in.
-void gather(std::span<Slice> wave, std::span<Workspace> spaces, Buffer<Id>& ids) {
-  size_t size = 0, stretches = spaces.size();
-  for (Slice& slice : wave) slice.target = std::exchange(size, size + slice.count);
-  Id* out = ids.room(size);
-  for_each_task(stretches, size < kWorthAThread ? 1 : stretches, [&](size_t stretch, size_t) {
-    size_t begin = wave.size() * stretch / stretches, end = wave.size() * (stretch + 1) / stretches;
-    for (const Slice& slice : wave.subspan(begin, end - begin)) {
-      std::span<Id> written = spaces[slice.worker].ids.items();
-      std::ranges::copy(written.subspan(slice.source, slice.count), out + slice.target);
-    }
-  });
-  ids.end_at(out + size);
-  for (Workspace& space : spaces) space.ids.clear();
-}
-
-void encode_in_waves(const Encoder& encoder, Request request, std::span<Slice> slices,
-                     size_t threads, Buffer<Id>& ids) {
-  std::vector<Workspace> spaces(threads);
+// Short texts are put together, up to a slice's length.
+std::vector<std::span<Slice>> as_tasks(std::span<Slice> slices) {
+  std::vector<std::span<Slice>> tasks;
   while (!slices.empty()) {
     size_t count = 0, length = 0;
-    while (count < slices.size() && (length < threads * kWavePerThread || count < 8 * threads)) {
-      length += slices[count++].text.length;
-    }
-    for_each_task(count, threads, [&](size_t task, size_t worker) {
-      encode_slice(encoder, request, slices[task], spaces[slices[task].worker = worker]);
-    });
-    if (request.keep_ids) gather(slices.first(count), spaces, ids);
+    while (count < slices.size() && length < kSlice) length += slices[count++].text.length;
+    tasks.push_back(slices.first(count));
     slices = slices.subspan(count);
   }
+  return tasks;
+}
+
+void encode_slices(const Encoder& encoder, Request request, std::span<Slice> slices,
+                   Buffer<char>& utf8, Buffer<Id>& ids) {
+  for (Slice& slice : slices) {
+    size_t before = ids.size();
+    if (slice.is_first) ids.append(request.prefix);
+    encoder.encode(slice.text.utf8(utf8), request.parse_special, ids);
+    if (slice.is_last) ids.append(request.suffix);
+    slice.count = ids.size() - before;
+    if (!request.keep_ids) ids.clear();
+  }
+}
+
+void encode_on_threads(const Encoder& encoder, Request request, std::span<Slice> slices,
+                       size_t threads, Buffer<Id>& ids) {
+  std::vector<std::span<Slice>> tasks = as_tasks(slices);
+  std::vector<Workspace> spaces(threads);
+  Joiner joiner(ids);
+  for_each_task(tasks.size(), threads, [&](size_t task, size_t worker) {
+    Workspace& space = spaces[worker];
+    encode_slices(encoder, request, tasks[task], space.utf8, space.ids);
+    if (request.keep_ids) joiner.take(task, space.ids);
+  });
 }
 
 }  // namespace
@@ -90,12 +115,12 @@ Encoded encode_batch(const Encoder& encoder, std::span<const Text> texts, Reques
   }
 
   Encoded encoded;
+  if (request.keep_ids) encoded.ids.expect(length / 2);  // most texts have fewer
   if ((threads = std::min(threads, length / kWorthAThread)) > 1) {
-    encode_in_waves(encoder, request, slices, threads, encoded.ids);
+    encode_on_threads(encoder, request, slices, threads, encoded.ids);
   } else {
-    Workspace space;
-    for (Slice& slice : slices) encode_slice(encoder, request, slice, space);
-    encoded.ids = std::move(space.ids);
+    Buffer<char> utf8;
+    encode_slices(encoder, request, slices, utf8, encoded.ids);
   }
   encoded.ids.shrink();
 

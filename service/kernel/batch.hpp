@@ -1,7 +1,6 @@
 // Encodes many texts, or one long one, on several threads. A long text is cut at restart points
-// into slices that fit the processor's cache, and is then a batch like any other. Fresh memory
-// costs a third as much as encoding, so threads reuse their buffers, and hand their ids over in
-// waves.
+// into slices that fit the processor's cache, and is then a batch like any other. No thread waits
+// for another, and since fresh memory costs a third as much as encoding, they reuse their buffers.
 #pragma once
 
 #include "encoder.hpp"

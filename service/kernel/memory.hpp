@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -35,6 +36,14 @@ inline void prefetch(const void* address) {
   asm volatile("");  // or GCC drops calls to a function that only prefetches
 }
 
+// A huge page takes one fault and one address translation where small ones take 512.
+inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  size_t into_page = reinterpret_cast<uintptr_t>(start) % getpagesize();
+  madvise(static_cast<char*>(start) - into_page, into_page + bytes, MADV_HUGEPAGE);
+#endif
+}
+
 // A growing array that is written through a bare pointer and never initialized.
 template <class T>
 class Buffer {
@@ -62,12 +71,18 @@ class Buffer {
   void append(std::span<const T> items) {
     end_at(std::copy(items.begin(), items.end(), room(items.size())));
   }
+  // Sets aside addresses for a long array, which take memory only as they are written.
+  void expect(size_t count) {
+    if (count * sizeof(T) >= kLong) prefer_huge_pages(room(count), count * sizeof(T));
+  }
   void clear() { size_ = 0; }
   void shrink() { reallocate(size_ + 1); }
   size_t size() const { return size_; }
   std::span<T> items() const { return {data_, size_}; }
 
  private:
+  static constexpr size_t kLong = 4 << 20;
+
   void reallocate(size_t capacity) {
     void* moved = std::realloc(data_, capacity * sizeof(T));
     if (!moved) throw std::bad_alloc();
@@ -89,9 +104,7 @@ class Pages {
     if (!size) return;
     void* pages = mmap(nullptr, bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
     if (pages == MAP_FAILED) throw std::bad_alloc();
-#ifdef MADV_HUGEPAGE
-    madvise(pages, bytes(), MADV_HUGEPAGE);
-#endif
+    prefer_huge_pages(pages, bytes());
     data_ = static_cast<T*>(pages);
   }
   Pages(Pages&& other) noexcept { *this = std::move(other); }

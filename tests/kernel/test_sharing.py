@@ -68,7 +68,16 @@ def test_a_batch_gets_the_ids_of_its_texts(vocabulary, oracle):
     assert [ids.tolist() for ids in arrays] == [*map(oracle, texts)]
 
 
-def test_a_text_of_several_waves_gets_the_ids_of_its_lines(vocabulary, oracle):
+def test_texts_that_end_before_a_slow_one_keep_their_places(vocabulary, oracle):
+    slow = "".join(random.Random(1).choices("aeiouklmnrst", k=300_000))
+    texts = [invented_text(3000, seed) for seed in range(30)]
+    tokenizer = load_tokenizer(vocabulary, threads=4)
+    first, *others = tokenizer.encode_arrays([slow, *texts])
+    assert tokenizer.decode(first) == slow.encode()
+    assert [ids.tolist() for ids in others] == [*map(oracle, texts)]
+
+
+def test_a_text_of_megabytes_gets_the_ids_of_its_lines(vocabulary, oracle):
     lines = [invented_text(3000, seed).strip() + "\n" for seed in range(7)]
     repeats = 5_000_000 // sum(map(len, lines))
     ids = load_tokenizer(vocabulary, threads=2).encode("".join(lines) * repeats)
