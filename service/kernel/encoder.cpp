@@ -34,10 +34,14 @@ class Lookups {
       doubtful[doubts] = u16(i);
       doubts += !entries_[i]->is_surely(keys_[i]);
     }
+    // A new word tends to come again soon. It is merged once, and `write_ids` then finds it.
+    u16 latest[256] = {};
     for (size_t i : std::span(doubtful, doubts)) {
       entries_[i] = table_.find(hashes_[i], keys_[i], scanner_.piece(i));
+      if (entries_[i] != table_.nothing() || scanner_.piece(i).size() > Lane::kCapacity) continue;
+      size_t earlier = std::exchange(latest[u8(hashes_[i])], i);
       unseen[waiting] = u16(i);
-      waiting += entries_[i] == table_.nothing() && scanner_.piece(i).size() <= Lane::kCapacity;
+      waiting += !i || hashes_[earlier] != hashes_[i];
     }
     for (size_t done = 0; done < waiting; done += kLanes) {
       merge_together(model, {unseen + done, std::min(kLanes, waiting - done)});
@@ -60,8 +64,6 @@ class Lookups {
     model.encode_together({pieces, indexes.size()}, lanes);
     for (size_t n = 0; n < indexes.size(); ++n) {
       size_t i = indexes[n];
-      entries_[i] = table_.find(hashes_[i], keys_[i], pieces[n]);  // a batch may hold it twice
-      if (entries_[i] != table_.nothing()) continue;
       entries_[i] = table_.insert(hashes_[i], keys_[i], pieces[n], lanes[n].tokens());
     }
   }

@@ -25,8 +25,7 @@ struct PieceKey {
 };
 
 inline u64 fold_product(u64 a, u64 b) {
-  auto product = static_cast<unsigned __int128>(a) * b;
-  return u64(product) ^ u64(product >> 64);
+  return a * b ^ u64(static_cast<unsigned __int128>(a) * b >> 64);
 }
 
 // Seeded at random, so that nobody can write a text whose pieces collide. No result depends on it.
