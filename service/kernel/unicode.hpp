@@ -31,6 +31,7 @@ struct Character {
 };
 
 inline bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
+inline bool is_surrogate(char32_t code) { return code - 0xD800 < 0x800; }
 
 // The character at `at`, which is before `end`. Bytes that are not UTF-8 give some code point, and
 // are never read past `end`.

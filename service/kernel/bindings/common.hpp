@@ -29,10 +29,15 @@ auto run(size_t size, auto&& work) {
 
 inline std::string_view view(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+// Owns what a function of Python's C API made, or raises its error.
+template <class Object = nb::object>
+Object made(PyObject* object) {
+  if (!object) throw nb::python_error();
+  return nb::steal<Object>(object);
+}
+
 inline nb::bytes unwritten_bytes(size_t size) {
-  PyObject* bytes = PyBytes_FromStringAndSize(nullptr, size);
-  if (!bytes) throw nb::python_error();
-  return nb::steal<nb::bytes>(bytes);
+  return made<nb::bytes>(PyBytes_FromStringAndSize(nullptr, size));
 }
 
 nb::bytes to_bytes(const auto& items) {
@@ -66,6 +71,7 @@ struct Tokenizer {
   size_t threads;
 };
 
+void bind_conversions(nb::module_& module);
 void bind_splitter(nb::module_& module);
 void bind_tokenizer(nb::module_& module);
 void bind_training(nb::module_& module);

@@ -9,6 +9,7 @@ NB_MODULE(_kernel, module) {
   nb::exception<LoneSurrogate>(module, "LoneSurrogate");
   nb::exception<UnknownId>(module, "UnknownId");
   nb::exception<OverBudget>(module, "OverBudget");
+  bind_conversions(module);
   bind_splitter(module);
   bind_tokenizer(module);
   bind_training(module);

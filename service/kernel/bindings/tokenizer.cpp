@@ -1,6 +1,5 @@
 // Encoding and decoding, as Python sees them.
 #include "../batch.hpp"
-#include "../json.hpp"
 #include "../offsets.hpp"
 #include "common.hpp"
 
@@ -136,17 +135,6 @@ void bind_tokenizer(nb::module_& module) {
     std::vector<Model::Pair> pairs;
     for (const Merge& merge : recover_merges(lexicon)) pairs.emplace_back(merge.left, merge.right);
     return pairs;
-  });
-  module.def("ids_as_json", [](nb::handle ids) {
-    const Py_buffer* buffer =
-        PyMemoryView_Check(ids.ptr()) ? PyMemoryView_GET_BUFFER(ids.ptr()) : nullptr;
-    if (!buffer || buffer->itemsize != sizeof(Id) || !PyBuffer_IsContiguous(buffer, 'C')) {
-      throw nb::type_error("ids must be a memoryview of 32-bit integers");
-    }
-    Buffer<char> json;
-    size_t count = buffer->len / sizeof(Id);
-    run(count / 16, [&] { write_json({static_cast<const Id*>(buffer->buf), count}, json); });
-    return to_bytes(json.items());
   });
 }
 

@@ -9,6 +9,7 @@ from wsgiref.types import WSGIEnvironment
 import orjson
 from gunicorn.http.errors import ParseException
 
+from tokenry.api import long_json
 from tokenry.api.problems import Malformed, Stalled, Unsupported
 from tokenry.errors import InvalidInput, TooLarge
 from tokenry.settings import MIB, Settings
@@ -116,7 +117,7 @@ def read_json(environ: WSGIEnvironment, settings: Settings) -> Any:
 
 def parse_json(data: bytes) -> Any:
     try:
-        return orjson.loads(data.removeprefix(_BOM))
+        return long_json.loads(data.removeprefix(_BOM))
     except orjson.JSONDecodeError as error:
         raise _refusal(data, error) from None
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, SupportsIndex
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer import cutting
 from tokenry.tokenizer.document import digest_of, load_document
+from tokenry.tokenizer.engine import ids_as_list
 from tokenry.tokenizer.loading import load_tokenizer
 
 
@@ -31,9 +32,7 @@ class Tokenizer:
     def encode(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> list[int]:
-        return self._engine.encode_array(
-            text, parse_special=parse_special, add_special=add_special
-        ).tolist()
+        return self._engine.encode(text, parse_special=parse_special, add_special=add_special)
 
     def encode_array(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
@@ -49,7 +48,7 @@ class Tokenizer:
         arrays = self._engine.encode_arrays(
             tuple(texts), parse_special=parse_special, add_special=add_special
         )
-        return [ids.tolist() for ids in arrays]
+        return [ids_as_list(ids) for ids in arrays]
 
     def count(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> int:
         return self._engine.count(text, parse_special=parse_special, add_special=add_special)

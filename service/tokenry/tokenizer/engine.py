@@ -106,9 +106,9 @@ class Tokenizer(ABC):
     def encode(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> list[int]:
-        return self.encode_array(
-            text, parse_special=parse_special, add_special=add_special
-        ).tolist()
+        return ids_as_list(
+            self.encode_array(text, parse_special=parse_special, add_special=add_special)
+        )
 
     def count(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> int:
         return len(self.encode_array(text, parse_special=parse_special, add_special=add_special))
@@ -128,6 +128,11 @@ def show_bytes(data: bytes) -> str:
 def ids_as_json(ids: memoryview) -> bytes:
     """A JSON array, written without making a Python integer of each id."""
     return _kernel.ids_as_json(ids)
+
+
+def ids_as_list(ids: memoryview) -> list[int]:
+    """As `tolist`, with one integer for all the uses of an id."""
+    return _kernel.ids_as_list(ids)
 
 
 def unknown_id(ids: Sequence[object], position: int) -> InvalidInput:

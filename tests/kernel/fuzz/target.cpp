@@ -5,6 +5,7 @@
 #include "counter.hpp"
 #include "decoder.hpp"
 #include "encoder.hpp"
+#include "json_strings.hpp"
 #include "offsets.hpp"
 
 using namespace tokenry;
@@ -119,13 +120,28 @@ void check_encoding(FuzzedDataProvider& input, SplitRule rule) {
   require(decoded == text);
 }
 
+// Each string must fill exactly the room that was measured for it, and fit its width.
+void check_json(FuzzedDataProvider& input) {
+  std::vector<char> raw = input.ConsumeRemainingBytes<char>();
+  std::optional<JsonOutline> outline = outline_json({raw.data(), raw.size()}, 1000);
+  if (!outline) return;
+  for (const JsonString& string : outline->strings) {
+    std::vector<u32> codes(string.length, ~0u);
+    string.decode(codes.data(), sizeof(u32));
+    for (u32 code : codes) require(code < kCodePoints && !(code & ~string.bits));
+  }
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   FuzzedDataProvider input(data, size);
   SplitRule rule{Split(input.ConsumeIntegralInRange(0, int(Split::none))), input.ConsumeBool()};
   try {
-    input.ConsumeBool() ? check_splitting(input, rule) : check_encoding(input, rule);
+    int check = input.ConsumeIntegralInRange(0, 2);
+    if (check == 0) check_splitting(input, rule);
+    if (check == 1) check_encoding(input, rule);
+    if (check == 2) check_json(input);
   } catch (const std::invalid_argument&) {  // a loader's refusal
   } catch (const std::overflow_error&) {
   }
