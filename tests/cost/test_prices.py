@@ -116,6 +116,12 @@ def test_a_price_that_varies_by_the_hour_is_the_dearest_hours():
     assert "price_varies_by_hour" in codes(price)
 
 
+@pytest.mark.parametrize("model", ["text-embedding-3-small", "text-embedding-ada-002"])
+def test_openais_embedding_models_need_no_provider(model):
+    found = find_price(model, None, DAY)
+    assert (found.provider.id, found.model.id) == ("openai", model)
+
+
 @pytest.mark.parametrize(
     ("model", "provider", "code", "hint"),
     [

@@ -15,6 +15,7 @@ from typing import Any
 import genai_prices
 from genai_prices import types as data
 from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
+from tiktoken.model import MODEL_TO_ENCODING
 
 from tokenry.analysis.prices import Usage, cache_warnings, describe_rates, money
 from tokenry.errors import InvalidInput, Notice
@@ -208,7 +209,8 @@ def _maker_of(model: str) -> data.Provider | None:
     for provider in get_snapshot().providers:
         if provider.model_match and provider.model_match.is_match(model):
             return provider
-    return None
+    # The price list does not say who makes the embedding models, but OpenAI's own library does.
+    return _find_provider("openai") if model in MODEL_TO_ENCODING else None
 
 
 def _suggestion(model: str, seller: data.Provider | None, day: date) -> str:
