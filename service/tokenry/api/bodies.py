@@ -124,6 +124,8 @@ def parse_json(data: bytes) -> Any:
 
 def check_depth(value: Any) -> None:
     """Refuses nesting that would overflow the stack of whatever walks the value next."""
+    if type(value) is dict:  # whose texts may be long, and cannot nest
+        value = [member for member in value.values() if type(member) is not str]
     try:
         orjson.dumps(value)
     except orjson.JSONEncodeError:

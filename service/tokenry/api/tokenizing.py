@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import orjson
@@ -56,13 +57,13 @@ def _plain(ids: memoryview) -> tuple[bytes, int]:
 
 def _detailed(tokenizer: Tokenizer, spans: Spans) -> tuple[bytes, int]:
     """The ids, then `tokens`. A dictionary for each would take five times the answer's size."""
-    opened = {token: orjson.dumps(token_object(tokenizer, token))[:-1] for token in set(spans.ids)}
+    opened = cache(lambda token: orjson.dumps(token_object(tokenizer, token))[:-1])
     tokens, separator = io.BytesIO(), b""
     for token, start, end in zip(*spans, strict=True):
-        tokens.write(b'%b%b,"start":%d,"end":%d}' % (separator, opened[token], start, end))
+        tokens.write(b'%b%b,"start":%d,"end":%d}' % (separator, opened(token), start, end))
         separator = b","
-    ids = orjson.dumps(list(spans.ids))
-    return b'%b,"tokens":[%b]' % (ids, tokens.getvalue()), len(spans.ids)
+    ids = ids_as_json(spans.ids)
+    return b"".join((ids, b',"tokens":[', tokens.getvalue(), b"]")), len(spans.ids)
 
 
 def _answer(resolved: Resolved, count: int, *members: bytes) -> bytes:

@@ -11,7 +11,10 @@ _LONERS = (
     r"\x00-\x0c\x0e-\u02ff\u0370-\u0482\u2010-\u2027"
     r"\u3000-\u3029\u3041-\u3096\u30a0-\u30ff\u4e00-\u9fff\uac00-\ud7a3"
 )
-_MAY_JOIN = re.compile(rf"(?:[^{_LONERS}]++[{_LONERS}]{{0,16}}+)++")
+# A search holds the GIL, so the loners are matched too, a stretch at a time.
+_STRETCH = re.compile(
+    rf"[{_LONERS}]{{1,65536}}+|(?P<may_join>(?:[^{_LONERS}]++[{_LONERS}]{{0,16}}+)++)"
+)
 
 _PARAGRAPH_END = re.compile(r"\n(?:[^\S\n]*+\n)++|\u2029")
 _LINE_END = re.compile(r"\n")
@@ -29,7 +32,9 @@ class Graphemes:
 
     def __init__(self, text: str) -> None:
         self._marks = bytearray(b"\x01") * (len(text) + 1)
-        for run in _MAY_JOIN.finditer(text):
+        for run in _STRETCH.finditer(text):
+            if not run.lastgroup:
+                continue
             position = max(run.start() - 1, 0)
             for size in map(len, CharacterBreaker(text[position : run.end()], "")):
                 if size > 1:

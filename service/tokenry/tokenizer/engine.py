@@ -12,7 +12,7 @@ from tokenry.tokenizer.vocabulary import AddedToken, Table, Vocabulary
 class Spans(NamedTuple):
     """Parallel sequences: each token's id, and its code points in the text as sent."""
 
-    ids: Sequence[int]
+    ids: memoryview
     starts: Sequence[int]
     ends: Sequence[int]
 

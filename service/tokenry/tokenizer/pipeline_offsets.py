@@ -1,5 +1,6 @@
 """Offsets from `tokenizers`, mended so that they skip only what the vocabulary discards."""
 
+from array import array
 from functools import cache
 
 import tokenizers
@@ -17,7 +18,7 @@ def spans_of(library: tokenizers.Tokenizer, text: str, encoding: tokenizers.Enco
         _close_gaps(library, text, starts, ends, range(own[0], own[-1] + 1))
     for index in range(own[-1] + 1 if own else _prefix_length(library), len(offsets)):
         starts[index] = ends[index] = len(text)
-    return Spans(encoding.ids, starts, ends)
+    return Spans(memoryview(array("I", encoding.ids)), starts, ends)
 
 
 def _prefix_length(library: tokenizers.Tokenizer) -> int:

@@ -1,5 +1,5 @@
-// A libFuzzer target for the kernel's scanners and loaders. Any bytes must be safe, and each fast
-// path must agree with the plain one.
+// A libFuzzer target for the kernel's scanners, loaders and JSON strings. Any bytes must be safe,
+// and each fast path must agree with the plain one.
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include "counter.hpp"
