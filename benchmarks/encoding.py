@@ -64,7 +64,7 @@ def run(texts: Path) -> str:
     runs = [Run(*each) for each in product(RANKS, TEXTS, ("cheapest", "to_list"), ENCODERS)]
     with tempfile.TemporaryDirectory() as folder:
         prepare(texts, Path(folder))
-        close = [run for run in runs if run.output == "cheapest" and run.encoder != "tiktoken"]
+        close = [run for run in runs if run.encoder != "tiktoken"]
         results = interleaved(close, partial(measure, Path(folder)))
         others = [run for run in runs if run not in close]
         results |= interleaved(others, partial(measure, Path(folder)), rounds=1)
@@ -102,7 +102,7 @@ tiktoken, which is far behind, ran once. All five libraries gave the same ids. E
 own cheapest output, which for tokenry is `encode_array`:
 
 {rate_table(rates("cheapest"))}
-To a Python list, one run each:
+To a Python list:
 
 {rate_table(rates("to_list"))}
 A cold load includes importing the library. Memory is how much the process has grown after loading

@@ -7,20 +7,34 @@ import string
 import sys
 import tempfile
 import time
+from array import array
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from statistics import median
 
+import tokenizers
+
 from benchmarks.encoders import CALL_CHARACTERS
 from benchmarks.encoding import SAMPLE_BYTES, prepare
-from benchmarks.harness import ROUNDS, TEXTS, in_fresh_process, interleaved, require_same, table
+from benchmarks.harness import (
+    ROUNDS,
+    TEXTS,
+    in_fresh_process,
+    interleaved,
+    reference,
+    require_same,
+    table,
+)
 from tokenry.tokenizer.document import load_document
 from tokenry.tokenizer.engine import Tokenizer
+from tokenry.tokenizer.formats.importing import read_vocabulary
 from tokenry.tokenizer.loading import load_tokenizer
 
 SHAPES = ("one text", "a batch")
+CORE_ROUNDS = 2 * ROUNDS + 1  # a call takes a fraction of a second, and so is easily disturbed
 SIZES = (1_000_000, 10_000_000)
+OTHER_ENGINE = {"BERT": "bert-base-uncased", "Mistral v1": "mistral-v1", "SmolLM2": "smollm2"}
 ALPHABETS = {
     "`a`": "a",
     "Spaces": " ",
@@ -52,6 +66,7 @@ def second_core(folder: Path) -> list[list[str]]:
     results = interleaved(
         list(product(TEXTS, SHAPES, (1, 2))),
         lambda run: in_fresh_process("long_texts", folder, *run[:2], cores=run[2]),
+        CORE_ROUNDS,
     )
     rows = []
     for case in product(TEXTS, SHAPES):
@@ -72,6 +87,26 @@ def one_piece(tokenizer: Tokenizer, label: str) -> list[str]:
     return [label, f"{short * 1e3:,.0f}", f"{long * 1e3:,.0f}", f"{long / short:.1f}x"]
 
 
+def on_the_other_engine(label: str) -> list[str]:
+    path = reference(f"vocabularies/{OTHER_ENGINE[label]}/tokenizer.json")
+    ours = read_vocabulary({path.name: path.read_bytes()}).tokenizer
+    library = tokenizers.Tokenizer.from_file(str(path))
+
+    def by_library(text: str) -> memoryview:
+        (encoding,) = library.encode_batch_fast([text], add_special_tokens=False)
+        return memoryview(array("I", encoding.ids))
+
+    def cell(text: str) -> str:
+        results = interleaved(
+            (ours.encode_array, by_library), lambda encode: timed(lambda: [encode(text)])
+        )
+        require_same((ids for each in results.values() for _, ids in each), f"the ids of {label}")
+        through, alone = (median(seconds for seconds, _ in each) for each in results.values())
+        return f"{through * 1e3:,.0f} ({through / alone:.1f}x)"
+
+    return [label, *(cell(character * SIZES[0]) for character in "a 1")]
+
+
 def run(texts: Path) -> str:
     with tempfile.TemporaryDirectory() as name:
         prepare(texts, folder := Path(name))
@@ -81,14 +116,18 @@ def run(texts: Path) -> str:
 
 MB/s with o200k on {SAMPLE_BYTES / 1e6:.0f} MB in one call, as one text or as a batch of \
 {CALL_CHARACTERS:,}-character texts. Each figure
-is the median of {ROUNDS} fresh processes, and the ids on two cores equalled those on one.
+is the median of {CORE_ROUNDS} fresh processes, and the ids on two cores equalled those on one.
 
 {table(["", "One core", "Two cores", "Ratio"], by_cores)}
 Milliseconds with o200k for a text that offers no place to cut, as the median of {ROUNDS} calls. \
 Each is
 a single piece, apart from the digits, which this split takes three at a time.
 
-{table(["", "1 MB", "10 MB", "Ratio"], by_size)}"""
+{table(["", "1 MB", "10 MB", "Ratio"], by_size)}
+Milliseconds for a million of one character on the [`tokenizers` engine](formats.md#engines), and
+their ratio to the time of that library alone, as the median of {ROUNDS} calls.
+
+{table(["", "`a`", "Spaces", "Digits"], map(on_the_other_engine, OTHER_ENGINE))}"""
 
 
 if __name__ == "__main__":

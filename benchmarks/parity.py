@@ -81,11 +81,12 @@ def theirs(texts: Path) -> list[float]:
 
 def run(texts: Path) -> str:
     parity = {"objective": "parity", "parity_corpus": "dev"}
+    peers_way = {"split": "gpt2", "min_pair_count": 1}
     results = {
         "tokenry, by frequency": ours(texts),
         "tokenry, by parity": ours(texts, **parity),
-        "tokenry, by parity, GPT-2's split": (closest := ours(texts, **parity, split="gpt2")),
-        "`ParityBpeTrainer`, GPT-2's split": (peer := theirs(texts)),
+        "tokenry, by parity, the peer's way": (closest := ours(texts, **parity, **peers_way)),
+        "`ParityBpeTrainer`": (peer := theirs(texts)),
     }
     rows = [[name, f"{s:.1f}", f"{g:.3f}", f"{r:.2f}"] for name, (s, g, r) in results.items()]
     return f"""## Parity
@@ -96,5 +97,7 @@ def run(texts: Path) -> str:
 from POST to `succeeded`.
 
 {table(["", "Seconds", "Gini", "Dearest to cheapest"], rows)}
-With the same split, tokenry is {peer[0] / closest[0]:.0f} times as fast as `tokenizers` 0.23.
+The peer's way is GPT-2's split and a `min_pair_count` of 1. With those, tokenry is \
+{peer[0] / closest[0]:.0f} times as fast
+as `tokenizers` 0.23.
 """

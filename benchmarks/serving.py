@@ -12,17 +12,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx
+import orjson
 
 from benchmarks.harness import QUICK, ROUNDS, all_texts
 from benchmarks.server import Server, answer, running_server
 from benchmarks.serving_peers import gpt2_ranks
 
-RATE_SECONDS, LATENCY_SECONDS = (1, 2) if QUICK else (2, 5)
+RATE_SECONDS, LATENCY_SECONDS = (1, 2) if QUICK else (2, 10)
 SIZES = {"200 B": 200, "4 KB": 4_000, "100 KB": 100_000}
+LARGE_CHARACTERS = 10_000_000
 BODIES, CONNECTIONS = 64, 16
 SERVER_CORE, CLIENT_CORE = 0, 1
 JSON = {"Content-Type": "application/json"}
@@ -74,7 +77,7 @@ def run(texts: Path) -> str:
             lines = (body_of(english[start : start + SIZES[label]]) for start in starts)
             path.write_text("\n".join(lines), encoding="utf-8")
         whole = all_texts(texts, folder)
-        large = body_of(english[:10_000_000])
+        large = english[:LARGE_CHARACTERS]
         return f"## Serving\n\n{rates(bodies)}\n{beside_work(bodies['200 B'], whole, large)}"
 
 
@@ -125,10 +128,9 @@ def beside_work(small: Path, corpus: Path, large: str) -> str:
             "Training on both cores": lambda: server.wait(
                 server.http.post("/vocabularies", json=training)
             ),
-            f"One {len(large) / 1e6:.0f} MB `/encode` after another": lambda: server.http.post(
-                "/encode", content=large
-            ).raise_for_status(),
         }
+        for label, (route, body) in large_requests(server, large).items():
+            neighbours[label] = partial(post, server, route, body)
         rows = ""
         for label, work in neighbours.items():
             with repeating(work):
@@ -137,11 +139,32 @@ def beside_work(small: Path, corpus: Path, large: str) -> str:
             rows += f"| {found.worst_ms:.1f} |\n"
     return (
         f"Milliseconds for a 200 B `/encode`, on one connection for {LATENCY_SECONDS} s. The "
-        "server, its worker and wrk share both cores.\n\n"
+        "work beside it is repeated without a pause, and one HTTP process answers both. The "
+        "server, its worker and the clients share the two cores.\n\n"
         f"| Beside it | Median | p99 | Worst |\n|---|--:|--:|--:|\n{rows}\n"
         f"During an upload of {corpus.stat().st_size / 1e6:.0f} MB, the API process peaks "
         f"{growth / 1e6:.0f} MB above its size before.\n"
     )
+
+
+def large_requests(server: Server, text: str) -> dict[str, tuple[str, bytes]]:
+    ids = answer(server.http.post("/encode", content=body_of(text)))["ids"]
+    batch = [text[at : at + SIZES["4 KB"]] for at in range(0, len(text), SIZES["4 KB"])]
+    requests: dict[str, tuple[str, dict[str, object]]] = {
+        "`/encode` of one text": ("/encode", {"text": text}),
+        "`/encode` of a batch": ("/encode", {"texts": batch}),
+        "`/encode` with `details`": ("/encode", {"text": text, "details": True}),
+        "`/chunk`": ("/chunk", {"text": text, "max_tokens": 512}),
+        "`/decode`": ("/decode", {"ids": ids}),
+    }
+    return {
+        f"{len(text) / 1e6:.0f} MB {label}": (route, orjson.dumps({"vocabulary": "gpt2", **body}))
+        for label, (route, body) in requests.items()
+    }
+
+
+def post(server: Server, route: str, body: bytes) -> None:
+    server.http.post(route, content=body).raise_for_status()
 
 
 def body_of(text: str) -> str:
