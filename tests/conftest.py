@@ -1,5 +1,6 @@
 import hashlib
 import os
+import signal
 import tarfile
 from pathlib import Path
 
@@ -51,6 +52,11 @@ def ntrex(reference_data, tmp_path_factory):
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if any test is skipped")
     parser.addoption("--sweep", action="store_true", help="compare with the oracles exhaustively")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_sessionfinish(session):
