@@ -1,17 +1,18 @@
 """What a second core gives, and what one endless piece costs."""
 
 import hashlib
-import json
+import multiprocessing
+import os
 import random
 import string
-import sys
 import tempfile
 import time
 from array import array
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Iterator
+from itertools import cycle, product
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
+from typing import NamedTuple
 
 import tokenizers
 
@@ -20,7 +21,6 @@ from benchmarks.encoding import SAMPLE_BYTES, prepare
 from benchmarks.harness import (
     ROUNDS,
     TEXTS,
-    in_fresh_process,
     interleaved,
     reference,
     require_same,
@@ -32,7 +32,7 @@ from tokenry.tokenizer.formats.importing import read_vocabulary
 from tokenry.tokenizer.loading import load_tokenizer
 
 SHAPES = ("one text", "a batch")
-CORE_ROUNDS = 2 * ROUNDS + 1  # a call takes a fraction of a second, and so is easily disturbed
+CORE_ROUNDS = 6 * ROUNDS  # a call takes a fraction of a second, and so is easily disturbed
 SIZES = (1_000_000, 10_000_000)
 OTHER_ENGINE = {"BERT": "bert-base-uncased", "Mistral v1": "mistral-v1", "SmolLM2": "smollm2"}
 ALPHABETS = {
@@ -44,45 +44,72 @@ ALPHABETS = {
 }
 
 
-def load(folder: Path) -> Tokenizer:
-    return load_tokenizer(load_document((folder / "o200k/tokenry").read_bytes()))
+class Timing(NamedTuple):
+    seconds: float
+    ids: str
 
 
-def timed(encode: Callable[[], list[memoryview]]) -> tuple[float, str]:
+def load(folder: Path, threads: int = 0) -> Tokenizer:
+    return load_tokenizer(load_document((folder / "o200k/tokenry").read_bytes()), threads=threads)
+
+
+def timed(encode: Callable[[], list[memoryview]]) -> Timing:
     began = time.perf_counter()
     arrays = encode()
-    return time.perf_counter() - began, hashlib.sha256(b"".join(arrays)).hexdigest()
+    return Timing(time.perf_counter() - began, hashlib.sha256(b"".join(arrays)).hexdigest())
 
 
-def measure(folder: Path, name: str, shape: str) -> tuple[float, str]:
-    tokenizer, text = load(folder), (folder / name).read_text(encoding="utf-8")
-    if shape == "one text":
-        return timed(lambda: [tokenizer.encode_array(text)])
-    batch = [text[at : at + CALL_CHARACTERS] for at in range(0, len(text), CALL_CHARACTERS)]
-    return timed(lambda: tokenizer.encode_arrays(batch))
+def in_forks(tokenizer: Tokenizer, text: str, shape: str, *pinnings: set[int]) -> Timing:
+    """A process on each set of cores, all at once. Each inherits an empty cache."""
+    forking = multiprocessing.get_context("fork")
+    timings, ready = forking.SimpleQueue(), forking.Barrier(len(pinnings))
+
+    def measure(cores: set[int]) -> None:
+        os.sched_setaffinity(0, cores)
+        step = CALL_CHARACTERS if shape == "a batch" else len(text)
+        texts = [text[at : at + step] for at in range(0, len(text), step)]
+        ready.wait()
+        timings.put(timed(lambda: tokenizer.encode_arrays(texts)))
+
+    children = [forking.Process(target=measure, args=(cores,)) for cores in pinnings]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+        if child.exitcode:
+            raise RuntimeError("A run failed.")
+    found = [timings.get() for _ in children]
+    return Timing(mean(each.seconds for each in found), found[0].ids)
 
 
-def second_core(folder: Path) -> list[list[str]]:
-    results = interleaved(
-        list(product(TEXTS, SHAPES, (1, 2))),
-        lambda run: in_fresh_process("long_texts", folder, *run[:2], cores=run[2]),
-        CORE_ROUNDS,
-    )
-    rows = []
-    for case in product(TEXTS, SHAPES):
-        runs = [results[*case, cores] for cores in (1, 2)]
-        require_same((ids for each in runs for _, ids in each), f"the ids of {case}")
-        size = (folder / case[0]).stat().st_size / 1e6
-        one, two = (size / median(seconds for seconds, _ in each) for each in runs)
-        rows.append([", ".join(case), f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}x"])
-    return rows
+def second_core(folder: Path) -> Iterator[list[str]]:
+    single, threaded = load(folder, threads=1), load(folder, threads=2)
+    first, second = sorted(os.sched_getaffinity(0))[-2:]
+    either = cycle((first, second))  # two virtual cores are seldom equally fast
+    for name, shape in product(TEXTS, SHAPES):
+        text = (folder / name).read_text(encoding="utf-8")
+        rounds = [
+            (
+                in_forks(single, text, shape, {next(either)}),
+                in_forks(threaded, text, shape, {first, second}),
+                in_forks(single, text, shape, {first}, {second}),
+            )
+            for _ in range(CORE_ROUNDS)
+        ]
+        require_same((run.ids for runs in rounds for run in runs), f"the ids of {name}, {shape}")
+        size = len(text.encode()) / 1e6
+        one, two, apart = (
+            size / median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
+        )
+        ratios = (f"{two / one:.2f}x", f"{2 * apart / one:.2f}x")
+        yield [f"{name}, {shape}", f"{one:,.0f}", f"{two:,.0f}", *ratios]
 
 
 def one_piece(tokenizer: Tokenizer, label: str) -> list[str]:
     alphabet = ALPHABETS[label]
     width = len(alphabet[0].encode())
     texts = [("".join(random.Random(0).choices(alphabet, k=size // width))) for size in SIZES]
-    results = interleaved(texts, lambda text: timed(lambda: [tokenizer.encode_array(text)])[0])
+    results = interleaved(texts, lambda text: timed(lambda: [tokenizer.encode_array(text)]).seconds)
     short, long = (median(results[text]) for text in texts)
     return [label, f"{short * 1e3:,.0f}", f"{long * 1e3:,.0f}", f"{long / short:.1f}x"]
 
@@ -100,8 +127,8 @@ def on_the_other_engine(label: str) -> list[str]:
         results = interleaved(
             (ours.encode_array, by_library), lambda encode: timed(lambda: [encode(text)])
         )
-        require_same((ids for each in results.values() for _, ids in each), f"the ids of {label}")
-        through, alone = (median(seconds for seconds, _ in each) for each in results.values())
+        require_same((run.ids for each in results.values() for run in each), f"the ids of {label}")
+        through, alone = (median(run.seconds for run in each) for each in results.values())
         return f"{through * 1e3:,.0f} ({through / alone:.1f}x)"
 
     return [label, *(cell(character * SIZES[0]) for character in "a 1")]
@@ -110,15 +137,17 @@ def on_the_other_engine(label: str) -> list[str]:
 def run(texts: Path) -> str:
     with tempfile.TemporaryDirectory() as name:
         prepare(texts, folder := Path(name))
-        by_cores, tokenizer = second_core(folder), load(folder)
+        by_cores, tokenizer = list(second_core(folder)), load(folder)
     by_size = [one_piece(tokenizer, label) for label in ALPHABETS]
     return f"""## Long texts
 
 MB/s with o200k on {SAMPLE_BYTES / 1e6:.0f} MB in one call, as one text or as a batch of \
 {CALL_CHARACTERS:,}-character texts. Each figure
-is the median of {CORE_ROUNDS} fresh processes, and the ids on two cores equalled those on one.
+is the median of {CORE_ROUNDS} processes, forked in turn from one that has only loaded the vocabulary, and
+the ids on two cores equalled those on one. The last column is what this machine gives two processes
+that share nothing, each of which encodes the whole text on its own core.
 
-{table(["", "One core", "Two cores", "Ratio"], by_cores)}
+{table(["", "One core", "Two cores", "Ratio", "Two processes"], by_cores)}
 Milliseconds with o200k for a text that offers no place to cut, as the median of {ROUNDS} calls. \
 Each is
 a single piece, apart from the digits, which this split takes three at a time.
@@ -128,7 +157,3 @@ Milliseconds for a million of one character on the [`tokenizers` engine](formats
 their ratio to the time of that library alone, as the median of {ROUNDS} calls.
 
 {table(["", "`a`", "Spaces", "Digits"], map(on_the_other_engine, OTHER_ENGINE))}"""
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(Path(sys.argv[1]), *sys.argv[2:])))
