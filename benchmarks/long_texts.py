@@ -143,7 +143,8 @@ def run(texts: Path) -> str:
 
 MB/s with o200k on {SAMPLE_BYTES / 1e6:.0f} MB in one call, as one text or as a batch of \
 {CALL_CHARACTERS:,}-character texts. Each figure
-is the median of {CORE_ROUNDS} processes, forked in turn from one that has only loaded the vocabulary, and
+is the median of {CORE_ROUNDS} processes, forked in turn from one that has only loaded the \
+vocabulary, and
 the ids on two cores equalled those on one. The last column is what this machine gives two processes
 that share nothing, each of which encodes the whole text on its own core.
 
