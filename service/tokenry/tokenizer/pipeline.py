@@ -36,6 +36,7 @@ from tokenry.tokenizer.pipeline_parts import (
     step_types,
 )
 from tokenry.tokenizer.pipeline_replay import Ranks, replay
+from tokenry.tokenizer.pipeline_runs import Runs
 from tokenry.tokenizer.pipeline_spelling import Spelling
 from tokenry.tokenizer.vocabulary import AddedToken, Pipeline, Vocabulary
 
@@ -77,6 +78,8 @@ class PipelineTokenizer(Tokenizer):
             for token, text in self._spellings.items()
         }
         self.size = max(self._spellings, default=-1) + 1
+        longest = max(map(len, self._spellings.values()), default=1)
+        self._runs = Runs(self._file, self._library, longest)
 
     @property
     def memory_bytes(self) -> int:
@@ -92,11 +95,15 @@ class PipelineTokenizer(Tokenizer):
     def encode_arrays(
         self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
     ) -> list[memoryview]:
-        # Of the library's methods, only those for batches release the GIL.
         library = self._parsing_library if parse_special else self._library
         with self._explaining_failure(texts):
-            encodings = library.encode_batch_fast(list(texts), add_special_tokens=add_special)
-        return [memoryview(array("I", encoding.ids)) for encoding in encodings]
+            found = [self._runs.encode(library, text, add_special) for text in texts]
+            others = [text for text, ids in zip(texts, found, strict=True) if ids is None]
+            # Of the library's methods, only those for batches release the GIL.
+            encodings = iter(library.encode_batch_fast(others, add_special_tokens=add_special))
+        return [
+            memoryview(array("I", next(encodings).ids)) if ids is None else ids for ids in found
+        ]
 
     def encode_spans(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
