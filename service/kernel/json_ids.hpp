@@ -1,10 +1,11 @@
-// Writes ids as a JSON array. An id's digits and its comma are one word, put together from two
+// Ids as a JSON array. In writing, an id's digits and its comma are one word, put together from two
 // table lookups and stored whole, so that no branch depends on how long it is.
 #pragma once
 
 #include <array>
 #include <bit>
 #include <charconv>
+#include <string_view>
 
 #include "memory.hpp"
 
@@ -38,6 +39,25 @@ inline void write_json(std::span<const Id> ids, Buffer<char>& json) {
   out -= !ids.empty();
   *out++ = ']';
   json.end_at(out);
+}
+
+// Adds the ids of the array that `json` begins with, and gives its length in bytes. That is 0 if it
+// holds anything but plain integers of 32 bits, of which some may have been added.
+inline size_t read_json(std::string_view json, Buffer<Id>& ids) {
+  const char *at = json.data(), *end = at + json.size();
+  auto past_blanks = [end](const char* at) {
+    while (at != end && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) ++at;
+    return at;
+  };
+  do {
+    Id id;
+    at = past_blanks(at + 1);
+    auto [after, error] = std::from_chars(at, end, id);
+    if (error != std::errc() || (*at == '0' && after - at > 1)) return 0;
+    ids.push(id);
+    at = past_blanks(after);
+  } while (at != end && *at == ',');
+  return at != end && *at == ']' ? at + 1 - json.data() : 0;
 }
 
 }  // namespace tokenry

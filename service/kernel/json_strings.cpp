@@ -16,7 +16,7 @@ bool is_plain(const char* at) {
 }
 
 std::optional<char32_t> escaped_unit(const char* at, const char* end) {
-  u16 unit;
+  u16 unit = 0;
   if (end - at < 6 || at[0] != '\\' || at[1] != 'u') return {};
   if (std::from_chars(at + 2, at + 6, unit, 16).ptr != at + 6) return {};
   return unit;
@@ -43,23 +43,6 @@ Character checked(const char* at, const char* end) {
   return is_utf8 && found.code >= ' ' && !is_surrogate(found.code) ? found : kInvalid;
 }
 
-// The string that `json` begins with, after its opening quote.
-std::optional<JsonString> measure(std::string_view json) {
-  JsonString string;
-  for (const char *at = json.data(), *end = at + json.size(); at != end; ++string.length) {
-    while (end - at > kStride && is_plain(at)) at += kStride, string.length += kStride;
-    if (*at == '"') {
-      string.source = {json.data(), at};
-      return string;
-    }
-    auto [code, length] = checked(at, end);
-    if (!length) break;
-    string.bits |= code;
-    at += length;
-  }
-  return {};
-}
-
 template <class Unit>
 void write(std::string_view source, void* units) {
   Unit* __restrict out = static_cast<Unit*>(units);
@@ -77,19 +60,20 @@ void JsonString::decode(void* units, int width) const {
   (width == 1 ? write<u8> : width == 2 ? write<u16> : write<u32>)(source, units);
 }
 
-std::optional<JsonOutline> outline_json(std::string_view json, size_t limit) {
-  JsonOutline outline;
-  for (;;) {
-    std::string_view between = json.substr(0, json.find('"'));
-    if (outline.text.size() + between.size() > limit) return {};
-    outline.text += between;
-    if (between.size() == json.size()) return outline;
-    std::optional<JsonString> string = measure(json.substr(between.size() + 1));
-    if (!string) return {};
-    outline.text += '"' + std::to_string(outline.strings.size()) + '"';
-    outline.strings.push_back(*string);
-    json.remove_prefix(between.size() + string->source.size() + 2);
+std::optional<JsonString> measure_string(std::string_view json) {
+  JsonString string;
+  for (const char *at = json.data(), *end = at + json.size(); at != end; ++string.length) {
+    while (end - at > kStride && is_plain(at)) at += kStride, string.length += kStride;
+    if (*at == '"') {
+      string.source = {json.data(), at};
+      return string;
+    }
+    auto [code, length] = checked(at, end);
+    if (!length) break;
+    string.bits |= code;
+    at += length;
   }
+  return {};
 }
 
 }  // namespace tokenry

@@ -1,11 +1,9 @@
-// Takes the strings out of a JSON text, so that they can be decoded without the GIL. Any quote
-// outside a string begins one, so this needs no grammar: the outline that is left has a number in
-// each string's place, and a JSON parser judges that.
+// Reads a JSON string in two passes: one checks and measures it, and the other writes it into the
+// room that was then made for it.
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "unicode.hpp"
 
@@ -20,12 +18,7 @@ struct JsonString {
   void decode(void* units, int width) const;
 };
 
-struct JsonOutline {
-  std::string text;  // in which the strings are "0", "1" and so on
-  std::vector<JsonString> strings;
-};
-
-// Nothing if a string is not valid, or if the outline would be longer than `limit`.
-std::optional<JsonOutline> outline_json(std::string_view json, size_t limit);
+// The string that `json` begins with, after its opening quote. Nothing if it is not valid.
+std::optional<JsonString> measure_string(std::string_view json);
 
 }  // namespace tokenry

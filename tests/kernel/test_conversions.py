@@ -73,8 +73,18 @@ def test_a_text_cut_inside_a_string_has_no_outline():
 
 def test_an_outline_numbers_the_strings_and_keeps_the_rest():
     data, outline = b'{"a": [1.5, "", "b\\""], "a": nul', b'{"0": [1.5, "1", "2"], "3": nul'
-    assert _kernel.outline_json(data, len(outline)) == (outline, ["a", "", 'b"', "a"])
+    assert _kernel.outline_json(data, len(outline)) == (outline, ["a", "", 'b"', "a"], b"")
     assert _kernel.outline_json(data, len(outline) - 1) is None
+
+
+def test_an_outline_places_long_arrays_of_ids_and_keeps_the_others():
+    ids = [0, 2**32 - 1, *range(30)]
+    data = json.dumps([ids, [1, 2], [*ids, -1], ids[::-1]]).encode()
+    outline, _, packed = _kernel.outline_json(data, 1000)
+    assert json.loads(outline) == [["", 0, 32], [1, 2], [*ids, -1], ["", 32, 64]]
+    assert array("I", packed).tolist() == ids + ids[::-1]
+    for end in range(data.index(b"]")):
+        assert _kernel.outline_json(data[:end], 1000) == (data[:end], [], b"")
 
 
 def test_a_list_holds_the_ids_of_its_buffer():

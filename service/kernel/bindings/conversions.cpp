@@ -1,6 +1,6 @@
-// The long conversions on either side of encoding: JSON to strings, and ids to JSON or to a list.
+// The long conversions on either side of encoding: JSON to its parts, and ids to JSON or a list.
 #include "../json_ids.hpp"
-#include "../json_strings.hpp"
+#include "../json_outline.hpp"
 #include "common.hpp"
 
 namespace tokenry {
@@ -56,7 +56,7 @@ nb::object outline(const nb::bytes& bytes, size_t limit) {
       found->strings[i].decode(PyUnicode_DATA(unwritten[i]), PyUnicode_KIND(unwritten[i]));
     }
   });
-  return nb::make_tuple(to_bytes(found->text), strings);
+  return nb::make_tuple(to_bytes(found->text), strings, to_bytes(found->ids.items()));
 }
 
 }  // namespace

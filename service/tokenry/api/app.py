@@ -73,4 +73,4 @@ class _Json(JSONProvider):
         return write_json(obj).decode()
 
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
-        return parse_json(s.encode() if isinstance(s, str) else s)
+        return parse_json(s.encode() if isinstance(s, str) else s).value

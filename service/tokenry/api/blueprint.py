@@ -23,7 +23,7 @@ class _Parser(FlaskParser):
 
     def load_json(self, req: flask.Request, schema: Schema) -> Any:
         body = read_json(req.environ, settings())
-        check_depth(body)
+        check_depth(req.environ)
         if not isinstance(body, dict):
             raise InvalidFields("The body must be a JSON object.")
         return body

@@ -16,6 +16,7 @@ from tokenry.settings import MIB, Settings
 
 PARSED = "tokenry.json"  # in the WSGI environment, once the body is read
 
+_SHAPE = "tokenry.json_shape"
 _BOM = b"\xef\xbb\xbf"
 _MAX_DEPTH = 254  # the deepest that orjson writes, which is how depth is checked
 
@@ -111,23 +112,22 @@ def read_json(environ: WSGIEnvironment, settings: Settings) -> Any:
     No string in it holds a lone surrogate, so every one can be written as UTF-8.
     """
     if PARSED not in environ:
-        environ[PARSED] = parse_json(read_all(open_body(environ, settings, "max_json_bytes")))
+        data = read_all(open_body(environ, settings, "max_json_bytes"))
+        environ[PARSED], environ[_SHAPE] = parse_json(data)
     return environ[PARSED]
 
 
-def parse_json(data: bytes) -> Any:
+def parse_json(data: bytes) -> long_json.Parsed:
     try:
         return long_json.loads(data.removeprefix(_BOM))
     except orjson.JSONDecodeError as error:
         raise _refusal(data, error) from None
 
 
-def check_depth(value: Any) -> None:
-    """Refuses nesting that would overflow the stack of whatever walks the value next."""
-    if type(value) is dict:  # whose texts may be long, and cannot nest
-        value = [member for member in value.values() if type(member) is not str]
+def check_depth(environ: WSGIEnvironment) -> None:
+    """After `read_json`, refuses nesting that would overflow the stack of what walks it next."""
     try:
-        orjson.dumps(value)
+        orjson.dumps(environ[_SHAPE])
     except orjson.JSONEncodeError:
         raise _too_deep() from None
 

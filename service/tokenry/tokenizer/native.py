@@ -25,6 +25,7 @@ _ALPHABETS = {"byte_bpe": "bytes", "char_bpe": "characters", "char": "characters
 _REFUSALS = (_kernel.MissingByte, _kernel.LoneSurrogate)
 # What Python holds for the table, beside the tokens' own bytes.
 _BYTES_PER_TOKEN, _BYTES_PER_MERGE = 56, 128
+_IDS_AT_ONCE = 1 << 16  # the kernel holds the GIL while it reads a list
 
 
 class NativeTokenizer(Tokenizer):
@@ -106,10 +107,16 @@ class NativeTokenizer(Tokenizer):
         )
 
     def decode(self, ids: Sequence[int], *, skip_special: bool = False) -> bytes:
-        try:
-            return self.kernel.decode(ids if type(ids) is list else list(ids), skip_special)
-        except _kernel.UnknownId as position:
-            raise unknown_id(ids, int(str(position))) from None
+        parts = []
+        for at in range(0, len(ids), _IDS_AT_ONCE):
+            part = ids[at : at + _IDS_AT_ONCE]
+            try:
+                parts.append(
+                    self.kernel.decode(part if type(part) is list else list(part), skip_special)
+                )
+            except _kernel.UnknownId as position:
+                raise unknown_id(ids, at + int(str(position))) from None
+        return b"".join(parts)
 
     def token_bytes(self, token: int) -> bytes | None:
         return (self.kernel.token_bytes(token) or None) if 0 <= token < self.size else None

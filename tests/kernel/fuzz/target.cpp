@@ -5,7 +5,7 @@
 #include "counter.hpp"
 #include "decoder.hpp"
 #include "encoder.hpp"
-#include "json_strings.hpp"
+#include "json_outline.hpp"
 #include "offsets.hpp"
 
 using namespace tokenry;

@@ -8,6 +8,7 @@ from tokenry.api.blueprint import Blueprint
 from tokenry.api.chat_fields import Messages, TemplateArguments, Tools
 from tokenry.api.context import provenance, resolve, service
 from tokenry.api.fields import Array, Flag, Ids, Integer, Text, Texts, check_batch
+from tokenry.api.long_json import string_of
 from tokenry.api.schemas import (
     EXAMPLE_PROVENANCE,
     Answer,
@@ -163,9 +164,9 @@ def _decode(tokenizer: Tokenizer, ids: list[int], skip_special: bool) -> dict[st
     data = tokenizer.decode(ids, skip_special=skip_special)
     service().metrics.count_tokens("decode", len(ids))
     try:
-        return {"text": data.decode(), "valid_utf8": True}
+        return {"text": string_of(data), "valid_utf8": True}
     except UnicodeDecodeError:
-        return {"text": data.decode(errors="replace"), "valid_utf8": False, "hex": data.hex()}
+        return {"text": string_of(data, "replace"), "valid_utf8": False, "hex": data.hex()}
 
 
 def _decode_batch(
