@@ -5,7 +5,6 @@ padded or dropped in silence, bytes are exact, and a panic is an ordinary error.
 """
 
 import secrets
-from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -26,6 +25,7 @@ from tokenry.tokenizer.engine import (
     show_bytes,
     unknown_id,
 )
+from tokenry.tokenizer.pipeline_ids import IdFinder
 from tokenry.tokenizer.pipeline_library import library_errors, load_library, normalize, prepare
 from tokenry.tokenizer.pipeline_offsets import spans_of
 from tokenry.tokenizer.pipeline_parts import (
@@ -36,7 +36,6 @@ from tokenry.tokenizer.pipeline_parts import (
     step_types,
 )
 from tokenry.tokenizer.pipeline_replay import Ranks, replay
-from tokenry.tokenizer.pipeline_runs import Runs
 from tokenry.tokenizer.pipeline_spelling import Spelling
 from tokenry.tokenizer.vocabulary import AddedToken, Pipeline, Vocabulary
 
@@ -79,7 +78,7 @@ class PipelineTokenizer(Tokenizer):
         }
         self.size = max(self._spellings, default=-1) + 1
         longest = max(map(len, self._spellings.values()), default=1)
-        self._runs = Runs(self._file, self._library, longest)
+        self._ids = IdFinder(self._file, self._library, longest)
 
     @property
     def memory_bytes(self) -> int:
@@ -97,13 +96,7 @@ class PipelineTokenizer(Tokenizer):
     ) -> list[memoryview]:
         library = self._parsing_library if parse_special else self._library
         with self._explaining_failure(texts):
-            found = [self._runs.encode(library, text, add_special) for text in texts]
-            others = [text for text, ids in zip(texts, found, strict=True) if ids is None]
-            # Of the library's methods, only those for batches release the GIL.
-            encodings = iter(library.encode_batch_fast(others, add_special_tokens=add_special))
-        return [
-            memoryview(array("I", next(encodings).ids)) if ids is None else ids for ids in found
-        ]
+            return self._ids.encode(library, texts, add_special)
 
     def encode_spans(
         self, text: str, *, parse_special: bool = False, add_special: bool = False

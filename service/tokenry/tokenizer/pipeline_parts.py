@@ -5,6 +5,8 @@ from typing import Any
 
 Json = Mapping[str, Any]
 
+MARKING_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+
 _SEQUENCE_KEYS = ("normalizers", "pretokenizers", "processors", "decoders")
 
 

@@ -19,16 +19,14 @@ import tokenizers
 
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.pipeline_library import library_errors, normalize
-from tokenry.tokenizer.pipeline_parts import Json, model_type, steps
+from tokenry.tokenizer.pipeline_parts import MARKING_SPACES, Json, model_type, steps
 
 # Away from a run's ends, these steps treat each of its characters alike, however long it is.
 _NORMALIZERS = ("NFC", "NFKC", "Lowercase", "Prepend")
-_MARKING_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 _PRE_TOKENIZERS = ("ByteLevel", "Digits", "Metaspace", "Whitespace", "WhitespaceSplit")
 
 _SHORTEST_RUN = 1024
 _MARGIN_TOKENS = 8  # a run's end may change this many of its tokens before the shortcut is lost
-_TEXT_MARK = 2**32 - 1
 
 
 class _Middle(NamedTuple):
@@ -48,15 +46,12 @@ class Runs:
             for step in steps(file.get("pre_tokenizer"))
         )
 
-    def encode(
-        self, library: tokenizers.Tokenizer, text: str, add_special: bool
-    ) -> memoryview | None:
+    def encode(self, library: tokenizers.Tokenizer, text: str) -> "array[int] | None":
         """None unless the text is mostly runs, and the library's ids for the rest bear them out."""
         if self._applies and len(text) > _SHORTEST_RUN:
             # Whether a text is refused is for the library to say, once it has seen all of it.
             with suppress(InvalidInput), library_errors():
-                if (ids := self._encode(library, text)) is not None:
-                    return memoryview(self._in_template(ids) if add_special else ids)
+                return self._encode(library, text)
         return None
 
     def _encode(self, library: tokenizers.Tokenizer, text: str) -> "array[int] | None":
@@ -126,13 +121,6 @@ class Runs:
             for position, digit in enumerate(string.digits, self._margin)
         }
 
-    def _in_template(self, ids: "array[int]") -> "array[int]":
-        sample, whole = tokenizers.Encoding(), array("I")
-        sample.pad(1, pad_id=_TEXT_MARK)
-        for token in self._library.post_process(sample).ids:
-            whole.extend(ids if token == _TEXT_MARK else [token])
-        return whole
-
 
 def _treats_runs_evenly(file: Json, library: tokenizers.Tokenizer) -> bool:
     added = [token.content for token in library.get_added_tokens_decoder().values()]
@@ -140,7 +128,7 @@ def _treats_runs_evenly(file: Json, library: tokenizers.Tokenizer) -> bool:
     return (
         model_type(file["model"]) == "BPE"
         and all(
-            step.get("type") in _NORMALIZERS or step == _MARKING_SPACES
+            step.get("type") in _NORMALIZERS or step == MARKING_SPACES
             for step in steps(file.get("normalizer"))
         )
         and all(step.get("type") in _PRE_TOKENIZERS for step in steps(file.get("pre_tokenizer")))

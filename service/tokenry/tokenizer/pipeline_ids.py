@@ -1,0 +1,60 @@
+"""Ids from `tokenizers`, which is given a bounded amount of text at a time."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import tokenizers
+
+from tokenry.tokenizer.counting import usable_threads
+from tokenry.tokenizer.pipeline_parts import Json
+from tokenry.tokenizer.pipeline_runs import Runs
+from tokenry.tokenizer.pipeline_slices import Slicer
+
+_BATCH = 1 << 17  # characters
+_TEXT_MARK = 2**32 - 1
+
+
+class IdFinder:
+    def __init__(self, file: Json, library: tokenizers.Tokenizer, longest_token: int) -> None:
+        self._library = library
+        self._slicer = Slicer(file, library)
+        self._runs = Runs(file, library, longest_token)
+
+    def encode(
+        self, library: tokenizers.Tokenizer, texts: Sequence[str], add_special: bool
+    ) -> list[memoryview]:
+        """`library` is the instance that parses special tokens, or the one that does not."""
+        found = [array("I") for _ in texts]
+        for batch in self._batches(texts):
+            shortcuts = [self._runs.encode(library, text) for _, text in batch]
+            others = [text for (_, text), ids in zip(batch, shortcuts, strict=True) if ids is None]
+            # Of the library's methods, only those for batches release the GIL.
+            encodings = iter(library.encode_batch_fast(others, add_special_tokens=False))
+            for (index, _), ids in zip(batch, shortcuts, strict=True):
+                found[index] += array("I", next(encodings).ids) if ids is None else ids
+        return [memoryview(self._in_template(ids) if add_special else ids) for ids in found]
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[list[tuple[int, str]]]:
+        """Slices, each with the index of its text."""
+        batch, length = [], 0
+        for index, text in enumerate(texts):
+            for part in self._slicer.slices(text):
+                batch.append((index, part))
+                length += len(part)
+                if length >= _BATCH and len(batch) >= usable_threads(0):
+                    yield batch
+                    batch, length = [], 0
+        yield batch
+
+    def _in_template(self, ids: "array[int]") -> "array[int]":
+        whole = array("I")
+        for token in self._template:
+            whole.extend(ids if token == _TEXT_MARK else [token])
+        return whole
+
+    @cached_property
+    def _template(self) -> list[int]:
+        sample = tokenizers.Encoding()
+        sample.pad(1, pad_id=_TEXT_MARK)
+        return list(self._library.post_process(sample).ids)
