@@ -8,8 +8,10 @@ import string
 import tempfile
 import time
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import cycle, product
+from multiprocessing.queues import Queue
+from multiprocessing.synchronize import Barrier
 from pathlib import Path
 from statistics import mean, median
 from typing import NamedTuple
@@ -33,6 +35,7 @@ from tokenry.tokenizer.loading import load_tokenizer
 
 SHAPES = ("one text", "a batch")
 CORE_ROUNDS = 6 * ROUNDS  # a call takes a fraction of a second, and so is easily disturbed
+CALM_ROUNDS = CORE_ROUNDS // 3
 SIZES = (1_000_000, 10_000_000)
 OTHER_ENGINE = {"BERT": "bert-base-uncased", "Mistral v1": "mistral-v1", "SmolLM2": "smollm2"}
 ALPHABETS = {
@@ -49,6 +52,12 @@ class Timing(NamedTuple):
     ids: str
 
 
+class Run(NamedTuple):
+    seconds: float
+    ids: str
+    stolen: int
+
+
 def load(folder: Path, threads: int = 0) -> Tokenizer:
     return load_tokenizer(load_document((folder / "o200k/tokenry").read_bytes()), threads=threads)
 
@@ -59,62 +68,72 @@ def timed(encode: Callable[[], list[memoryview]]) -> Timing:
     return Timing(time.perf_counter() - began, hashlib.sha256(b"".join(arrays)).hexdigest())
 
 
-def in_forks(tokenizer: Tokenizer, text: str, shape: str, *pinnings: set[int]) -> Timing:
-    """A process on each set of cores, all at once. Each inherits an empty cache."""
-    forking = multiprocessing.get_context("fork")
-    timings, ready = forking.SimpleQueue(), forking.Barrier(len(pinnings))
+def stolen_ticks() -> int:
+    """How long a virtual machine's host has kept its cores waiting."""
+    return int(Path("/proc/stat").read_text().split()[8])
 
-    def measure(cores: set[int]) -> None:
-        os.sched_setaffinity(0, cores)
-        step = CALL_CHARACTERS if shape == "a batch" else len(text)
-        texts = [text[at : at + step] for at in range(0, len(text), step)]
-        ready.wait()
-        timings.put(timed(lambda: tokenizer.encode_arrays(texts)))
 
-    children = [forking.Process(target=measure, args=(cores,)) for cores in pinnings]
+def on_cores(path: Path, shape: str, cores: set[int], ready: Barrier, runs: "Queue[Run]") -> None:
+    os.sched_setaffinity(0, cores)
+    tokenizer, text = load(path.parent, threads=len(cores)), path.read_text(encoding="utf-8")
+    step = CALL_CHARACTERS if shape == "a batch" else len(text)
+    texts = [text[at : at + step] for at in range(0, len(text), step)]
+    ready.wait()
+    before = stolen_ticks()
+    runs.put(Run(*timed(lambda: tokenizer.encode_arrays(texts)), stolen_ticks() - before))
+
+
+def in_processes(path: Path, shape: str, *pinnings: set[int]) -> Run:
+    """A fresh process on each set of cores, all at once."""
+    fresh = multiprocessing.get_context("spawn")
+    runs, ready = fresh.Queue(), fresh.Barrier(len(pinnings))
+    children = [
+        fresh.Process(target=on_cores, args=(path, shape, cores, ready, runs)) for cores in pinnings
+    ]
     for child in children:
         child.start()
     for child in children:
         child.join()
         if child.exitcode:
             raise RuntimeError("A run failed.")
-    found = [timings.get() for _ in children]
-    return Timing(mean(each.seconds for each in found), found[0].ids)
+    found = [runs.get() for _ in children]
+    return found[0]._replace(seconds=mean(each.seconds for each in found))
 
 
-def second_core(folder: Path) -> Iterator[list[str]]:
-    single, threaded = load(folder, threads=1), load(folder, threads=2)
+def second_core(path: Path, shape: str) -> list[str]:
     first, second = sorted(os.sched_getaffinity(0))[-2:]
     either = cycle((first, second))  # two virtual cores are seldom equally fast
-    for name, shape in product(TEXTS, SHAPES):
-        text = (folder / name).read_text(encoding="utf-8")
-        rounds = [
-            (
-                in_forks(single, text, shape, {next(either)}),
-                in_forks(threaded, text, shape, {first, second}),
-                in_forks(single, text, shape, {first}, {second}),
-            )
-            for _ in range(CORE_ROUNDS)
-        ]
-        require_same((run.ids for runs in rounds for run in runs), f"the ids of {name}, {shape}")
-        size = len(text.encode()) / 1e6
-        one, two, apart = (
-            size / median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
+    rounds = [
+        (
+            in_processes(path, shape, {next(either)}),
+            in_processes(path, shape, {first, second}),
+            in_processes(path, shape, {first}, {second}),
         )
-        ratios = (f"{two / one:.2f}x", f"{2 * apart / one:.2f}x")
-        yield [f"{name}, {shape}", f"{one:,.0f}", f"{two:,.0f}", *ratios]
+        for _ in range(CORE_ROUNDS)
+    ]
+    label, size = f"{path.name}, {shape}", path.stat().st_size / 1e6
+    require_same((run.ids for runs in rounds for run in runs), f"the ids of {label}")
+    columns = list(zip(*rounds, strict=True))
+    calmest = [sorted(runs, key=lambda run: run.stolen)[:CALM_ROUNDS] for runs in columns[:2]]
+    one, two, apart, calm_one, calm_two = (
+        size / median(run.seconds for run in runs) for runs in (*columns, *calmest)
+    )
+    ratios = (two / one, calm_two / calm_one, 2 * apart / one)
+    return [label, f"{one:,.0f}", f"{two:,.0f}", *(f"{ratio:.2f}x" for ratio in ratios)]
+
+
+def drawn(alphabet: str, size: int) -> str:
+    return "".join(random.Random(0).choices(alphabet, k=size // len(alphabet[0].encode())))
 
 
 def one_piece(tokenizer: Tokenizer, label: str) -> list[str]:
-    alphabet = ALPHABETS[label]
-    width = len(alphabet[0].encode())
-    texts = [("".join(random.Random(0).choices(alphabet, k=size // width))) for size in SIZES]
+    texts = [drawn(ALPHABETS[label], size) for size in SIZES]
     results = interleaved(texts, lambda text: timed(lambda: [tokenizer.encode_array(text)]).seconds)
     short, long = (median(results[text]) for text in texts)
     return [label, f"{short * 1e3:,.0f}", f"{long * 1e3:,.0f}", f"{long / short:.1f}x"]
 
 
-def on_the_other_engine(label: str) -> list[str]:
+def on_the_other_engine(label: str, texts: Iterable[str]) -> list[str]:
     path = reference(f"vocabularies/{OTHER_ENGINE[label]}/tokenizer.json")
     ours = read_vocabulary({path.name: path.read_bytes()}).tokenizer
     library = tokenizers.Tokenizer.from_file(str(path))
@@ -129,32 +148,40 @@ def on_the_other_engine(label: str) -> list[str]:
         )
         require_same((run.ids for each in results.values() for run in each), f"the ids of {label}")
         through, alone = (median(run.seconds for run in each) for each in results.values())
-        return f"{through * 1e3:,.0f} ({through / alone:.1f}x)"
+        return f"{through * 1e3:,.0f} ({alone * 1e3:,.0f})"
 
-    return [label, *(cell(character * SIZES[0]) for character in "a 1")]
+    return [label, *map(cell, texts)]
 
 
 def run(texts: Path) -> str:
     with tempfile.TemporaryDirectory() as name:
         prepare(texts, folder := Path(name))
-        by_cores, tokenizer = list(second_core(folder)), load(folder)
+        by_cores = [second_core(folder / text, shape) for text, shape in product(TEXTS, SHAPES)]
+        tokenizer = load(folder)
     by_size = [one_piece(tokenizer, label) for label in ALPHABETS]
+    millions = {
+        **{label: drawn(ALPHABETS[label], SIZES[0]) for label in ("`a`", "Spaces", "Digits")},
+        "English": (texts / "english.txt").read_text(encoding="utf-8")[: SIZES[0]],
+    }
+    by_vocabulary = [on_the_other_engine(label, millions.values()) for label in OTHER_ENGINE]
     return f"""## Long texts
 
 MB/s with o200k on {SAMPLE_BYTES / 1e6:.0f} MB in one call, as one text or as a batch of \
 {CALL_CHARACTERS:,}-character texts. Each figure
-is the median of {CORE_ROUNDS} processes, forked in turn from one that has only loaded the \
-vocabulary, and
-the ids on two cores equalled those on one. The last column is what this machine gives two processes
-that share nothing, each of which encodes the whole text on its own core.
+is the median of {CORE_ROUNDS} fresh processes, and the ids on two cores equalled those on one. \
+"Calmest" is
+the ratio over the {CALM_ROUNDS} runs of each kind in which the host took the least time from the \
+cores. The
+last column is what the machine gives two processes that share nothing, each on its own core.
 
-{table(["", "One core", "Two cores", "Ratio", "Two processes"], by_cores)}
+{table(["", "One core", "Two cores", "Ratio", "Calmest", "Two processes"], by_cores)}
 Milliseconds with o200k for a text that offers no place to cut, as the median of {ROUNDS} calls. \
 Each is
 a single piece, apart from the digits, which this split takes three at a time.
 
 {table(["", "1 MB", "10 MB", "Ratio"], by_size)}
-Milliseconds for a million of one character on the [`tokenizers` engine](formats.md#engines), and
-their ratio to the time of that library alone, as the median of {ROUNDS} calls.
+Milliseconds for one text of a million characters on the [`tokenizers` engine](formats.md#engines),
+with that library's own time in brackets. Each is the median of {ROUNDS} calls on two cores, with \
+equal ids.
 
-{table(["", "`a`", "Spaces", "Digits"], map(on_the_other_engine, OTHER_ENGINE))}"""
+{table(["", *millions], by_vocabulary)}"""

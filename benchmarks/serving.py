@@ -19,7 +19,7 @@ from typing import NamedTuple
 import httpx
 import orjson
 
-from benchmarks.harness import QUICK, ROUNDS, all_texts
+from benchmarks.harness import QUICK, ROUNDS, all_texts, reference
 from benchmarks.server import Server, answer, running_server
 from benchmarks.serving_peers import gpt2_ranks
 
@@ -122,6 +122,8 @@ def beside_work(small: Path, corpus: Path, large: str) -> str:
         before = sum(process.memory_info().rss for process in server.processes("api")[1:])
         server.upload("all", corpus)
         growth = server.peak_memory()["api"] - before
+        bert = reference("vocabularies/bert-base-uncased/tokenizer.json").read_bytes()
+        answer(server.http.post("/vocabularies/bert/import", files={"files": ("bert.json", bert)}))
         training = {"name": "trained", "corpora": ["all"], "vocab_size": 32_000}
         neighbours: dict[str, Callable[[], object]] = {
             "Nothing": lambda: time.sleep(0.1),
@@ -154,6 +156,7 @@ def large_requests(server: Server, text: str) -> dict[str, tuple[str, bytes]]:
         "`/encode` of one text": ("/encode", {"text": text}),
         "`/encode` of a batch": ("/encode", {"texts": batch}),
         "`/encode` with `details`": ("/encode", {"text": text, "details": True}),
+        "`/encode` with BERT": ("/encode", {"vocabulary": "bert", "text": text}),
         "`/chunk`": ("/chunk", {"text": text, "max_tokens": 512}),
         "`/decode`": ("/decode", {"ids": ids}),
     }
