@@ -35,7 +35,6 @@ from tokenry.tokenizer.loading import load_tokenizer
 
 SHAPES = ("one text", "a batch")
 CORE_ROUNDS = 6 * ROUNDS  # a call takes a fraction of a second, and so is easily disturbed
-CALM_ROUNDS = CORE_ROUNDS // 3
 SIZES = (1_000_000, 10_000_000)
 OTHER_ENGINE = {"BERT": "bert-base-uncased", "Mistral v1": "mistral-v1", "SmolLM2": "smollm2"}
 ALPHABETS = {
@@ -52,12 +51,6 @@ class Timing(NamedTuple):
     ids: str
 
 
-class Run(NamedTuple):
-    seconds: float
-    ids: str
-    stolen: int
-
-
 def load(folder: Path, threads: int = 0) -> Tokenizer:
     return load_tokenizer(load_document((folder / "o200k/tokenry").read_bytes()), threads=threads)
 
@@ -68,22 +61,19 @@ def timed(encode: Callable[[], list[memoryview]]) -> Timing:
     return Timing(time.perf_counter() - began, hashlib.sha256(b"".join(arrays)).hexdigest())
 
 
-def stolen_ticks() -> int:
-    """How long a virtual machine's host has kept its cores waiting."""
-    return int(Path("/proc/stat").read_text().split()[8])
-
-
-def on_cores(path: Path, shape: str, cores: set[int], ready: Barrier, runs: "Queue[Run]") -> None:
+def on_cores(
+    path: Path, shape: str, cores: set[int], ready: Barrier, runs: "Queue[Timing]"
+) -> None:
     os.sched_setaffinity(0, cores)
     tokenizer, text = load(path.parent, threads=len(cores)), path.read_text(encoding="utf-8")
     step = CALL_CHARACTERS if shape == "a batch" else len(text)
     texts = [text[at : at + step] for at in range(0, len(text), step)]
     ready.wait()
-    before = stolen_ticks()
-    runs.put(Run(*timed(lambda: tokenizer.encode_arrays(texts)), stolen_ticks() - before))
+    runs.put(timed(lambda: tokenizer.encode_arrays(texts)))
+    ready.wait()  # or the first to finish would disturb the other as it exits
 
 
-def in_processes(path: Path, shape: str, *pinnings: set[int]) -> Run:
+def in_processes(path: Path, shape: str, *pinnings: set[int]) -> Timing:
     """A fresh process on each set of cores, all at once."""
     fresh = multiprocessing.get_context("spawn")
     runs, ready = fresh.Queue(), fresh.Barrier(len(pinnings))
@@ -113,13 +103,10 @@ def second_core(path: Path, shape: str) -> list[str]:
     ]
     label, size = f"{path.name}, {shape}", path.stat().st_size / 1e6
     require_same((run.ids for runs in rounds for run in runs), f"the ids of {label}")
-    columns = list(zip(*rounds, strict=True))
-    calmest = [sorted(runs, key=lambda run: run.stolen)[:CALM_ROUNDS] for runs in columns[:2]]
-    one, two, apart, calm_one, calm_two = (
-        size / median(run.seconds for run in runs) for runs in (*columns, *calmest)
+    one, two, apart = (
+        size / median(run.seconds for run in runs) for runs in zip(*rounds, strict=True)
     )
-    ratios = (two / one, calm_two / calm_one, 2 * apart / one)
-    return [label, f"{one:,.0f}", f"{two:,.0f}", *(f"{ratio:.2f}x" for ratio in ratios)]
+    return [label, f"{one:,.0f}", f"{two:,.0f}", f"{two / one:.2f}x", f"{2 * apart / one:.2f}x"]
 
 
 def drawn(alphabet: str, size: int) -> str:
@@ -169,12 +156,10 @@ def run(texts: Path) -> str:
 MB/s with o200k on {SAMPLE_BYTES / 1e6:.0f} MB in one call, as one text or as a batch of \
 {CALL_CHARACTERS:,}-character texts. Each figure
 is the median of {CORE_ROUNDS} fresh processes, and the ids on two cores equalled those on one. \
-"Calmest" is
-the ratio over the {CALM_ROUNDS} runs of each kind in which the host took the least time from the \
-cores. The
-last column is what the machine gives two processes that share nothing, each on its own core.
+The last
+column is what the machine gives two processes that share nothing, each on its own core.
 
-{table(["", "One core", "Two cores", "Ratio", "Calmest", "Two processes"], by_cores)}
+{table(["", "One core", "Two cores", "Ratio", "Two processes"], by_cores)}
 Milliseconds with o200k for a text that offers no place to cut, as the median of {ROUNDS} calls. \
 Each is
 a single piece, apart from the digits, which this split takes three at a time.

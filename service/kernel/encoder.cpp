@@ -106,7 +106,9 @@ void Encoder::encode_prepared(std::string_view text, Buffer<Id>& ids) const {
     Lookups lookups(scanner, count, *table);
     lookups.guess();
     lookups.merge_unseen(model);
-    ids.end_at(lookups.write_ids(model, ids.room(scanner.batch().size() + Entry::kInline)));
+    size_t most = scanner.batch().size() + Entry::kInline;
+    ids.expect(most);  // one piece may be megabytes long
+    ids.end_at(lookups.write_ids(model, ids.room(most)));
   }
 }
 
