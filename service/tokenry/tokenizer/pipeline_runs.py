@@ -123,8 +123,8 @@ class Runs:
 
 
 def _treats_runs_evenly(file: Json, library: tokenizers.Tokenizer) -> bool:
-    added = [token.content for token in library.get_added_tokens_decoder().values()]
-    spellings = (*added, *(normalize(library, text) for text in added))
+    added = (token.content for token in library.get_added_tokens_decoder().values())
+    spellings = (spelling for text in added for spelling in (text, normalize(library, text)))
     return (
         model_type(file["model"]) == "BPE"
         and all(
