@@ -38,6 +38,15 @@ def test_workers_counts_http_processes(start_server):
     assert server.log().count("tokenry is serving") == 1
 
 
+@pytest.fixture
+def heeding_hang_ups():
+    """A server inherits `nohup` from whoever started the tests, and honours it."""
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, inherited)
+
+
+@pytest.mark.usefixtures("heeding_hang_ups")
 @pytest.mark.parametrize(
     ("send", "number"),
     [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGHUP)],
