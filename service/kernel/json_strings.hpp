@@ -12,7 +12,7 @@ namespace tokenry {
 struct JsonString {
   std::string_view source;  // between its quotes
   size_t length = 0;        // in code points
-  char32_t bits = 0;        // of all its code points together
+  char32_t bits = 0x7F;     // of all its code points together, and of ASCII, which is skipped
 
   // Writes `length` code points, of `width` bytes each.
   void decode(void* units, int width) const;
