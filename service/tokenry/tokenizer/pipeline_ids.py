@@ -7,12 +7,12 @@ from functools import cached_property
 import tokenizers
 
 from tokenry.tokenizer.counting import usable_threads
+from tokenry.tokenizer.pipeline_library import template_of
 from tokenry.tokenizer.pipeline_parts import Json
 from tokenry.tokenizer.pipeline_runs import Runs
 from tokenry.tokenizer.pipeline_slices import Slicer
 
 _BATCH = 1 << 17  # characters
-_TEXT_MARK = 2**32 - 1
 
 
 class IdFinder:
@@ -50,11 +50,9 @@ class IdFinder:
     def _in_template(self, ids: "array[int]") -> "array[int]":
         whole = array("I")
         for token in self._template:
-            whole.extend(ids if token == _TEXT_MARK else [token])
+            whole.extend(ids if token is None else [token])
         return whole
 
     @cached_property
-    def _template(self) -> list[int]:
-        sample = tokenizers.Encoding()
-        sample.pad(1, pad_id=_TEXT_MARK)
-        return list(self._library.post_process(sample).ids)
+    def _template(self) -> list[int | None]:
+        return template_of(self._library)

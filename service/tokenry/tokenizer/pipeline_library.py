@@ -13,6 +13,7 @@ from tokenry.tokenizer.pipeline_parts import Json, model_type, plain, steps
 # A BPE with no unknown token drops what it does not know. One whose unknown token is missing from
 # its vocabulary raises instead, and is otherwise the same.
 _ABSENT_TOKEN = "<tokenry: no such token>"
+_TEXT_MARK = 2**32 - 1
 
 
 @contextmanager
@@ -44,6 +45,13 @@ def load_library(file: Json, *, parse_special: bool) -> tokenizers.Tokenizer:
 def _untrimmed(step: Json) -> dict[str, Any]:
     """A token that holds a space spans it."""
     return {**step, "trim_offsets": False} if "trim_offsets" in step else dict(step)
+
+
+def template_of(library: tokenizers.Tokenizer) -> list[int | None]:
+    """The ids that the post-processor puts around a text, with None in the text's place."""
+    sample = tokenizers.Encoding()
+    sample.pad(1, pad_id=_TEXT_MARK)
+    return [None if token == _TEXT_MARK else token for token in library.post_process(sample).ids]
 
 
 def normalize(library: tokenizers.Tokenizer, text: str) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 import tokenizers
 
 from tokenry.tokenizer.engine import Spans
-from tokenry.tokenizer.pipeline_library import normalize, prepare
+from tokenry.tokenizer.pipeline_library import normalize, prepare, template_of
 
 
 def spans_of(library: tokenizers.Tokenizer, text: str, encoding: tokenizers.Encoding) -> Spans:
@@ -22,9 +22,7 @@ def spans_of(library: tokenizers.Tokenizer, text: str, encoding: tokenizers.Enco
 
 
 def _prefix_length(library: tokenizers.Tokenizer) -> int:
-    sample = tokenizers.Encoding()
-    sample.pad(1, pad_token="text")
-    return [*library.post_process(sample).tokens, "text"].index("text")
+    return [*template_of(library), None].index(None)
 
 
 def _close_gaps(
