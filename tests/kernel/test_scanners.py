@@ -88,9 +88,9 @@ def test_the_pattern_that_exports_carry_cuts_as_the_published_one(split):
 
 @every_split
 def test_split_digits_isolates_each_number_character_within_its_piece(split):
-    chance = random.Random(4)
+    chance, pattern = random.Random(4), regex.compile(PATTERNS[split])
+    digits_apart = regex.compile(r"\p{N}|\P{N}+")
     for _ in range(300):
         text = random_text(chance, chance.randint(0, 400))
-        whole = regex.findall(PATTERNS[split], text)
-        expected = [part for piece in whole for part in regex.findall(r"\p{N}|\P{N}+", piece)]
+        expected = [part for piece in pattern.findall(text) for part in digits_apart.findall(piece)]
         assert pieces(text, split, split_digits=True) == expected

@@ -7,7 +7,7 @@
 namespace tokenry {
 namespace {
 
-constexpr int kBlock = 32, kAhead = 1024;
+constexpr int kBlock = 32, kPrefetchAhead = 1024;
 constexpr char32_t kPlane = 0x10000;
 
 // The first plane in UTF-8, with each length in the top byte. It spares a branch per character.
@@ -35,7 +35,7 @@ char* write(const void* units, size_t length, char* __restrict out) {
   const Unit *at = static_cast<const Unit*>(units), *end = at + length;
   for (; end - at >= kBlock; at += kBlock) {
     // The processor's own prefetching stops at the end of each page.
-    const Unit* ahead = at + std::min<size_t>(kAhead, end - at - kBlock);
+    const Unit* ahead = at + std::min<size_t>(kPrefetchAhead, end - at - kBlock);
     prefetch(ahead), prefetch(ahead + kBlock / 2);
     Unit bits = 0, surrogates = 0;
 #pragma GCC unroll 1  // or it is unrolled before it can be vectorized

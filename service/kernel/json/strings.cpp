@@ -44,7 +44,7 @@ Character checked(const char* at, const char* end) {
 }
 
 template <class Unit>
-void write(std::string_view source, void* units) {
+void write_units(std::string_view source, void* units) {
   Unit* __restrict out = static_cast<Unit*>(units);
   for (const char *at = source.data(), *end = at + source.size(); at != end;) {
     for (; end - at > kStride && is_plain(at); at += kStride) out = std::copy_n(at, kStride, out);
@@ -57,7 +57,7 @@ void write(std::string_view source, void* units) {
 }  // namespace
 
 void JsonString::decode(void* units, int width) const {
-  (width == 1 ? write<u8> : width == 2 ? write<u16> : write<u32>)(source, units);
+  (width == 1 ? write_units<u8> : width == 2 ? write_units<u16> : write_units<u32>)(source, units);
 }
 
 std::optional<JsonString> measure_string(std::string_view json) {

@@ -15,7 +15,7 @@ const GraphemeClass* make_classes() {
       {"Extend", extend},
       {"Linker", linker},
       {"SpacingMark", spacing_mark},
-      {"Prepend", prepend},
+      {"Prepend", prefix_mark},
       {"Regional_Indicator", regional_indicator},
       {"Consonant", consonant},
       {"Pictographic", pictographic},
@@ -64,8 +64,8 @@ size_t grapheme_end(std::string_view text, size_t start) {
     auto [code, length] = character_at(text, at);
     GraphemeClass after = classes[code];
     bool ends_flag = before == regional_indicator && after == before && !is_flag_complete;
-    bool joins = is_extending(after) || after == spacing_mark || before == prepend || ends_flag ||
-                 continues_syllable(before, after) ||
+    bool joins = is_extending(after) || after == spacing_mark || before == prefix_mark ||
+                 ends_flag || continues_syllable(before, after) ||
                  (after == consonant && base == consonant && is_linked) ||
                  (after == pictographic && base == pictographic && before == zero_width_joiner);
     if (!joins || after == control) break;

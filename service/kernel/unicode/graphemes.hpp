@@ -12,7 +12,7 @@ enum class GraphemeClass : u8 {
   linker,
   zero_width_joiner,
   spacing_mark,
-  prepend,
+  prefix_mark,
   regional_indicator,
   pictographic,
   consonant,

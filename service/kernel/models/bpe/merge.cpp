@@ -7,13 +7,13 @@
 namespace tokenry {
 namespace {
 
-constexpr size_t kSmall = 64, kWide = 4096;
+constexpr size_t kSmallWindow = 64, kWideWindow = 4096;
 
 // Up to 64 symbols, with no allocation. Each pair is its rank above its position, so the next merge
 // is a plain minimum. Returns a bit for each position where a token is left.
 u64 merge_small(const MergeRules& rules, Id* ids, size_t size) {
   constexpr u32 kNone = kNoRank << 8;
-  u32 pairs[kSmall];
+  u32 pairs[kSmallWindow];
   auto pair = [&](u32 left, u32 right) { return rules.rank(ids[left], ids[right]) << 8 | left; };
   for (u32 at = 0; at + 1 < size; ++at) pairs[at] = pair(at, at + 1);
   pairs[size - 1] = kNone;
@@ -81,7 +81,7 @@ class Window {
     if (std::ranges::equal(symbols, last_)) return merged_;
     last_ = symbols;
     merged_.assign(symbols.begin(), symbols.end());
-    if (merged_.size() > kSmall) {
+    if (merged_.size() > kSmallWindow) {
       merge_by_heap(rules, merged_);
     } else {
       u64 alive = merge_small(rules, merged_.data(), merged_.size());
@@ -107,7 +107,7 @@ struct Placed {
 // further back. Gives no tokens if that fails too.
 std::vector<Placed> merge_by_windows(const MergeRules& rules, std::span<const Id> symbols) {
   std::vector<Placed> placed{{kNoId, 0}};
-  Window small(kSmall), wide(kWide);
+  Window small(kSmallWindow), wide(kWideWindow);
   for (Window* window = &small;;) {
     auto [expected, start] = placed.back();
     std::span<const Id> merged = window->over(rules, symbols.subspan(start));
@@ -128,7 +128,9 @@ std::vector<Placed> merge_by_windows(const MergeRules& rules, std::span<const Id
       return {};
     } else {
       // Less than a wide window gains, so the whole is linear.
-      while (placed.size() > 1 && start - placed.end()[-2].start < kWide / 8) placed.pop_back();
+      while (placed.size() > 1 && start - placed.end()[-2].start < kWideWindow / 8) {
+        placed.pop_back();
+      }
     }
   }
 }
@@ -147,7 +149,7 @@ size_t merge_long(const MergeRules& rules, std::span<Id> symbols) {
 
 size_t merge(const MergeRules& rules, std::span<Id> symbols) {
   if (symbols.size() < 2 || rules.empty()) return symbols.size();
-  if (symbols.size() > kSmall) return merge_long(rules, symbols);
+  if (symbols.size() > kSmallWindow) return merge_long(rules, symbols);
   size_t count = 0;
   for (u64 alive = merge_small(rules, symbols.data(), symbols.size()); alive; alive &= alive - 1) {
     symbols[count++] = symbols[std::countr_zero(alive)];

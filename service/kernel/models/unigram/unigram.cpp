@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kUnknownPenalty = 10;
 constexpr float kLargestSum = 100'000;  // `sentencepiece` starts again from 0 beyond this
-constexpr size_t kBlock = 1024;         // bytes; also the longest token
+constexpr size_t kBlockBytes = 1024;    // also the longest token
 
 template <class Score>
 class Unigram final : public Model {
@@ -33,7 +33,7 @@ class Unigram final : public Model {
       widths_.push_back(u32(tokens[id].size()));
       longest_ = std::max(longest_, tokens[id].size());
     }
-    if (longest_ > kBlock) throw Unsupported("a Unigram token of more than 1,024 bytes");
+    if (longest_ > kBlockBytes) throw Unsupported("a Unigram token of more than 1,024 bytes");
     forget_widths(unknowns);
   }
 
@@ -82,8 +82,7 @@ class Unigram final : public Model {
   };
 
   void tokenize(std::string_view piece, auto&& visit) const {
-    join_unknowns(
-        piece, [&](auto&& found) { search_in_blocks(piece, found); }, visit);
+    join_unknowns(piece, [&](auto&& found) { search_in_blocks(piece, found); }, visit);
   }
 
   // Joins neighbouring unknown characters, and spells them in bytes if it can.
@@ -118,9 +117,9 @@ class Unigram final : public Model {
     start_path(path, 0);
     size_t base = 0;
     for (size_t at = 0, next; at < piece.size(); at = next) {
-      std::string_view text = piece.substr(at, kBlock + longest_ + 4);
+      std::string_view text = piece.substr(at, kBlockBytes + longest_ + 4);
       lattice.clear();
-      next = at + lattice.add(text, std::min(kBlock, text.size()));
+      next = at + lattice.add(text, std::min(kBlockBytes, text.size()));
       find_edges(lattice);
       std::span<const Lattice::Edge> edges = lattice.all_edges();
       size_t reach = base + path.size() - 1, first = 0;

@@ -108,7 +108,7 @@ class Precompiled final : public NormalizerStep {
     u8 found = kKnown | (map_.shortest(text).length ? kMapped : 0);
     bool is_plain =
         kind == other || kind == consonant || kind == open_syllable || kind == closed_syllable;
-    if (code == '\r' || (kind >= extend && kind <= prepend)) {
+    if (code == '\r' || (kind >= extend && kind <= prefix_mark)) {
       found |= kJoins;
     } else if (is_plain || kind == control) {
       found |= kStartsCluster;

@@ -8,14 +8,14 @@
 namespace tokenry {
 namespace {
 
-using Entry = CharacterClasses::Entry;
-
 constexpr size_t kMostClasses = 250;
 constexpr u32 kContinuations = 64, kFirstContinuation = 0x80;
 
 // Builds the table as a tree with a level for each byte. Equal subtrees are stored once.
 class TableBuilder {
  public:
+  using Entry = CharacterClasses::Entry;
+
   // The code points from `starts[i]` up to the next start have the class `kinds[i]`.
   TableBuilder(std::span<const char32_t> starts, std::span<const u8> kinds)
       : starts_(starts), kinds_(kinds), table_(256) {}

@@ -17,7 +17,7 @@ using Classes = CharacterClasses;
 
 // A symbol is an ASCII byte, or kWide plus a class.
 constexpr size_t kSymbols = 256, kWide = 0x80, kMostStates = 256, kShuffled = 16;
-constexpr size_t kLanes = 4, kLane = Stream::kWindow / kLanes, kLookBack = 5;
+constexpr size_t kLaneCount = 4, kLane = Stream::kWindow / kLaneCount, kLookBack = 5;
 // A shuffle ignores these three bits of its index, so a state can carry them.
 constexpr u8 kCut = 0x10, kMatch = 0x20, kEarlier = 0x40;
 constexpr u8 kFailed = kMatch;  // without kCut
@@ -163,8 +163,8 @@ void Stream::run(const u8* symbols, size_t count, u8& state, u8* flags) const {
 
   // Each load waits for the one before, so the window's quarters run side by side. A state seldom
   // depends on more than the last few bytes. Where that guess was wrong, the quarter runs again.
-  u32 guesses[kLanes] = {u32(state) << 8}, latest[kLanes];
-  for (size_t lane = 1; lane < kLanes; ++lane) {
+  u32 guesses[kLaneCount] = {u32(state) << 8}, latest[kLaneCount];
+  for (size_t lane = 1; lane < kLaneCount; ++lane) {
     for (size_t back = kLookBack; back; --back)
       guesses[lane] = step(guesses[lane], lane * kLane - back);
   }
@@ -172,17 +172,17 @@ void Stream::run(const u8* symbols, size_t count, u8& state, u8* flags) const {
 #pragma GCC unroll 4
   for (size_t i = 0; i < kLane; ++i) {
 #pragma GCC unroll 4
-    for (size_t lane = 0; lane < kLanes; ++lane) {
+    for (size_t lane = 0; lane < kLaneCount; ++lane) {
       flags[lane * kLane + i] = u8(latest[lane] = step(latest[lane], lane * kLane + i));
     }
   }
 #pragma GCC unroll 4
-  for (size_t lane = 1; lane < kLanes; ++lane) {
+  for (size_t lane = 1; lane < kLaneCount; ++lane) {
     if ((guesses[lane] ^ latest[lane - 1]) >> 8 && lane * kLane < count) [[unlikely]] {
       latest[lane] = run_from(latest[lane - 1], lane * kLane, (lane + 1) * kLane);
     }
   }
-  state = u8(latest[kLanes - 1] >> 8);
+  state = u8(latest[kLaneCount - 1] >> 8);
 }
 
 }  // namespace tokenry
