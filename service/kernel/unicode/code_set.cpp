@@ -17,12 +17,17 @@ const Property kProperties[] = {
 };
 
 CodeSet combine(const CodeSet& left, const CodeSet& right, auto&& keeps) {
-  std::vector<char32_t> all;
-  std::ranges::set_union(left.bounds, right.bounds, std::back_inserter(all));
+  auto bound = [](const CodeSet& set, size_t i) -> char32_t {
+    return i < set.bounds.size() ? set.bounds[i] : UINT32_MAX;
+  };
   CodeSet combined;
-  for (char32_t code : all) {
+  // A set has the code points after an odd number of its bounds.
+  for (size_t i = 0, j = 0; i < left.bounds.size() || j < right.bounds.size();) {
+    char32_t code = std::min(bound(left, i), bound(right, j));
+    i += bound(left, i) == code;
+    j += bound(right, j) == code;
     bool is_open = combined.bounds.size() % 2;
-    if (keeps(left.has(code), right.has(code)) != is_open) combined.bounds.push_back(code);
+    if (keeps(i % 2 == 1, j % 2 == 1) != is_open) combined.bounds.push_back(code);
   }
   return combined;
 }

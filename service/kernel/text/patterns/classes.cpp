@@ -1,7 +1,8 @@
 #include "text/patterns/classes.hpp"
 
-#include <array>
 #include <map>
+#include <string>
+#include <unordered_map>
 
 #include "base/errors.hpp"
 
@@ -23,7 +24,9 @@ class TableBuilder {
   std::vector<Entry> build() {
     for (u32 byte = 0; byte < 256; ++byte) {
       int following = byte < 0xC0 ? 0 : byte < 0xE0 ? 1 : byte < 0xF0 ? 2 : 3;
-      Entry entry = subtree(following ? byte & (0x3F >> following) : byte, following);
+      char32_t bits = following ? byte & (0x3F >> following) : byte;
+      next_start_ = std::ranges::upper_bound(starts_, bits << 6 * following) - starts_.begin();
+      Entry entry = subtree(bits, following);
       table_[byte] = entry;
     }
     table_.resize(table_.size() + kContinuations);  // bytes that are not UTF-8 index this far
@@ -33,19 +36,19 @@ class TableBuilder {
  private:
   Entry subtree(char32_t bits, int following) {
     char32_t first = bits << 6 * following, end = (bits + 1) << 6 * following;
-    auto next_start = std::ranges::upper_bound(starts_, first);
-    if (!following) return {0, kinds_[next_start - starts_.begin() - 1]};
-    bool is_uniform = next_start == starts_.end() || *next_start >= end;
-    std::array<u32, kContinuations> children;
-    Entry child{};
-    for (u32 low = 0; low < kContinuations; ++low) {
-      if (!low || !is_uniform) child = subtree(bits << 6 | low, following - 1);
-      children[low] = child.next << 8 | child.kind;
+    while (next_start_ < starts_.size() && starts_[next_start_] <= first) ++next_start_;
+    if (!following) return {0, kinds_[next_start_ - 1]};
+    bool is_uniform = next_start_ == starts_.size() || starts_[next_start_] >= end;
+    std::u32string children;  // a uniform subtree lists only its first
+    for (u32 low = 0; low < (is_uniform ? 1 : kContinuations); ++low) {
+      Entry child = subtree(bits << 6 | low, following - 1);
+      children.push_back(child.next << 8 | child.kind);
     }
     auto [found, is_new] = offsets_.try_emplace(children, table_.size() - kFirstContinuation);
     if (found->second > 0xFFFF) throw Unsupported("so many character classes");
     for (size_t low = 0; is_new && low < kContinuations; ++low) {
-      table_.push_back({u16(children[low] >> 8), u8(children[low])});
+      char32_t child = children[is_uniform ? 0 : low];
+      table_.push_back({u16(child >> 8), u8(child)});
     }
     return {u16(found->second), CharacterClasses::kUnfinished};
   }
@@ -53,7 +56,8 @@ class TableBuilder {
   std::span<const char32_t> starts_;
   std::span<const u8> kinds_;
   std::vector<Entry> table_;
-  std::map<std::array<u32, kContinuations>, size_t> offsets_;
+  size_t next_start_ = 0;  // the first of `starts_` after the current subtree's first code point
+  std::unordered_map<std::u32string, size_t> offsets_;
 };
 
 }  // namespace
