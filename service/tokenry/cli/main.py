@@ -1,6 +1,7 @@
 """The root of the command line. A command's module is imported only when it is needed."""
 
 import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -61,6 +62,9 @@ class Root(click.Group):
                 formatter.write_dl([(name, _load(name).get_short_help_str(80)) for name in names])
 
     def make_context(self, *arguments: Any, **options: Any) -> click.Context:
+        # NumPy would start a thread for each core, and each spins for a while. No matrix here is
+        # large enough to need them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         with _failing_in_one_line():
             return super().make_context(*arguments, **options)
 

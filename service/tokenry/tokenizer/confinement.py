@@ -69,7 +69,7 @@ def start_child(module: str) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env=environment | {"TOKENIZERS_PARALLELISM": "false"},
+        env=environment | {"TOKENIZERS_PARALLELISM": "false", "OPENBLAS_NUM_THREADS": "1"},
         start_new_session=True,
     )
 
