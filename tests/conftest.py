@@ -1,6 +1,10 @@
+import gc
 import signal
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from tokenry.garbage import making_lasting_objects
 
 pytest_plugins = [
     "support.selection",
@@ -18,3 +22,11 @@ settings.load_profile("seeded")
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Vocabularies are millions of objects, and the default of 700 would visit them all the time.
+    gc.set_threshold(100_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with making_lasting_objects():
+        return (yield)

@@ -1,12 +1,11 @@
-import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
-from playwright.sync_api import sync_playwright
 
+from support.browser import chromium_tab
 from tokenry.api.app import create_flask, route_name
 
 COMMITTED = Path(__file__).parents[2] / "openapi.yaml"
@@ -29,8 +28,8 @@ def operations(document):
 
 @pytest.fixture
 def page():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with chromium_tab() as tab:
+        yield tab
 
 
 def test_the_committed_document_is_what_the_server_serves(server, document):

@@ -23,7 +23,7 @@ from tokenry_workers.work import Work
 
 pytestmark = pytest.mark.slow
 
-on_sqlite = pytest.mark.parametrize("unmigrated", ["sqlite"], indirect=True)
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 # One document is longer than several shards.
 DOCUMENTS = [*sample_documents(20), "", "low lower " * 300, *sample_documents(10)]

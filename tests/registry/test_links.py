@@ -19,7 +19,7 @@ from tokenry_workers.work import Work
 
 pytestmark = pytest.mark.slow
 
-on_sqlite = pytest.mark.parametrize("unmigrated", ["sqlite"], indirect=True)
+on_sqlite = pytest.mark.parametrize("database", ["sqlite"])
 
 RECORDS = [
     {"text": text, "language": ("en", "ja", None)[number // 3 % 3]}

@@ -6,7 +6,6 @@ from registry.test_shards import awkward_documents
 from support.registry import ledger_of, refused, store, train
 from support.texts import invented_text
 from tokenry.intake import read_inline_parallel
-from tokenry.settings import Settings
 from tokenry.tokenizer.formats.packed import pack
 from tokenry.tokenizer.training.options import resolve_options
 from tokenry.tokenizer.training.trainer import train_documents
@@ -15,9 +14,9 @@ PAIRS = {"split": "words", "min_pair_count": 1}
 
 
 @pytest.fixture
-def unmigrated(tmp_path):
+def database():
     """Nothing here depends on the database, so SQLite is enough."""
-    return Settings(data_dir=tmp_path / "data")
+    return "sqlite"
 
 
 def pair_counts(registry, version):

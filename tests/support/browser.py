@@ -15,7 +15,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @contextmanager
 def chromium_tab():
-    chromium = program("chromium")
+    # The build without a window is the same engine, and takes a quarter less time.
+    chromium = program("chromium-headless-shell", "chromium")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.set_default_timeout(PATIENCE * 1000)

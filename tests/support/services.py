@@ -19,17 +19,18 @@ from support.processes import Process, free_port
 from support.selection import skip_if_quick
 
 
-def program(name):
-    """Find a program, also where Debian keeps PostgreSQL's off the PATH, or skip the test."""
+def program(*names):
+    """Find the first of these, also where Debian keeps PostgreSQL's programs, or skip the test."""
     skip_if_quick()
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     path = os.pathsep.join([*map(str, debian), os.environ.get("PATH", "")])
-    return shutil.which(name, path=path) or pytest.skip(f"need the program {name} (install it)")
+    found = next(filter(None, (shutil.which(name, path=path) for name in names)), None)
+    return found or pytest.skip(f"need the program {names[-1]} (install it)")
 
 
 @contextmanager
-def fresh_database(server_url):
-    """Create an empty database on the server that `server_url` names, and drop it afterwards."""
+def fresh_database(server_url, template_url=None):
+    """Create a database on that server, empty or as a copy of another, and drop it afterwards."""
     url = make_url(server_url).set(drivername="postgresql")
     name = f"tokenry_test_{uuid.uuid4().hex}"
 
@@ -37,7 +38,8 @@ def fresh_database(server_url):
         with psycopg.connect(url.render_as_string(hide_password=False), autocommit=True) as admin:
             admin.execute(statement)
 
-    execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE template0")
+    template = make_url(template_url).database if template_url else "template0"
+    execute(f"CREATE DATABASE {name} ENCODING 'UTF8' TEMPLATE {template}")
     try:
         yield url.set(database=name).render_as_string(hide_password=False)
     finally:
