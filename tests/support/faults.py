@@ -35,8 +35,10 @@ def wait_for_worker(process, starts=1):
 def freeze_when(server, condition, what):
     """Run the server's worker in short steps, and leave it frozen once `condition()` holds."""
 
+    processes = server.processes("worker")
+
     def step():
-        processes = server.processes("worker")
+        nonlocal processes
         thaw(processes)
         time.sleep(STEP_SECONDS)
         processes = server.processes("worker")
