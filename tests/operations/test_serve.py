@@ -75,7 +75,8 @@ def test_nothing_outlives_a_killed_supervisor(start_server):
 
 
 def test_a_dead_child_is_restarted_and_leaves_no_orphan(start_server):
-    server = start_server()
+    # The client's idle connection must not keep an orphan for all of this time.
+    server = start_server(drain_seconds=3600)
     reference = server.train("before", DOCUMENTS)
     ids = server.encode(reference, "lowest")
     api, worker = server.processes("api"), server.processes("worker")

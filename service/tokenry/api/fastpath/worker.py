@@ -64,6 +64,14 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         sys.setswitchinterval(_SWITCH_SECONDS)
         super().run()
 
+    def is_parent_alive(self) -> bool:
+        """Without its parent, stop as on SIGTERM. gunicorn would go on taking requests on open
+        connections, and then cut them off."""
+        if super().is_parent_alive():
+            return True
+        self.alive: bool = False
+        return False
+
     def accept(self, listener: socket.socket) -> None:
         try:
             super().accept(listener)
