@@ -34,6 +34,15 @@ def scaled_settings(folder):
 
 
 @contextmanager
+def stack_settings(kind, folder):
+    if kind == "embedded":
+        yield {"data_dir": folder / "data"}
+    else:
+        with scaled_settings(folder) as settings:
+            yield settings
+
+
+@contextmanager
 def running(request, folder, **settings):
     server = Server(folder, request.getfixturevalue("published_paths"), **settings)
     try:
@@ -74,12 +83,8 @@ def start_server(request, tmp_path_factory):
 @pytest.fixture(params=STACKS)
 def stack(request, tmp_path_factory):
     """The settings of a fresh stack of each kind, for `start_server(**stack)`."""
-    folder = tmp_path_factory.mktemp(request.param)
-    if request.param == "embedded":
-        yield {"data_dir": folder / "data"}
-    else:
-        with scaled_settings(folder) as settings:
-            yield settings
+    with stack_settings(request.param, tmp_path_factory.mktemp(request.param)) as settings:
+        yield settings
 
 
 @pytest.fixture
