@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -20,13 +21,16 @@ CLASSES = [rf"\p{{{name}}}" for name in ("Lu", "Lt", "Ll", "Lm", "Lo", "M", "N")
 CLASSES += [r"\s", *(f"(?i:{letter})" for letter in "strevmld")]
 CONTEXT = "x a{0}B{0}b {0}{0}'s '{0}l'r{0}1{0}23!{0}\n{0}  {0}\r\n/A{0}x\t."
 
-every_scanner = pytest.mark.parametrize("widest", _kernel.Vectors)
 every_split = pytest.mark.parametrize("split", PATTERNS)
 
 
+@cache
+def splitter_for(split, widest, **preparation):
+    return Splitter(Preparation(split, **preparation), widest=widest).kernel
+
+
 def pieces(text, split, *, widest=_kernel.Vectors.avx512, **preparation):
-    splitter = Splitter(Preparation(split, **preparation), widest=widest)
-    return [piece for piece, *_ in splitter.kernel.pieces(text, False)]
+    return [piece[0] for piece in splitter_for(split, widest, **preparation).pieces(text, False)]
 
 
 @pytest.fixture(scope="module")
@@ -70,13 +74,14 @@ def test_short_texts_are_cut_as_tiktoken_cuts_them(split):
 
 
 @every_split
-@every_scanner
-def test_long_texts_are_cut_as_the_pattern_cuts_them(split, widest, pytestconfig):
+def test_long_texts_are_cut_as_the_pattern_cuts_them(split, pytestconfig):
     chance, pattern = random.Random(2), regex.compile(PATTERNS[split])
     for _ in range(50_000 if pytestconfig.getoption("--sweep") else 1500):
         length = chance.randint(30, 400)
         text = random_text(chance, length, ASCII_PARTS) + random_text(chance, length)
-        assert pieces(text, split, widest=widest) == pattern.findall(text), repr(text)
+        expected = pattern.findall(text, concurrent=False)
+        for widest in _kernel.Vectors:
+            assert pieces(text, split, widest=widest) == expected, (widest, text)
 
 
 @every_split
