@@ -6,6 +6,12 @@ from support.stack import running
 ADMIN_KEY = "the-first-key-of-this-test-server"
 
 
+def pytest_itemcollected(item):
+    # Under pytest 9.2, schemathesis puts the operation in a test's name but not in its id.
+    if item.path.name == "test_schemathesis.py":
+        item._id = item.id.with_params(item.name.partition("[")[2].removesuffix("]"))
+
+
 @pytest.fixture(scope="session")
 def lower(any_server):
     """Ids 256 and 257 are "lo" and "low", and 258 and 259 are <s> and </s>."""

@@ -64,6 +64,10 @@ def pytest_collection_modifyitems(config, items):
     list_file = config.getoption("--only-listed")
     listed = set(list_file.read_text().splitlines()) if list_file else None
 
+    # Of several tests with one id, xdist would run only one, and say nothing.
+    if shared := [name for name, count in Counter(i.nodeid for i in items).items() if count > 1]:
+        raise pytest.UsageError(f"Several tests share each of these ids: {shared}")
+
     wanted, deselected = [], []
     for item in items:
         is_listed = listed is None or item.nodeid in listed
