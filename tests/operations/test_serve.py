@@ -6,8 +6,10 @@ import signal
 import stat
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import pytest
 
 from support.processes import eventually, is_alive
@@ -75,7 +77,7 @@ def test_nothing_outlives_a_killed_supervisor(start_server):
 
 
 def test_a_dead_child_is_restarted_and_leaves_no_orphan(start_server):
-    # The client's idle connection must not keep an orphan for all of this time.
+    # A client that keeps using its connection must not keep an orphan for all of this time.
     server = start_server(drain_seconds=3600)
     reference = server.train("before", DOCUMENTS)
     ids = server.encode(reference, "lowest")
@@ -84,7 +86,12 @@ def test_a_dead_child_is_restarted_and_leaves_no_orphan(start_server):
     api[0].kill()
     worker[0].kill()
 
-    eventually(lambda: not any(map(is_alive, api + worker)), "the orphans to end")
+    def have_ended():
+        with suppress(httpx.TransportError):  # the orphan may close just as the request is sent
+            server.get("/healthz")
+        return not any(map(is_alive, api + worker))
+
+    eventually(have_ended, "the orphans to end")
     assert server.encode(server.train("after", DOCUMENTS), "lowest") == ids
 
 
