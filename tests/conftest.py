@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 def pytest_configure():
     # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    # Vocabularies are millions of objects, and the default of 700 would visit them all the time.
+    # Collect garbage less often: a loaded vocabulary is millions of objects, so each pass is slow.
     gc.set_threshold(100_000)
 
 

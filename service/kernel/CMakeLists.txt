@@ -42,6 +42,7 @@ endif()
 if(SKBUILD_STATE STREQUAL "editable")
   # An edit recompiles only its own file, and the linker optimizes across the core's files.
   set_target_properties(core _kernel PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+  # That optimization is repeated after every edit, so the bindings stay out of it.
   set_source_files_properties(${bindings} PROPERTIES COMPILE_OPTIONS -fno-lto)
 else()
   compile_as_one_file(core _kernel)

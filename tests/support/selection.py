@@ -17,7 +17,7 @@ NOT_QUICK = (
     "storage",
 )
 # These wait a lot. If they came last, one process would still be waiting when the others are done.
-FIRST = ("faults", "storage", "console", "operations")
+RUN_FIRST = ("faults", "storage", "console", "operations")
 TESTS = Path(__file__).parents[1]
 
 _run = SimpleNamespace(is_quick=False, test_needs_a_variable=False)
@@ -74,12 +74,12 @@ def pytest_collection_modifyitems(config, items):
         is_unwanted = any(marker.name in unwanted_markers for marker in item.iter_markers())
         (wanted if is_listed and not is_unwanted else deselected).append(item)
     config.hook.pytest_deselected(items=deselected)
-    items[:] = sorted(wanted, key=_turn)
+    items[:] = sorted(wanted, key=_run_order)
 
 
-def _turn(item):
+def _run_order(item):
     folder = item.path.relative_to(TESTS).parts[0]
-    return FIRST.index(folder) if folder in FIRST else len(FIRST)
+    return RUN_FIRST.index(folder) if folder in RUN_FIRST else len(RUN_FIRST)
 
 
 @pytest.hookimpl(wrapper=True)

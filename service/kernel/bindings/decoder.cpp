@@ -7,7 +7,7 @@ namespace tokenry {
 namespace {
 
 using StepTuples = std::vector<std::tuple<DecodeStep::Kind, std::string, std::string, size_t>>;
-using DecoderTuples = std::vector<std::tuple<Id, std::string, bool>>;
+using AddedTokenTuples = std::vector<std::tuple<Id, std::string, bool>>;
 
 std::vector<DecodeStep> steps_of(const StepTuples& tuples) {
   std::vector<DecodeStep> steps;
@@ -41,7 +41,7 @@ void bind_decoder(nb::module_& module) {
   nb::class_<Decoder>(module, "Decoder")
       .def(
           "__init__",
-          [](Decoder* self, const TokensHandle& tokens, const DecoderTuples& tuples,
+          [](Decoder* self, const TokensHandle& tokens, const AddedTokenTuples& tuples,
              const StepTuples& steps, const std::optional<StepTuples>& first_steps,
              bool first_until_text, std::string stripped, size_t stripped_count,
              bool added_verbatim) {

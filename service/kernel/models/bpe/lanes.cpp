@@ -6,7 +6,7 @@ namespace tokenry {
 namespace {
 
 constexpr u32 kNone = kNoRank << 8;
-constexpr u32 kPairsCompared = 16;  // at once
+constexpr u32 kPairsPerBlock = 16;  // pairs compared at once
 
 void merge_all(const MergeRules& rules, std::span<Lane> lanes) {
   Lane* active[kLanes];
@@ -58,10 +58,10 @@ void Lane::rank_all(const MergeRules& rules) {
 
 bool Lane::find_best() {
   u32 best = kNone;
-  for (u32 block = 0; block < size_; block += kPairsCompared) {
+  for (u32 block = 0; block < size_; block += kPairsPerBlock) {
     const u32* pairs = pairs_ + block;
 #pragma GCC unroll 1
-    for (u32 at = 0; at < kPairsCompared; ++at) best = std::min(best, pairs[at]);
+    for (u32 at = 0; at < kPairsPerBlock; ++at) best = std::min(best, pairs[at]);
   }
   return (best_ = best) < kNone;
 }
