@@ -29,13 +29,13 @@ from tokenizers.decoders import DecodeStream
 
 from benchmarks.build_texts import texts_under
 from benchmarks.harness import QUICK, interleaved, reference, require_same, table
-from tests.tokenizer.cutting import audit
-from tokenry.tokenizer.cutting.chunking import Chunker
-from tokenry.tokenizer.cutting.languages import LANGUAGES, structure_of
-from tokenry.tokenizer.cutting.truncating import truncate
+from tests.chunking import audit
+from tokenry.chunking.chunking import Chunker
+from tokenry.chunking.languages import LANGUAGES, structure_of
+from tokenry.chunking.truncating import truncate
+from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.formats.importing import read_vocabulary
 from tokenry.tokenizer.generation.streaming import StreamDecoder
 
 MAX_TOKENS, OVERLAP = 256, 32

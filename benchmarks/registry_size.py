@@ -11,12 +11,12 @@ from sqlalchemy import insert
 
 from benchmarks.harness import table
 from tokenry.errors import NotFound
+from tokenry.formats.packed import pack
 from tokenry.registry import Registry
 from tokenry.registry.database.models import Version, VocabularyName
 from tokenry.registry.database.schema import migrate
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.formats.packed import pack
 from tokenry.tokenizer.vocabulary.definition import Preparation, Table, Vocabulary
 
 SIZES = (100, 10_000)

@@ -10,6 +10,7 @@ pytest_plugins = [
     "support.selection",
     "support.reference",
     "support.stack",
+    "support.templates",
     "support.vocabularies",
 ]
 

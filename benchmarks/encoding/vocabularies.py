@@ -7,8 +7,8 @@ from pathlib import Path
 from huggingface_hub import hf_hub_download
 
 from benchmarks.harness import reference
-from tokenry.tokenizer.formats.exporting import export
-from tokenry.tokenizer.formats.importing import read_vocabulary
+from tokenry.formats.exporting import export
+from tokenry.formats.importing import read_vocabulary
 
 IN_REFERENCE_DATA = {
     "GPT-2": "tiktoken/r50k_base.tiktoken",

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 from benchmarks.harness import in_fresh_process, reference, table
 from benchmarks.requests.cassettes import recordings
 from benchmarks.server import Server, answer, running_server
-from tokenry.tokenizer.chat.conversation import Conversation, Message, texts_of
-from tokenry.tokenizer.chat.readers import FORMATS, read_request
+from tokenry.chat.conversation import Conversation, Message, texts_of
+from tokenry.models.readers import FORMATS, read_request
 
 VOCABULARIES = {
     "o200k": "tiktoken/o200k_base.tiktoken",

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from tokenry.tokenizer.chat.readers.guessing import guess_format
+from tokenry.models.readers.guessing import guess_format
 
 # Only the providers' own servers. Gateways count in their own ways.
 ROUTES = {

@@ -28,8 +28,8 @@ from benchmarks.serving.inputs import (
     one_file,
     usage_log,
 )
+from tokenry.formats.common.files import max_json_values
 from tokenry.settings import KIB
-from tokenry.tokenizer.formats.common.files import max_json_values
 
 Make = Callable[[], Any]  # bodies are made one at a time, since together they take gigabytes
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from formats.gguf_files import bpe_gguf
 from support.processes import PATIENCE, TOKENRY, environment
-from tokenizer.formats.gguf_files import bpe_gguf
 from tokenizer.samples import byte_level_json
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tokenry.tokenizer.chat.readers.guessing import guess_format
+from tokenry.models.readers.guessing import guess_format
 
 CHAT = [{"role": role, "content": "low"} for role in ("user", "assistant", "user")]
 

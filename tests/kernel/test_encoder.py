@@ -14,9 +14,9 @@ from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import ids_as_json
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.engines.native.tokenizer import recover_merges
-from tokenry.tokenizer.training.options import TrainingOptions
-from tokenry.tokenizer.training.trainer import train_documents
 from tokenry.tokenizer.vocabulary.definition import AddedToken, Preparation, Table, Vocabulary
+from tokenry.training.options import TrainingOptions
+from tokenry.training.trainer import train_documents
 
 # Characters that share leading and trailing bytes, so that merges compete across them.
 ALPHABETS = ["ab", "abc ", "éè©ж", "語誌言あ¢", "aéあ😀", "कखि्"]

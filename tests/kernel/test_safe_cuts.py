@@ -7,12 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from kernel.patterns import ASCII_PARTS, OTHER_PARTS, PATTERNS, random_text
-from tokenizer.training.naive import pieces_of
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.native.splitter import Splitter
-from tokenry.tokenizer.training.counting import PieceCounter
 from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS, AddedToken, Preparation
+from tokenry.training.counting import PieceCounter
+from training.naive import pieces_of
 
 SPECIALS = ["<s>", "a a", "a a.", ". Z"]
 

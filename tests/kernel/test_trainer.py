@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from kernel.patterns import ASCII_PARTS, OTHER_PARTS
 from support.texts import invented_text
 from tokenizer.samples import library_of
-from tokenizer.training import naive
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.training.options import TrainingOptions, resolve_options
-from tokenry.tokenizer.training.trainer import Training, train_documents
 from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS, SPLIT_PATTERNS, Pipeline
+from tokenry.training.options import TrainingOptions, resolve_options
+from tokenry.training.trainer import Training, train_documents
+from training import naive
 
 pytestmark = pytest.mark.slow
 

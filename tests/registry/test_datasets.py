@@ -14,9 +14,9 @@ from support.datasets import (
     submit_dataset,
 )
 from support.registry import count_rows, finish, let_leases_run_out, refused, store, train
+from tokenry.object_store.local import LocalFiles
 from tokenry.registry.database.models import Blob, BlobPart, Dataset, DatasetFile, Task
 from tokenry.registry.datasets.files import DatasetFiles
-from tokenry.storage.local import LocalFiles
 from tokenry_workers.jobs import datasets
 from tokenry_workers.steps import STEPS, run_queued
 from tokenry_workers.work import Work

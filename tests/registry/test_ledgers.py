@@ -1,6 +1,6 @@
 from support.registry import add_version, every_page, refused, train
 from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
-from tokenry.tokenizer.training.ledger import LedgerRow
+from tokenry.training.ledger import LedgerRow
 
 LOW = ["low low low lower lower newest newest widest"]
 

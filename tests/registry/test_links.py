@@ -11,9 +11,9 @@ import pytest
 from intake.reading import json_lines, parquet, start, tarred, zipped
 from support.datasets import link, make_dataset, sample_documents, submit_dataset
 from support.registry import count_rows, finish, refused, train
+from tokenry.object_store import checked_file
 from tokenry.registry.database.models import CorpusRow, DocumentHashes, LinkedFile, Task
 from tokenry.registry.jobs.store import Plan
-from tokenry.storage import checked_file
 from tokenry_workers.jobs import linking
 from tokenry_workers.work import Work
 

@@ -5,8 +5,8 @@ import pytest
 from support.registry import count_rows, finish, ledger_of, let_leases_run_out, store, train
 from tokenry.intake import read_inline_parallel
 from tokenry.registry.database.models import Blob, Task
-from tokenry.tokenizer.training.options import resolve_options
-from tokenry.tokenizer.training.trainer import train_documents
+from tokenry.training.options import resolve_options
+from tokenry.training.trainer import train_documents
 from tokenry_workers.jobs import training
 from tokenry_workers.work import Work
 

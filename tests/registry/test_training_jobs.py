@@ -7,8 +7,8 @@ from tokenry.intake import read_inline_parallel
 from tokenry.registry.corpora.overlap import Overlap
 from tokenry.registry.corpora.reclaiming import reclaim
 from tokenry.registry.database.models import Corpus, DocumentHashes, Job
-from tokenry.tokenizer.training.options import resolve_options
-from tokenry.tokenizer.training.trainer import train_documents
+from tokenry.training.options import resolve_options
+from tokenry.training.trainer import train_documents
 
 LOW = ["low low low lower lower newest newest widest", "slow and slower", "the widest west"]
 PARALLEL = {

@@ -5,10 +5,10 @@ import pytest
 from registry.test_shards import awkward_documents
 from support.registry import ledger_of, refused, store, train
 from support.texts import invented_text
+from tokenry.formats.packed import pack
 from tokenry.intake import read_inline_parallel
-from tokenry.tokenizer.formats.packed import pack
-from tokenry.tokenizer.training.options import resolve_options
-from tokenry.tokenizer.training.trainer import train_documents
+from tokenry.training.options import resolve_options
+from tokenry.training.trainer import train_documents
 
 PAIRS = {"split": "words", "min_pair_count": 1}
 

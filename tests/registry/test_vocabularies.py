@@ -1,9 +1,9 @@
 import pytest
 
 from support.registry import add_version, at_once, count_rows, every_page, refused
+from tokenry.formats.packed import pack
 from tokenry.registry.database import blobs
 from tokenry.registry.database.models import BigramModel, Blob, VocabularyDocument
-from tokenry.tokenizer.formats.packed import pack
 
 
 def test_every_spelling_of_a_reference_finds_its_version(registry):

@@ -9,10 +9,10 @@ import pytest
 from sqlalchemy import func, select, update
 
 from tokenry.errors import TokenryError
+from tokenry.formats.packed import pack
 from tokenry.intake import read_inline
 from tokenry.registry.database.models import Task
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.formats.packed import pack
 from tokenry.tokenizer.vocabulary.definition import Preparation, Table, Vocabulary
 from tokenry_workers.steps import run_queued
 

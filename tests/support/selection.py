@@ -14,10 +14,10 @@ NOT_QUICK = (
     "api/test_schemathesis.py",
     "console",
     "faults",
-    "storage",
+    "object_store",
 )
 # These wait a lot. If they came last, one process would still be waiting when the others are done.
-RUN_FIRST = ("faults", "storage", "console", "operations")
+RUN_FIRST = ("faults", "object_store", "console", "operations")
 TESTS = Path(__file__).parents[1]
 
 _run = SimpleNamespace(is_quick=False, test_needs_a_variable=False)

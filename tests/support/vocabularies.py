@@ -5,10 +5,11 @@ from functools import cache
 import pytest
 
 from support.reference import vocabulary_files
+from tokenizer.samples import byte_level_json
+from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.formats.importing import read_vocabulary
-from tokenry.tokenizer.training.options import resolve_options
-from tokenry.tokenizer.training.trainer import train_documents
+from tokenry.training.options import resolve_options
+from tokenry.training.trainer import train_documents
 
 PROSE = (
     "The ferry leaves at nine. The harbour café opens at eight, and sells 12 kinds of bread!\n\n"
@@ -59,3 +60,9 @@ def tokenizer(request, load):
 @pytest.fixture(scope="session")
 def prose():
     return PROSE
+
+
+@pytest.fixture
+def file():
+    """A small byte-level tokenizer.json for the test to alter."""
+    return byte_level_json()

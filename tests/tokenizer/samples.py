@@ -7,7 +7,7 @@ import tokenizers
 from hypothesis import strategies as st
 from tokenizers import decoders, models, pre_tokenizers, trainers
 
-from tokenry.tokenizer.formats.importing import read_vocabulary
+from tokenry.formats.importing import read_vocabulary
 
 DOCUMENTS = [
     "The lowest tower is lower than the newest tower, and it's wider.\n\nIt was built in 1987.",

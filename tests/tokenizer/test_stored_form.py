@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from kernel.test_trainer import DOCUMENTS, OPTIONS
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.training.options import resolve_options
-from tokenry.tokenizer.training.trainer import train_documents
 from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, SentencePiece, Vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import dump_document, load_document
+from tokenry.training.options import resolve_options
+from tokenry.training.trainer import train_documents
 
 SMALL = (
     b'{"chat_templates":{},"format":"tokenry-vocabulary","roles":{"bos_token":"<s>"},"table":{'

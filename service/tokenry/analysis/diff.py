@@ -8,8 +8,8 @@ from typing import NamedTuple
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.training.forms.choosing import form_of
-from tokenry.tokenizer.training.forms.draft import in_kernel
+from tokenry.training.forms.choosing import form_of
+from tokenry.training.forms.draft import in_kernel
 
 
 class Diff(NamedTuple):

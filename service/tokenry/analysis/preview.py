@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tokenry.analysis.cost.languages import language_name
 from tokenry.errors import InvalidInput
 from tokenry.garbage import collection_paused
+from tokenry.pricing.languages import language_name
 from tokenry.tokenizer.engines.interface import Tokenizer, TracedPiece
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.training.ledger import LedgerRow
-from tokenry.tokenizer.training.mix import ALL
-from tokenry.tokenizer.training.options import TrainingOptions
-from tokenry.tokenizer.training.trainer import train_documents
+from tokenry.training.ledger import LedgerRow
+from tokenry.training.mix import ALL
+from tokenry.training.options import TrainingOptions
+from tokenry.training.trainer import train_documents
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,10 @@ from tokenry.cli.output import warn
 from tokenry.cli.reading import files_to_upload
 from tokenry.client.uploads import Source
 from tokenry.errors import InvalidInput, TokenryError
-from tokenry.tokenizer.formats import configuration
-from tokenry.tokenizer.formats.gguf import reading as gguf
-from tokenry.tokenizer.formats.gguf.header import header_of
-from tokenry.tokenizer.formats.table import FORMATS
+from tokenry.formats import configuration
+from tokenry.formats.gguf import reading as gguf
+from tokenry.formats.gguf.header import header_of
+from tokenry.formats.table import FORMATS
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # GGUFs with no vocabulary: a vision projector, and any part of a split model but the first.

@@ -7,7 +7,7 @@ import click
 
 from tokenry.cli import options
 from tokenry.cli.reading import read_file
-from tokenry.tokenizer.training.fields import DigitGroups, Field, JobFields, fields_of
+from tokenry.training.fields import DigitGroups, Field, JobFields, fields_of
 
 
 def request_of(settings: dict[str, Any]) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from functools import lru_cache
 from operator import index
 from typing import Any, Literal, SupportsIndex, Unpack, overload
 
+from tokenry.chunking import Chunk, StructuredChunk, Truncation
+from tokenry.chunking.chunking import Chunker
+from tokenry.chunking.languages import Structure
+from tokenry.chunking.truncating import truncate
 from tokenry.client.options import SpecialOptions
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.cutting import Chunk, StructuredChunk, Truncation
-from tokenry.tokenizer.cutting.chunking import Chunker
-from tokenry.tokenizer.cutting.languages import Structure
-from tokenry.tokenizer.cutting.truncating import truncate
 from tokenry.tokenizer.engines.interface import ids_as_list
 from tokenry.tokenizer.engines.loading import load_stored
 from tokenry.tokenizer.generation.healing import Healing, heal

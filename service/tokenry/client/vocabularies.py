@@ -12,8 +12,8 @@ from tokenry.client.results.registry import Alias, Curve, Diff, Export, LedgerRo
 from tokenry.client.results.splits import Split
 from tokenry.client.transport import Transport, path_of, write_json
 from tokenry.client.uploads import Source, Upload
-from tokenry.tokenizer.formats.gguf.header import header_of
-from tokenry.tokenizer.formats.names import ExportFormat as Format
+from tokenry.formats.gguf.header import header_of
+from tokenry.formats.names import ExportFormat as Format
 
 Row = TypeVar("Row")
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tokenry.analysis.cost.languages import check_language
 from tokenry.errors import InvalidInput, Notice
+from tokenry.pricing.languages import check_language
 
 MAX_LANGUAGES = 1_000
 _MOST_LISTED = 30

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import count, repeat
 
-from tokenry.analysis.cost.languages import check_language, parse_language
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake.documents import Fragment, check_language_count
+from tokenry.pricing.languages import check_language, parse_language
 
 
 class Alignment:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tokenry.analysis.cost.languages import language_in_filename
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake import readers
 from tokenry.intake.documents import Fragment, Intake, ReadingOptions, checked
@@ -11,6 +10,7 @@ from tokenry.intake.files import File, Upload, open_upload, unpack
 from tokenry.intake.parallel import Alignment
 from tokenry.intake.readers import FORMATS, TEXT, XLSX, Format, plain_text, translations
 from tokenry.intake.streams import Allowance, check_charset
+from tokenry.pricing.languages import language_in_filename
 from tokenry.settings import Settings
 
 _HOW_TO_TYPE = "Name its `format`, send a Content-Type such as text/csv, or give it its extension."

@@ -5,6 +5,7 @@ import logging
 from sqlalchemy import select
 
 from tokenry.errors import TokenryError
+from tokenry.object_store import Storage
 from tokenry.registry.bigrams import BigramModels
 from tokenry.registry.cache import Cache
 from tokenry.registry.corpora.links import Links
@@ -25,7 +26,6 @@ from tokenry.registry.vocabularies.engines import Engines
 from tokenry.registry.vocabularies.ledgers import Ledgers
 from tokenry.registry.vocabularies.store import Vocabularies
 from tokenry.settings import Settings
-from tokenry.storage import Storage
 
 log = logging.getLogger(__name__)
 

@@ -3,11 +3,11 @@
 from sqlalchemy import select
 
 from tokenry.errors import InvalidInput
+from tokenry.models.providers.families import Family, is_copy_of
 from tokenry.registry import Registry
 from tokenry.registry.database.models import Version
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.settings import KIB
-from tokenry.tokenizer.chat.providers.families import Family, is_copy_of
 
 
 class VocabularyMissing(InvalidInput):

@@ -10,8 +10,8 @@ from tokenizers import decoders, models, normalizers, pre_tokenizers, trainers
 
 from support.vocabularies import SMALL
 from tokenizer.samples import DOCUMENTS, import_json
+from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
-from tokenry.tokenizer.formats.importing import read_vocabulary
 
 
 def unigram():

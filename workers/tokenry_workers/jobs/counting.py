@@ -15,9 +15,9 @@ from tokenry.registry import Registry
 from tokenry.registry.corpora.rows import Run
 from tokenry.registry.corpora.texts import gathered
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
-from tokenry.tokenizer.training.counting import PieceCounter
-from tokenry.tokenizer.training.mix import ALL, Part
-from tokenry.tokenizer.training.trainer import Training
+from tokenry.training.counting import PieceCounter
+from tokenry.training.mix import ALL, Part
+from tokenry.training.trainer import Training
 from tokenry_workers.jobs.sample import Sample, Windows
 from tokenry_workers.jobs.shards import Span
 from tokenry_workers.reading import read_ahead

@@ -18,6 +18,8 @@ from sqlalchemy import delete, exists, select
 from tokenry.datasets.layout import Layout
 from tokenry.datasets.packing import pack
 from tokenry.errors import InvalidInput, OutOfSpace, TokenryError, Unavailable
+from tokenry.object_store import StorageUnreachable
+from tokenry.object_store.patterns import Pattern
 from tokenry.registry import Registry
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Transaction
@@ -30,8 +32,6 @@ from tokenry.registry.datasets.store import (
     refuse_if_occupied,
 )
 from tokenry.registry.jobs.tasks import MAX_TASKS, LeaseLost, Progress
-from tokenry.storage import StorageUnreachable
-from tokenry.storage.patterns import Pattern
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry_workers.reading import read_ahead
 from tokenry_workers.work import Work

@@ -12,7 +12,7 @@ from tokenry.registry.corpora.store import STARTER
 from tokenry.registry.database.models import BigramModel, Corpus
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.training.editing import cut_to_size
+from tokenry.training.editing import cut_to_size
 from tokenry_workers.work import Work
 
 

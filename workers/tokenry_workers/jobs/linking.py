@@ -6,19 +6,19 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
-from tokenry.analysis.cost.languages import check_language
 from tokenry.errors import InvalidInput, Notice, TooLarge
 from tokenry.intake import ReadingOptions
 from tokenry.intake.documents import check_language_count
 from tokenry.intake.sections import SectionedFile
 from tokenry.intake.uploads import check_field_applies
+from tokenry.object_store.checked_file import CheckedFile
+from tokenry.object_store.patterns import Pattern
+from tokenry.pricing.languages import check_language
 from tokenry.registry.corpora.links import linked_digest
 from tokenry.registry.corpora.staging import Staging
 from tokenry.registry.corpora.store import corpus_exists, find_corpus
 from tokenry.registry.database.connection import Transaction
 from tokenry.registry.jobs.tasks import MAX_TASKS, Progress
-from tokenry.storage.checked_file import CheckedFile
-from tokenry.storage.patterns import Pattern
 from tokenry_workers.work import Work
 
 READ_STEP = "corpus_link.read"

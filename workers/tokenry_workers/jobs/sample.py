@@ -11,7 +11,7 @@ from typing import NamedTuple
 import orjson
 
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
-from tokenry.tokenizer.training.mix import Part
+from tokenry.training.mix import Part
 
 WINDOW_BYTES = 2**14
 _CONTINUATIONS = bytes(range(0x80, 0xC0))

@@ -17,7 +17,7 @@ from tokenry.registry import Registry
 from tokenry.registry.database.models import Corpus
 from tokenry.settings import MIB
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
-from tokenry.tokenizer.training.counting import CorpusSplitter
+from tokenry.training.counting import CorpusSplitter
 
 _SEARCH_BYTES = 1 * MIB
 

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
-from tokenry.analysis.cost.languages import language_name
 from tokenry.errors import InvalidInput
 from tokenry.garbage import collection_paused
+from tokenry.pricing.languages import language_name
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Transaction
 from tokenry.registry.database.models import Corpus, Version
@@ -20,14 +20,14 @@ from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
 from tokenry.registry.vocabularies.store import corpora_behind, describe, publish
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.loading import load_stored
-from tokenry.tokenizer.training.counting import PieceCounter
-from tokenry.tokenizer.training.editing import edit
-from tokenry.tokenizer.training.ledger import Trained
-from tokenry.tokenizer.training.mix import ALL, FRACTION_UNIT, MAX_WEIGHTED_BYTES, Part, mix_weights
-from tokenry.tokenizer.training.options import TrainingOptions
-from tokenry.tokenizer.training.trainer import Training
 from tokenry.tokenizer.vocabulary.definition import Table, Vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import digest_of, dump_document
+from tokenry.training.counting import PieceCounter
+from tokenry.training.editing import edit
+from tokenry.training.ledger import Trained
+from tokenry.training.mix import ALL, FRACTION_UNIT, MAX_WEIGHTED_BYTES, Part, mix_weights
+from tokenry.training.options import TrainingOptions
+from tokenry.training.trainer import Training
 from tokenry_workers.jobs.counting import Counts
 from tokenry_workers.jobs.sample import Windows, plan_windows
 from tokenry_workers.jobs.shards import Span, divide, whole_corpora

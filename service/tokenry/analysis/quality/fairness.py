@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenry.analysis.batches import Batch
-from tokenry.analysis.cost.premiums import gini
+from tokenry.pricing.premiums import gini
 
 
 class SentenceLengths:

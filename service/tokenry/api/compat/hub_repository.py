@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from tokenry.api.http.context import registry
 from tokenry.errors import NotFound
+from tokenry.formats.confined import hub_files
 from tokenry.registry.database.models import Version
 from tokenry.registry.vocabularies.snapshot import Entry
-from tokenry.tokenizer.formats.confined import hub_files
 
 
 class UnknownRevision(NotFound):

@@ -17,7 +17,7 @@ from tokenry.api.http.schemas import Request
 from tokenry.api.resources.requests.counters import choose_counter
 from tokenry.api.resources.requests.routes import EXAMPLE_CERTAINTY, describe_certainty
 from tokenry.api.resources.requests.schemas import Certainty
-from tokenry.tokenizer.chat.readers import read_request
+from tokenry.models.readers import read_request
 
 blueprint = Blueprint("providers", "The counting routes of OpenAI, Anthropic and Gemini")
 

@@ -17,10 +17,10 @@ from tokenry.api.http.schemas import Answer
 from tokenry.api.http.streaming import Written, array_parts, id_array, in_blocks, utf8_string
 from tokenry.api.resources.text.chat_fields import Messages, TemplateArguments, Tools
 from tokenry.api.resources.text.decoded_size import check_decoded_size
+from tokenry.formats.configuration import template_setting
+from tokenry.formats.exporting import TOKENIZER_CLASS
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.settings import KIB
-from tokenry.tokenizer.formats.configuration import template_setting
-from tokenry.tokenizer.formats.exporting import TOKENIZER_CLASS
 
 blueprint = Blueprint("vllm", "vLLM's tokenizer routes")
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from tokenry.chat.conversation import Json
+from tokenry.chat.messages import choose_template, render_chat
+from tokenry.chat.templates.preparing import parse_object
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.chat.conversation import Json
-from tokenry.tokenizer.chat.messages import choose_template, render_chat
-from tokenry.tokenizer.chat.templates.preparing import parse_object
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 

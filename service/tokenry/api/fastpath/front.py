@@ -21,8 +21,8 @@ from tokenry.api.http.long_json import KEY_WEIGHT
 from tokenry.api.http.problems import problem_for
 from tokenry.api.http.text_growth import check_text_growth
 from tokenry.api.resources.text.encoded import Encoded
+from tokenry.isolation.children import TooSlow
 from tokenry.settings import KIB
-from tokenry.tokenizer.chat.children import TooSlow
 
 ROUTE = "tokenry.route"  # in the WSGI environment: the rule that matched, not the path as sent
 

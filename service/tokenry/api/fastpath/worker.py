@@ -29,8 +29,8 @@ from tokenry.api.fastpath.reading import Reader, Request
 from tokenry.api.fastpath.refusals import refusal_for
 from tokenry.api.fastpath.wire import read_request, write_response
 from tokenry.api.http.bodies import PARSED
+from tokenry.isolation.children import TooSlow, hurry
 from tokenry.settings import KIB
-from tokenry.tokenizer.chat.children import TooSlow, hurry
 
 MAX_INLINE_BYTES = 128 * KIB  # what the kernel encodes in about a millisecond
 MAX_HEAD_BYTES = 64 * KIB

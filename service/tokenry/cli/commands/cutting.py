@@ -8,12 +8,12 @@ from typing import Any
 import click
 import orjson
 
+from tokenry.chunking.languages import LANGUAGES, STRUCTURES, structure_of
 from tokenry.cli import options
 from tokenry.cli.escaping import harmless_json
 from tokenry.cli.output import warn
 from tokenry.cli.reading import STANDARD_INPUT, files_to_upload, read_file
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.cutting.languages import LANGUAGES, STRUCTURES, structure_of
 
 # JSON allows these in a string, but some readers of JSON Lines end a line at them.
 _LINE_BREAKS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})

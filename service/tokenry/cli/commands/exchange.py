@@ -10,7 +10,7 @@ import tokenry
 from tokenry.cli import options
 from tokenry.cli.escaping import visible
 from tokenry.cli.output import note, on_terminal, show_result
-from tokenry.tokenizer.formats.names import EXPORT_FORMATS
+from tokenry.formats.names import EXPORT_FORMATS
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
 
 

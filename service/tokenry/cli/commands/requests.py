@@ -10,8 +10,8 @@ from tokenry.cli import options
 from tokenry.cli.output import note, show_json, show_result, warn_of
 from tokenry.cli.reading import STANDARD_INPUT, read_file
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.chat.readers import FORMATS
-from tokenry.tokenizer.chat.readers.guessing import guess_format
+from tokenry.models.readers import FORMATS
+from tokenry.models.readers.guessing import guess_format
 
 if TYPE_CHECKING:
     from tokenry.client.results.requests import RequestCount

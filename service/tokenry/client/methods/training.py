@@ -7,7 +7,7 @@ from tokenry.client.jobs import Job, submit
 from tokenry.client.methods.base import Methods
 from tokenry.client.options import Documents, Json
 from tokenry.client.results.analysis import TrainingPreview
-from tokenry.tokenizer.training.fields import JobFields, VocabularyFields
+from tokenry.training.fields import JobFields, VocabularyFields
 
 
 class VocabularyOptions(VocabularyFields, total=False):

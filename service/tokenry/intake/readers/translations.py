@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from tokenry.analysis.cost.languages import is_language_header, parse_language
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake.documents import Fragment, listed
 from tokenry.intake.parallel import Alignment
 from tokenry.intake.readers.tables import Header, Row, Table
+from tokenry.pricing.languages import is_language_header, parse_language
 
 _NUMBER = re.compile(r"\W*+\d[\W\d]*")  # 7, #7, 2.1 or 2-1
 # What a failed formula leaves in a cell, in any language of Excel, LibreOffice or Google Sheets.

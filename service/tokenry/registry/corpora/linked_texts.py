@@ -8,12 +8,12 @@ from sqlalchemy import select
 from tokenry.errors import Conflict, NotFound
 from tokenry.intake import Fragment, ReadingOptions
 from tokenry.intake.sections import Section, SectionedFile
+from tokenry.object_store import Storage
+from tokenry.object_store.checked_file import CheckedFile
 from tokenry.registry.corpora.rows import Run
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, LinkedFile
 from tokenry.settings import Settings
-from tokenry.storage import Storage
-from tokenry.storage.checked_file import CheckedFile
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 
 _FILES_PER_QUERY = 100

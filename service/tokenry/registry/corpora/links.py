@@ -8,16 +8,16 @@ from typing import Any
 
 from sqlalchemy import select
 
-from tokenry.analysis.cost.languages import check_language
 from tokenry.intake import ReadingOptions
 from tokenry.intake.uploads import check_options
+from tokenry.object_store import Storage
+from tokenry.pricing.languages import check_language
 from tokenry.registry.corpora.store import corpus_exists, find_corpus
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, Job, LinkedFile
 from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, page_by
 from tokenry.registry.jobs.store import Jobs, Plan
 from tokenry.registry.names import check_name
-from tokenry.storage import Storage
 
 KIND = "corpus_link"
 

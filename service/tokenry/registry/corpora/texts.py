@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
-from tokenry.analysis.cost.languages import match_language
 from tokenry.errors import InvalidInput
+from tokenry.object_store import Storage
+from tokenry.pricing.languages import match_language
 from tokenry.registry.corpora.linked_texts import EntryPoint, LinkedTexts, deleted_meanwhile
 from tokenry.registry.corpora.rows import Run, unpack_runs
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, CorpusRow
 from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, read_cursor, write_cursor
 from tokenry.settings import Settings
-from tokenry.storage import Storage
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 
 _BYTES_PER_FRAGMENT = 256  # passing over a short document takes as long as reading this much

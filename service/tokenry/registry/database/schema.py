@@ -9,9 +9,9 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-from tokenry.analysis.cost.starter import starter_corpus
 from tokenry.errors import Conflict, Unavailable
 from tokenry.intake import read_inline_parallel
+from tokenry.pricing.starter import starter_corpus
 from tokenry.registry import Registry
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.failures import not_migrated

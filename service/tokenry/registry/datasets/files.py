@@ -14,13 +14,13 @@ from sqlalchemy import delete, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from tokenry.errors import Conflict, NotFound, TooLarge
+from tokenry.object_store import Storage
+from tokenry.object_store.backend import file_missing
 from tokenry.registry.database import blobs, vacuum
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import BlobPart, Dataset, DatasetFile
 from tokenry.registry.datasets.removal import is_live
 from tokenry.settings import MIB, Settings
-from tokenry.storage import Storage
-from tokenry.storage.backend import file_missing
 
 _READ_BYTES = 4 * MIB
 _REMOVED_AT_ONCE = 32 * MIB

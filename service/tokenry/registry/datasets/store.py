@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from tokenry.datasets.layout import resolve_layout
 from tokenry.errors import Conflict, NotFound
+from tokenry.object_store import Storage
 from tokenry.registry.corpora.store import existing_corpus
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Dataset, DatasetFile, Job
@@ -20,7 +21,6 @@ from tokenry.registry.jobs.store import UNFINISHED, Jobs, Plan
 from tokenry.registry.names import check_name, quoted, suggestion
 from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.settings import Settings
-from tokenry.storage import Storage
 
 KIND = "dataset"
 MANIFEST = "manifest.json"

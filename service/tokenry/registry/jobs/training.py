@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal
 from typing import Any
 
-from tokenry.analysis.cost.languages import match_language
 from tokenry.errors import InvalidInput
 from tokenry.intake import read_inline
+from tokenry.pricing.languages import match_language
 from tokenry.registry.corpora.store import Corpora
 from tokenry.registry.corpora.texts import require_parallel, require_stored
 from tokenry.registry.database.models import Corpus, Job
@@ -17,10 +17,10 @@ from tokenry.registry.names import check_name
 from tokenry.registry.vocabularies.catalog import Catalog, Resolved
 from tokenry.registry.vocabularies.ledgers import Ledgers
 from tokenry.settings import Settings
-from tokenry.tokenizer.training.editing import check_edit
-from tokenry.tokenizer.training.mix import MAX_WEIGHTED_BYTES, Part, check_languages, mix_weights
-from tokenry.tokenizer.training.options import EDITS, TrainingOptions, resolve_options
-from tokenry.tokenizer.training.pruning import check_pruning
+from tokenry.training.editing import check_edit
+from tokenry.training.mix import MAX_WEIGHTED_BYTES, Part, check_languages, mix_weights
+from tokenry.training.options import EDITS, TrainingOptions, resolve_options
+from tokenry.training.pruning import check_pruning
 
 KIND = "training"
 

@@ -13,12 +13,12 @@ from typing import Any
 from sqlalchemy import select, update
 
 from tokenry.errors import TokenryError
+from tokenry.formats.packed import Packed
 from tokenry.registry.cache import Cache
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Version, VocabularyDocument
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import ENGINE_REVISION, load_stored
-from tokenry.tokenizer.formats.packed import Packed
 
 _OUTDATED = (Version.engine != "native") & (Version.engine_revision != ENGINE_REVISION)
 _ANSWER_BYTES = 1024  # what one answer counts for in the cache

@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenry.tokenizer.training.ledger import LedgerRow
+from tokenry.training.ledger import LedgerRow
 
 _IDS = ("left", "right", "token")
 _COUNTS = ("pair_count", "replacements", "corpus_tokens", "vocab_size")

@@ -15,7 +15,7 @@ from tokenry.registry.database.models import Version
 from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, read_cursor, write_cursor
 from tokenry.registry.vocabularies.catalog import Resolved, deleted_meanwhile
 from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
-from tokenry.tokenizer.training.ledger import LedgerRow, Trained
+from tokenry.training.ledger import LedgerRow, Trained
 
 _STREAMED_ROWS = 2048
 

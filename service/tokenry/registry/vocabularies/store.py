@@ -8,6 +8,7 @@ from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from tokenry.errors import Conflict, InvalidInput
+from tokenry.formats.packed import Packed
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import (
@@ -26,7 +27,6 @@ from tokenry.registry.vocabularies.engines import Engines, engine_columns
 from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
 from tokenry.registry.vocabularies.snapshot import Entry, announce_change
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.formats.packed import Packed
 from tokenry.tokenizer.vocabulary.stored_form import digest_of
 
 _LARGE_COLUMNS = (Version.special_tokens, Version.options, Version.corpora)

@@ -41,7 +41,7 @@ from tokenry.api.resources.vocabularies.training_options import TrainingOptionsR
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines import interface
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer, TracedPiece
-from tokenry.tokenizer.training.options import resolve_options
+from tokenry.training.options import resolve_options
 
 blueprint = Blueprint("analysis", "See how a text is tokenized, and how tokens are learned")
 

@@ -7,10 +7,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tokenry.analysis.cost import flores
-from tokenry.analysis.cost.budget import Evidence, match_languages
-from tokenry.analysis.cost.languages import check_language, match_language
-from tokenry.analysis.cost.premiums import (
+from tokenry.api.http.context import client_check, provenance, registry, settings
+from tokenry.api.http.disconnects import ClientGone
+from tokenry.errors import InvalidInput
+from tokenry.models.providers.claude_counter import counter_name
+from tokenry.models.providers.families import Family
+from tokenry.pricing import flores
+from tokenry.pricing.budget import Evidence, match_languages
+from tokenry.pricing.languages import check_language, match_language
+from tokenry.pricing.premiums import (
     Counter,
     Premium,
     SentenceCounts,
@@ -20,15 +25,10 @@ from tokenry.analysis.cost.premiums import (
     sample_rows,
     vocabulary_counter,
 )
-from tokenry.api.http.context import client_check, provenance, registry, settings
-from tokenry.api.http.disconnects import ClientGone
-from tokenry.errors import InvalidInput
 from tokenry.registry.corpora.texts import require_parallel
 from tokenry.registry.database.models import Corpus
 from tokenry.registry.families import find_family
 from tokenry.registry.vocabularies.catalog import Resolved
-from tokenry.tokenizer.chat.providers.claude_counter import counter_name
-from tokenry.tokenizer.chat.providers.families import Family
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 
 Value = TypeVar("Value")

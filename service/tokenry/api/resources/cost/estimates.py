@@ -7,26 +7,26 @@ from datetime import UTC, date, datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from tokenry.analysis.cost.budget import Conversion, Evidence, Workload, cheapest_models, estimate
-from tokenry.analysis.cost.flores import FLORES, measurements
-from tokenry.analysis.cost.languages import language_name
-from tokenry.analysis.cost.model_vocabularies import (
+from tokenry.api.http.context import client_check, registry, resolve
+from tokenry.api.resources.cost import counting
+from tokenry.api.resources.cost.counting import CLAUDE_SAMPLE_BYTES, Source
+from tokenry.errors import NotFound, Notice, TokenryError
+from tokenry.models.providers.families import FAMILIES, Family
+from tokenry.pricing.budget import Conversion, Evidence, Workload, cheapest_models, estimate
+from tokenry.pricing.flores import FLORES, measurements
+from tokenry.pricing.languages import language_name
+from tokenry.pricing.model_vocabularies import (
     assumed_family_warnings,
     known_family,
     require_family,
     stand_in_warning,
 )
-from tokenry.analysis.cost.premiums import token_ratio
-from tokenry.analysis.cost.prices import GivenPrice, Price
-from tokenry.analysis.cost.starter import STARTER, STARTER_NOTICE
-from tokenry.api.http.context import client_check, registry, resolve
-from tokenry.api.resources.cost import counting
-from tokenry.api.resources.cost.counting import CLAUDE_SAMPLE_BYTES, Source
-from tokenry.errors import NotFound, Notice, TokenryError
+from tokenry.pricing.premiums import token_ratio
+from tokenry.pricing.prices import GivenPrice, Price
+from tokenry.pricing.starter import STARTER, STARTER_NOTICE
 from tokenry.registry.database.models import Corpus
 from tokenry.registry.families import belongs_to
 from tokenry.registry.vocabularies.catalog import Resolved
-from tokenry.tokenizer.chat.providers.families import FAMILIES, Family
 
 Body = Mapping[str, Any]
 
@@ -112,7 +112,7 @@ def _pointing_at(pointer: str) -> Iterator[None]:
 def _price(body: Body, model: str | None, needs_family: bool) -> Price | None:
     if model is None:
         return GivenPrice(**body["price"]) if "price" in body else None
-    from tokenry.analysis.cost.model_prices import find_price  # takes half a second to import
+    from tokenry.pricing.model_prices import find_price  # takes half a second to import
 
     return find_price(
         model,

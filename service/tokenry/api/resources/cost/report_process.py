@@ -17,8 +17,8 @@ import orjson
 
 from tokenry.errors import Notice, TokenryError, Unavailable
 from tokenry.intake import Upload, read_records
+from tokenry.isolation.children import ChildPool, receive, send
 from tokenry.settings import KIB
-from tokenry.tokenizer.chat.children import ChildPool, receive, send
 
 MAX_REPORTS = 4  # at once, in one HTTP process
 _BLOCK_BYTES = 256 * KIB
@@ -92,8 +92,8 @@ def _uploads_from_parent() -> Iterator[Upload]:
 
 def _report(task: Task) -> bytes:
     # Only a child needs the price list, which takes half a second to import.
-    from tokenry.analysis.cost.spending.records import MODEL_COLUMNS
-    from tokenry.analysis.cost.spending.report import Report, ReportOptions
+    from tokenry.pricing.spending.records import MODEL_COLUMNS
+    from tokenry.pricing.spending.report import Report, ReportOptions
 
     warnings: list[Notice] = []
     report = Report(ReportOptions(**task.options))

@@ -5,7 +5,6 @@ from typing import Any
 import orjson
 from flask import Response
 
-from tokenry.analysis.cost.model_vocabularies import known_family
 from tokenry.api.http.answers import csv_answer, json_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import client_check, settings
@@ -24,6 +23,7 @@ from tokenry.api.resources.cost.schemas import (
     ModelQuery,
     PricedModel,
 )
+from tokenry.pricing.model_vocabularies import known_family
 from tokenry.registry.database.paging import read_cursor, write_cursor
 
 blueprint = Blueprint("cost", "What each language costs, and what was spent")
@@ -131,7 +131,7 @@ def list_models(query: dict[str, Any]) -> Response:
 
     A model's maker comes before those who resell it.
     """
-    from tokenry.analysis.cost.model_prices import search_prices  # takes half a second to import
+    from tokenry.pricing.model_prices import search_prices  # takes half a second to import
 
     found = search_prices(query["search"], query.get("provider"), today())
     start = max(0, read_cursor(query["cursor"], int)) if query.get("cursor") else 0

@@ -25,7 +25,7 @@ from tokenry.api.http.schemas import (
     Request,
 )
 from tokenry.intake.documents import MAX_LANGUAGES
-from tokenry.tokenizer.chat.providers.families import FAMILIES
+from tokenry.models.providers.families import FAMILIES
 
 MAX_MODELS = 20
 MAX_TOKENS = 10**9

@@ -5,21 +5,21 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tokenry.api.http.context import client_check, registry, resolve, settings
+from tokenry.chat.conversation import Conversation
 from tokenry.errors import InvalidInput, NotFound, Notice
-from tokenry.registry.families import belongs_to, find_family
-from tokenry.registry.names import quoted
-from tokenry.registry.vocabularies.catalog import Resolved
-from tokenry.tokenizer.chat.conversation import Conversation
-from tokenry.tokenizer.chat.counting import (
+from tokenry.models.counting import (
     HostedCounter,
     stand_in_warning,
     with_ctok,
     with_tokenizer,
 )
-from tokenry.tokenizer.chat.open_models import TemplateCounter
-from tokenry.tokenizer.chat.providers.claude_counter import CounterMissing, counter_name
-from tokenry.tokenizer.chat.providers.models import Model, identify_model
-from tokenry.tokenizer.chat.tally import RequestCount
+from tokenry.models.open_models import TemplateCounter
+from tokenry.models.providers.claude_counter import CounterMissing, counter_name
+from tokenry.models.providers.models import Model, identify_model
+from tokenry.models.tally import RequestCount
+from tokenry.registry.families import belongs_to, find_family
+from tokenry.registry.names import quoted
+from tokenry.registry.vocabularies.catalog import Resolved
 
 _NOT_FOR_CHAT = ("embed", "davinci", "babbage", "-instruct")
 

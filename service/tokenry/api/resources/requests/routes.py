@@ -5,8 +5,6 @@ from typing import Any
 
 from flask import Response
 
-from tokenry.analysis.cost.model_prices import ModelPrice, price_if_known
-from tokenry.analysis.cost.prices import Usage, money
 from tokenry.api.http.answers import json_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import client_check, service, settings
@@ -18,11 +16,13 @@ from tokenry.api.resources.requests.schemas import (
     RequestToCount,
     RequestToFit,
 )
+from tokenry.chat.conversation import Conversation, Json
 from tokenry.errors import InvalidInput, Notice
-from tokenry.tokenizer.chat import fitting
-from tokenry.tokenizer.chat.conversation import Conversation, Json
-from tokenry.tokenizer.chat.readers import read_request
-from tokenry.tokenizer.chat.tally import RequestCount
+from tokenry.models import fitting
+from tokenry.models.readers import read_request
+from tokenry.models.tally import RequestCount
+from tokenry.pricing.model_prices import ModelPrice, price_if_known
+from tokenry.pricing.prices import Usage, money
 
 blueprint = Blueprint("requests", "Counting and fitting a request as it is sent to a provider")
 

@@ -5,7 +5,7 @@ from marshmallow import fields
 from tokenry.api.http.fields import Array, Choice, Integer, Reference, Strings, Text
 from tokenry.api.http.schemas import Answer, Notice, Request
 from tokenry.api.resources.text.chat_fields import JsonObject
-from tokenry.tokenizer.chat.readers import FORMATS
+from tokenry.models.readers import FORMATS
 
 
 class RequestToCount(Request):

@@ -13,8 +13,8 @@ from tokenry.api.http.context import provenance
 from tokenry.api.http.fields import Array, Flag, Json
 from tokenry.api.http.metrics import Metrics
 from tokenry.api.http.streaming import Written, json_parts, whole_or_blocks
+from tokenry.chat.messages import EncodedChat, encode_chat
 from tokenry.registry.vocabularies.catalog import Resolved
-from tokenry.tokenizer.chat.messages import EncodedChat, encode_chat
 from tokenry.tokenizer.engines.interface import ids_as_json
 
 _OPTION_TYPES = {"tools": list, "chat_template_kwargs": dict, "add_generation_prompt": bool}

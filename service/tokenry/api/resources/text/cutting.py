@@ -13,10 +13,10 @@ from tokenry.api.http.context import client_check, provenance, registry, resolve
 from tokenry.api.http.fields import Choice, Flag, Integer, Strings, Text, Texts
 from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, Answer, Provenance, TokenizingRequest
 from tokenry.api.http.streaming import stream_json
-from tokenry.tokenizer.cutting.confined import chunk_confined
-from tokenry.tokenizer.cutting.languages import LANGUAGES, STRUCTURES
-from tokenry.tokenizer.cutting.limits import Limits
-from tokenry.tokenizer.cutting.truncating import truncate
+from tokenry.chunking.confined import chunk_confined
+from tokenry.chunking.languages import LANGUAGES, STRUCTURES
+from tokenry.chunking.limits import Limits
+from tokenry.chunking.truncating import truncate
 
 blueprint = Blueprint("cutting", "Cut a text to a number of tokens")
 

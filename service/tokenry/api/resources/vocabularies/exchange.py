@@ -21,12 +21,12 @@ from tokenry.api.http.multipart import MULTIPART_TYPE, read_parts
 from tokenry.api.http.problems import InvalidFields
 from tokenry.api.http.schemas import Request
 from tokenry.api.resources.vocabularies.version_schemas import EXAMPLE_VERSION, Version
+from tokenry.formats import confined
+from tokenry.formats.common.interface import TEXT_TYPE, ZIP_TYPE
+from tokenry.formats.exporting import Export
+from tokenry.formats.names import EXPORT_FORMATS
+from tokenry.formats.table import EXPORTERS
 from tokenry.registry.names import check_name
-from tokenry.tokenizer.formats import confined
-from tokenry.tokenizer.formats.common.interface import TEXT_TYPE, ZIP_TYPE
-from tokenry.tokenizer.formats.exporting import Export
-from tokenry.tokenizer.formats.names import EXPORT_FORMATS
-from tokenry.tokenizer.formats.table import EXPORTERS
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
 
 blueprint = Blueprint("exchange", "Importing and exporting vocabularies, with the same ids")

@@ -7,7 +7,7 @@ from marshmallow import fields
 from tokenry.api.http.fields import Flag, Integer, Number, Text
 from tokenry.api.http.schemas import Answer, Token, token_object
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.training import ledger
+from tokenry.training import ledger
 
 EXAMPLE_LEDGER_ROW = {
     "rank": 1,

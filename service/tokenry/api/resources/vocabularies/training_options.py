@@ -7,7 +7,7 @@ from marshmallow import ValidationError, fields, validate
 
 from tokenry.api.http.fields import Choice, Flag, Integer, Json, Number, Strings, Text
 from tokenry.api.http.schemas import Request
-from tokenry.tokenizer.training.fields import (
+from tokenry.training.fields import (
     MAX_DIGIT_GROUP,
     DigitGroups,
     Field,

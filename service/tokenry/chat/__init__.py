@@ -1,0 +1,1 @@
+"""Conversations, and rendering them as a model receives them."""

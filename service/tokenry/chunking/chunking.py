@@ -1,0 +1,151 @@
+"""Cutting texts into chunks, as plain text, Markdown or code."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from tokenry.chunking import Chunk, StructuredChunk
+from tokenry.chunking.blocks import Block, skip_spaces, titles_around, trim_end
+from tokenry.chunking.code import load_grammar, read_code
+from tokenry.chunking.languages import LANGUAGES, STRUCTURES, Structure
+from tokenry.chunking.limits import (
+    NO_LIMITS,
+    AnswerSize,
+    Limits,
+    ParseBudget,
+    require_structured_size,
+)
+from tokenry.chunking.packing import Packer
+from tokenry.chunking.prose import prose_chunks
+from tokenry.chunking.ruler import Ruler, template_tokens
+from tokenry.chunking.segments import divide
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.engines.interface import Tokenizer
+
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+
+
+class Chunker:
+    """Cuts texts with one set of options. The limits hold for all of its chunks together."""
+
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        max_tokens: int,
+        *,
+        overlap: int = 0,
+        structure: Structure = "text",
+        language: str | None = None,
+        parse_special: bool = False,
+        add_special: bool = False,
+        limits: Limits = NO_LIMITS,
+    ) -> None:
+        self._added = template_tokens(tokenizer, max_tokens, add_special)
+        self._room = max_tokens - self._added
+        if not 0 <= overlap < self._room:
+            raise InvalidInput(
+                "invalid_overlap",
+                f"overlap must be at least 0 and less than the {self._room} tokens of text that a "
+                f"chunk holds, not {overlap}.",
+                "/overlap",
+            )
+        _check_structure(structure, language)
+        self._tokenizer, self._parse_special = tokenizer, parse_special
+        self._overlap, self._structure, self._language = overlap, structure, language
+        self._limits, self._size = limits, AnswerSize(limits)
+
+    def chunk(self, text: str) -> list[Chunk]:
+        """Return parts that cover the text. Each repeats at most `overlap` tokens of the last."""
+        if not text:
+            return []
+        if self._structure == "text":
+            return list(self._plain_chunks(text))
+        return list(self._structured_chunks(text))
+
+    def chunk_batch(self, texts: Sequence[str]) -> list[list[Chunk]]:
+        results = []
+        for position, text in enumerate(texts):
+            try:
+                results.append(self.chunk(text))
+            except InvalidInput as error:
+                pointer = f"/texts/{position}" if error.pointer == "/text" else error.pointer
+                detail = f"In text {position}: {error.detail}"
+                raise type(error)(error.code, detail, pointer) from None
+        return results
+
+    def _plain_chunks(self, text: str) -> Iterator[Chunk]:
+        ruler, room, overlap = self._measure(text), self._room, self._overlap
+        if ruler.total > room:
+            fewest = (ruler.total - overlap) // (room - overlap)
+            self._size.require_room(fewest, fewest * room * len(text) // ruler.total)
+        offsets = prose_chunks(ruler, room, overlap) if ruler.total > room else [(0, len(text))]
+        for start, end in offsets:
+            self._size.add_chunk(end - start)
+            yield Chunk(text[start:end], start, end, ruler.count(start, end) + self._added)
+
+    def _structured_chunks(self, text: str) -> Iterator[StructuredChunk]:
+        require_structured_size(text, self._limits)
+        ruler = self._measure(text)
+        self._size.require_room(ruler.total // self._room, len(text))
+        # The parsers read a copy with the same offsets, no BOM, and "\n" in every line end.
+        source = _LONE_RETURN.sub("\n", text)
+        source = "\n" + source[1:] if source.startswith("\ufeff") else source
+        budget = ParseBudget(source, self._limits)
+        root = self._read(source, budget)
+        segments = divide(source, root, ruler, self._room, budget)
+
+        def starts_section(offset: int) -> bool:
+            return self._structure == "markdown" and _starts_section(root, offset)
+
+        packer = Packer(segments, ruler, self._room, self._overlap, starts_section)
+        last_visible = -1  # the offset of the last character so far that is not white space
+        for start, end in packer.chunks():
+            first = skip_spaces(source, start, end)
+            if first < end:
+                last_visible = trim_end(source, first, end) - 1
+            # A chunk of white space takes the path of the character before it.
+            path = self._path(root, min(first, last_visible), last_visible + 1)
+            self._size.add_chunk(end - start + sum(map(len, path)))
+            count = ruler.count(start, end) + self._added
+            yield StructuredChunk(text[start:end], start, end, count, path)
+
+    def _measure(self, text: str) -> Ruler:
+        return Ruler(self._tokenizer, text, self._parse_special)
+
+    def _read(self, source: str, budget: ParseBudget) -> Block:
+        if self._language:
+            return read_code(source, self._language, budget)
+        from tokenry.chunking.markdown import read_markdown
+
+        return read_markdown(source, budget)
+
+    def _path(self, root: Block, start: int, end: int) -> list[str]:
+        """Return the headings over a stretch's start, or the definitions around all of it."""
+        if self._structure == "code":
+            return titles_around(root, start, end)
+        if len(root.parts) > 1 and root.parts[0].title is None and root.parts[0].leads:
+            start = max(start, min(root.parts[1].start, end - 1))  # after the front matter
+        return titles_around(root, start, start + 1)
+
+
+def _starts_section(block: Block, offset: int) -> bool:
+    while children := block.children():
+        block = children[max(bisect_left(children, offset + 1, key=attrgetter("start")) - 1, 0)]
+        if block.title is None or block.start == offset:
+            return block.title is not None
+    return False
+
+
+def _check_structure(structure: str, language: str | None) -> None:
+    if structure not in STRUCTURES:
+        detail = f"structure must be one of {', '.join(STRUCTURES)}, not {structure!r}."
+        raise InvalidInput("invalid_structure", detail, "/structure")
+    if structure == "code" and language in LANGUAGES:
+        load_grammar(language)
+    elif structure == "code":
+        detail = f"With structure `code`, language must be one of {', '.join(LANGUAGES)}."
+        raise InvalidInput("invalid_language", detail, "/language")
+    elif language is not None:
+        detail = "language goes only with structure `code`."
+        raise InvalidInput("invalid_language", detail, "/language")

@@ -1,0 +1,62 @@
+"""Chunking for a server, which leaves large syntax trees to a child process.
+
+A tree can take a thousand times its text's size, and freeing it holds the GIL. So the server
+starts on the texts itself, and hands them over once a tree passes a size that is harmless.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from tokenry.chunking import Chunk
+from tokenry.chunking.chunking import Chunker
+from tokenry.chunking.limits import NO_LIMITS, Limits, TreeTooLarge
+from tokenry.isolation.confinement import ChildFailed, call_confined
+from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.engines.loading import load_stored
+
+# These allow about 2 MB of ordinary Markdown and 500 KB of ordinary code.
+_OWN_BLOCKS, _OWN_PARSER_STEPS = 50_000, 400_000
+_CHILD_MEMORY_PER_BYTE = 200  # times the limit on one text's bytes
+_CHILD_LEAST_MEMORY, _CHILD_CPU_SECONDS = 800 * 2**20, 300
+
+
+def chunk_confined(
+    tokenizer: Tokenizer,
+    read_document: Callable[[], bytes],
+    texts: str | Sequence[str],
+    options: dict[str, Any],
+    limits: Limits,
+) -> list[list[Chunk]]:
+    """Return the chunks of each text, or of the one. `read_document` gives the stored form."""
+    own = replace(limits, blocks=min(limits.blocks, _OWN_BLOCKS), parser_steps=_OWN_PARSER_STEPS)
+    try:
+        return _chunk(tokenizer, texts, options, own)
+    except TreeTooLarge:
+        pass  # leaving this block frees the tree
+    in_child = replace(limits, check=NO_LIMITS.check)
+    work = partial(_load_and_chunk, read_document(), texts, options, in_child)
+    memory = max(_CHILD_MEMORY_PER_BYTE * limits.structured_bytes, _CHILD_LEAST_MEMORY)
+    try:
+        return call_confined(work, memory, _CHILD_CPU_SECONDS, limits.check)
+    except ChildFailed:
+        raise TreeTooLarge(
+            "too_many_blocks",
+            f"Reading the text's structure takes over {memory >> 20:,} MiB of memory or "
+            f"{_CHILD_CPU_SECONDS} seconds. Send it in parts, or without `structure`.",
+            "/text" if isinstance(texts, str) else "/texts",
+        ) from None
+
+
+def _load_and_chunk(
+    document: bytes, texts: str | Sequence[str], options: dict[str, Any], limits: Limits
+) -> list[list[Chunk]]:
+    return _chunk(load_stored(document, threads=1), texts, options, limits)
+
+
+def _chunk(
+    tokenizer: Tokenizer, texts: str | Sequence[str], options: dict[str, Any], limits: Limits
+) -> list[list[Chunk]]:
+    chunker = Chunker(tokenizer, **options, limits=limits)
+    return [chunker.chunk(texts)] if isinstance(texts, str) else chunker.chunk_batch(texts)

@@ -1,0 +1,195 @@
+"""What transformers keeps beside a vocabulary: token roles, chat templates and added tokens."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import orjson
+
+from tokenry.formats.common.files import Clue, Evidence, File, Recognized, only_file
+from tokenry.formats.common.refusals import CannotCarry, bad_file
+from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
+
+FILENAMES = (
+    *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+    *("chat_template.json", "chat_template.jinja", "tool_use.jinja"),
+    "additional_chat_templates/*.jinja",
+)
+_TEMPLATE = "chat template"
+_SETTINGS = "tokenizer_config.json"
+_CLEAN_UP = "clean_up_tokenization_spaces"
+_CLEAN_UP_BPE = f"{_CLEAN_UP}_for_bpe_even_though_it_will_corrupt_output"
+_TYPICAL_SETTINGS = {"tokenizer_class", "chat_template", "added_tokens_decoder", "model_max_length"}
+
+
+@dataclass
+class Configuration:
+    roles: dict[str, str] = field(default_factory=dict)
+    chat_templates: dict[str, str] = field(default_factory=dict)
+    added_tokens: list[AddedToken] = field(default_factory=list)
+    # tokenizer_config.json as it stands.
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def tokenizer_class(self) -> str:
+        """The class that transformers is to use, without its `Fast`. It is "" if none is named."""
+        return str(self.settings.get("tokenizer_class") or "").removesuffix("Fast")
+
+    @property
+    def named_tokens(self) -> list[str]:
+        """The texts that transformers would make added tokens of."""
+        listed = self.settings.get("additional_special_tokens")
+        texts = [text for text in listed if type(text) is str] if type(listed) is list else []
+        return [*(token.text for token in self.added_tokens), *self.roles.values(), *texts]
+
+    def cleans_up_spaces(self, mode: str) -> bool:
+        """Whether transformers removes spaces before punctuation when it decodes."""
+        names = [_CLEAN_UP, _CLEAN_UP_BPE] if mode.endswith("bpe") else [_CLEAN_UP]
+        return all(self.settings.get(name) for name in names)
+
+    def rules_of(self, token: AddedToken) -> dict[str, bool]:
+        """Those of the added token's matching rules that the settings state."""
+        entry = self.settings.get("added_tokens_decoder", {}).get(str(token.id), {})
+        rules = ("lstrip", "rstrip", "single_word", "normalized")
+        return {rule: bool(entry[rule]) for rule in rules if rule in entry}
+
+    def has_matching_rules(self, token: AddedToken) -> bool:
+        """Whether the token strips the spaces beside it, or matches only as a whole word."""
+        return any(holds for rule, holds in self.rules_of(token).items() if rule != "normalized")
+
+
+def read_configuration(files: Sequence[Recognized]) -> Configuration:
+    """Read the files in transformers' order, so that the same one wins where they disagree."""
+    found = Configuration()
+    for kind, read in _READERS.items():
+        matching = [each.file for each in files if each.kind == kind]
+        for file in [only_file(files, kind)] if matching and kind != _TEMPLATE else matching:
+            with _refusing_bad_shapes(file):
+                read(file, found)
+    return found
+
+
+def _read_settings(file: File, found: Configuration) -> None:
+    found.settings = file.fields
+    found.roles = _read_roles(file.fields)
+    found.chat_templates = _read_templates(file.fields.get("chat_template"))
+    found.added_tokens = [
+        AddedToken(int(token), _text(entry["content"]), bool(entry.get("special")))
+        for token, entry in file.fields.get("added_tokens_decoder", {}).items()
+    ]
+
+
+def _read_special_tokens_map(file: File, found: Configuration) -> None:
+    if "added_tokens_decoder" not in found.settings:
+        found.roles |= _read_roles(file.fields)
+
+
+def _read_added_tokens(file: File, found: Configuration) -> None:
+    if "added_tokens_decoder" not in found.settings:
+        special = {*found.roles.values(), *found.settings.get("additional_special_tokens", ())}
+        found.added_tokens = [
+            AddedToken(token, text, text in special) for text, token in file.fields.items()
+        ]
+
+
+def _read_template_json(file: File, found: Configuration) -> None:
+    found.chat_templates |= _read_templates(file.fields["chat_template"])
+
+
+def _read_template_file(file: File, found: Configuration) -> None:
+    stem = PurePosixPath(file.name).stem
+    is_named = stem.lower() == "tool_use" or "additional_chat_templates" in file.name
+    found.chat_templates[stem if is_named else "default"] = file.text
+
+
+_READERS: Mapping[str, Callable[[File, Configuration], None]] = {
+    _SETTINGS: _read_settings,
+    "special_tokens_map.json": _read_special_tokens_map,
+    "added_tokens.json": _read_added_tokens,
+    "chat_template.json": _read_template_json,
+    _TEMPLATE: _read_template_file,
+}
+KINDS = tuple(_READERS)
+
+
+def _known_by_name(kind: str) -> Clue:
+    def holds(file: File) -> bool:
+        is_json = file.start.startswith("{")
+        return is_json and kind.removesuffix(".json") in file.basename
+
+    return Clue(kind, Evidence.NAME, holds)
+
+
+def _is_template(file: File) -> bool:
+    return file.basename.endswith(".jinja") and bool(file.text.strip())
+
+
+def _has_typical_settings(file: File) -> bool:
+    return file.basename != "config.json" and not _TYPICAL_SETTINGS.isdisjoint(file.fields)
+
+
+CLUES = (
+    Clue(_TEMPLATE, Evidence.TEXT_MARK, _is_template),
+    *(_known_by_name(kind) for kind in KINDS if kind != _TEMPLATE),
+    Clue(_SETTINGS, Evidence.SHAPE, _has_typical_settings),
+)
+
+
+def _read_roles(content: Mapping[str, Any]) -> dict[str, str]:
+    extra = content.get("extra_special_tokens")
+    named = {**content, **(extra if isinstance(extra, dict) else {})}
+    return {
+        role: _text(token["content"] if isinstance(token, dict) else token)
+        for role, token in named.items()
+        if role.endswith("_token") and token and isinstance(token, str | dict)
+    }
+
+
+def _read_templates(templates: Any) -> dict[str, str]:
+    if isinstance(templates, str):
+        return {"default": templates} if templates else {}
+    if isinstance(templates, dict):
+        return {name: _text(template) for name, template in templates.items()}
+    return {_text(entry["name"]): _text(entry["template"]) for entry in templates or ()}
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or not value:
+        raise TypeError
+    return value
+
+
+@contextmanager
+def _refusing_bad_shapes(file: File) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError):
+        reason = "has a token or a chat template in a shape that transformers does not write."
+        raise bad_file("invalid_configuration", file.name, reason) from None
+
+
+def write_configuration(tokenizer: Tokenizer, settings: Mapping[str, Any]) -> bytes:
+    """Return a tokenizer_config.json with `settings`, the roles and the chat templates."""
+    templates = tokenizer.vocabulary.chat_templates
+    config = {**settings, _CLEAN_UP: False}
+    added = {token.text for token in tokenizer.added_tokens}
+    for role, text in sorted(tokenizer.vocabulary.roles.items()):
+        # transformers makes an added token of every role, which would change the ids of its text.
+        if text in added:
+            config[role] = text
+        elif any(role in template for template in templates.values()):
+            raise CannotCarry(f"its chat template needs {role}, which is not an added token")
+    config |= template_setting(tokenizer.vocabulary)
+    return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+
+
+def template_setting(vocabulary: Vocabulary) -> dict[str, Any]:
+    """`chat_template` as tokenizer_config.json holds it, if there is one."""
+    templates = vocabulary.chat_templates
+    if templates.keys() == {"default"}:
+        return {"chat_template": templates["default"]}
+    named = [{"name": name, "template": text} for name, text in sorted(templates.items())]
+    return {"chat_template": named} if named else {}

@@ -1,0 +1,75 @@
+"""Imports and exports as the server runs them, each in a child process.
+
+A file can crash a library or take any amount of memory, and even a good one holds the GIL for
+seconds. In a child, it stops no other request and its cost has a limit.
+"""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+from tokenry.errors import InvalidInput
+from tokenry.formats import exporting
+from tokenry.formats.common.interface import Files
+from tokenry.formats.common.refusals import bad_file
+from tokenry.formats.importing import read_vocabulary
+from tokenry.formats.names import ExportFormat
+from tokenry.formats.packed import Packed, pack
+from tokenry.isolation.confinement import ChildFailed, call_confined
+from tokenry.settings import GIB, MIB
+from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.engines.loading import load_stored
+
+Result = TypeVar("Result")
+
+# A child may take these for each 64 MiB of input that is allowed, and never less.
+MEMORY_BYTES, CPU_SECONDS, _PER_BYTES = 4 * GIB, 120, 64 * MIB
+_running = threading.Semaphore(2)  # children of this process at one time
+
+
+def import_files(files: Files, *, max_bytes: int, **options: Any) -> Packed:
+    """Run `read_vocabulary` in a child."""
+    try:
+        return _in_child(partial(_import, files, max_bytes=max_bytes, **options), max_bytes)
+    except ChildFailed:
+        largest = max(files, key=lambda name: len(files[name]))
+        reason = "crashed a library in its trial, or took too much time or memory."
+        raise bad_file("unsafe_vocabulary", largest, reason) from None
+
+
+def export(document: bytes, format: ExportFormat) -> exporting.Export:
+    """Run `exporting.export` on a stored document, in a child."""
+    return _from_document(document, partial(exporting.export, format=format))
+
+
+def hub_files(document: bytes) -> Files:
+    """Run `exporting.hub_files` on a stored document, in a child."""
+    return _from_document(document, exporting.hub_files)
+
+
+def _from_document(document: bytes, function: Callable[[Tokenizer], Result]) -> Result:
+    try:
+        return _in_child(partial(_apply, function, document), len(document))
+    except ChildFailed:
+        raise InvalidInput(
+            "export_failed",
+            "Checking this export crashed its library, or took too much time or memory. "
+            "Use the format tokenry.",
+            "/format",
+        ) from None
+
+
+def _in_child(function: Callable[[], Result], input_bytes: int) -> Result:
+    scale = max(1, input_bytes / _PER_BYTES)
+    with _running:
+        return call_confined(function, int(MEMORY_BYTES * scale), CPU_SECONDS * scale)
+
+
+def _import(files: Files, **options: Any) -> Packed:
+    imported = read_vocabulary(files, **options)
+    return pack(imported.tokenizer, imported.warnings, imported.cleans_up_spaces)
+
+
+def _apply(function: Callable[[Tokenizer], Result], document: bytes) -> Result:
+    return function(load_stored(document))

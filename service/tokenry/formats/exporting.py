@@ -1,0 +1,61 @@
+"""A vocabulary in another program's format, checked with that program before it is given."""
+
+import io
+import zipfile
+from typing import NamedTuple
+
+from tokenry.errors import InvalidInput
+from tokenry.formats.checks.probe import first_difference
+from tokenry.formats.common.interface import ZIP_TYPE, Files
+from tokenry.formats.common.refusals import CannotCarry
+from tokenry.formats.huggingface.tokenizer_json import TOKENIZER_CLASS as TOKENIZER_CLASS
+from tokenry.formats.names import ExportFormat
+from tokenry.formats.table import EXPORTERS
+from tokenry.tokenizer.engines.interface import Tokenizer
+
+
+class Export(NamedTuple):
+    filename: str
+    media_type: str
+    data: bytes
+    split_pattern: str | None = None
+
+
+def export(tokenizer: Tokenizer, format: ExportFormat) -> Export:
+    """Return the export as one file. The same vocabulary always gives the same bytes."""
+    exporter, files = EXPORTERS[format], export_files(tokenizer, format)
+    data = _zip(files) if exporter.media_type == ZIP_TYPE else files[exporter.filename]
+    return Export(exporter.filename, exporter.media_type, data, exporter.split_pattern(tokenizer))
+
+
+def hub_files(tokenizer: Tokenizer) -> Files:
+    """Return the files of a repository on the Hugging Face Hub."""
+    return export_files(tokenizer, "huggingface")
+
+
+def export_files(tokenizer: Tokenizer, format: ExportFormat) -> Files:
+    """Write and verify the format's files. Raises `export_would_change_ids`, with the reason."""
+    exporter = EXPORTERS[format]
+    try:
+        files = exporter.write(tokenizer)
+        reference = exporter.verify and exporter.verify(tokenizer, files)
+        if reference and (difference := first_difference(tokenizer, reference)):
+            raise CannotCarry(difference)
+    except CannotCarry as reason:
+        raise InvalidInput(
+            "export_would_change_ids",
+            f"As {format}, this vocabulary would not keep its ids: {reason}. "
+            f"Use {exporter.alternatives}.",
+            "/format",
+        ) from None
+    return files
+
+
+def _zip(files: Files) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in files.items():
+            entry = zipfile.ZipInfo(name)  # undated, so that an export is always the same bytes
+            entry.external_attr = 0o644 << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()

@@ -1,0 +1,186 @@
+"""SentencePiece's .model files, read and verified with the `sentencepiece` library."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Literal
+
+from tokenry.errors import Notice
+from tokenry.formats.common.files import Clue, Evidence, File
+from tokenry.formats.common.interface import Format, Reading, Reference, Source
+from tokenry.formats.common.refusals import bad_file, check_id, cut_short, unsupported
+from tokenry.formats.common.sentencepiece_models import check_model
+from tokenry.formats.huggingface import llama_tokenizer
+from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.vocabulary.definition import (
+    AddedToken,
+    Pipeline,
+    SentencePiece,
+    TokenType,
+    Vocabulary,
+)
+
+# The file has no magic number. It begins with its first token: a text, then a score.
+_FIRST_TOKEN = re.compile(rb"\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
+_ALGORITHMS: Mapping[int, Literal["unigram", "bpe"]] = {1: "unigram", 2: "bpe"}
+_SPECIAL_TYPES = (TokenType.CONTROL, TokenType.UNKNOWN)
+_FAIRSEQ_NAME = "sentencepiece.bpe.model"
+
+
+def _read(source: Source) -> Reading:
+    file, config = source.file, source.config
+    proto = _parse(file)
+    check_id(file.name, len(proto.pieces) - 1, source.max_id)
+    _refuse_unsupported(file.name, proto)
+    bare = _bare_model(proto)
+    check_model(file.name, bare)
+    reference = _in_library(file)
+    roles = _roles(proto, bare) | config.roles
+    model = _configured(bare, roles, source)
+
+    if source.options.transformers_ids:
+        llama_tokenizer.require_class(source)
+        rebuilt = Pipeline(llama_tokenizer.convert(model, config))
+        return Reading(Vocabulary(rebuilt, roles, config.chat_templates))
+
+    def warnings(tokenizer: Tokenizer) -> Iterator[Notice]:
+        yield from _other_numbering(bare, source)
+        if llama_tokenizer.is_named_by(config):
+            yield from llama_tokenizer.compare(tokenizer, llama_tokenizer.convert(model, config))
+
+    # The library does not know the ordinary added tokens that a configuration brings.
+    is_comparable = all(token.special for token in model.added_tokens)
+    vocabulary = Vocabulary(model, roles, config.chat_templates)
+    return Reading(vocabulary, warnings, reference if is_comparable else None)
+
+
+def _parse(file: File) -> Any:
+    from google.protobuf.message import DecodeError
+    from sentencepiece import sentencepiece_model_pb2
+
+    schema: Any = sentencepiece_model_pb2
+    try:
+        proto = schema.ModelProto.FromString(file.data)
+    except DecodeError:
+        raise cut_short(file.name, "it breaks off, or is damaged") from None
+    if not proto.HasField("normalizer_spec"):
+        raise cut_short(file.name, "the settings that follow its tokens are missing")
+    return proto
+
+
+def _refuse_unsupported(name: str, proto: Any) -> None:
+    features = {
+        "is a word or character model": proto.trainer_spec.model_type not in _ALGORITHMS,
+        "marks spaces at the end of words": proto.trainer_spec.treat_whitespace_as_suffix,
+        "leaves spaces unmarked": not proto.normalizer_spec.escape_whitespaces,
+        "has rules for denormalizing": proto.denormalizer_spec.precompiled_charsmap,
+    }
+    for feature, is_present in features.items():
+        if is_present:
+            raise unsupported(name, feature)
+
+
+def _bare_model(proto: Any) -> SentencePiece:
+    tokens = [piece.piece for piece in proto.pieces]
+    types = [piece.type for piece in proto.pieces]
+    if {*map(type, tokens), type(proto.trainer_spec.unk_surface)} != {str}:
+        raise TypeError("a token is not UTF-8")  # protobuf then gives bytes
+    return SentencePiece(
+        algorithm=_ALGORITHMS[proto.trainer_spec.model_type],
+        tokens=tokens,
+        scores=[piece.score for piece in proto.pieces],
+        types=types,
+        byte_fallback=proto.trainer_spec.byte_fallback,
+        precompiled_charsmap=proto.normalizer_spec.precompiled_charsmap,
+        add_dummy_prefix=proto.normalizer_spec.add_dummy_prefix,
+        remove_extra_whitespaces=proto.normalizer_spec.remove_extra_whitespaces,
+        unknown_surface=proto.trainer_spec.unk_surface,
+        added_tokens=[
+            AddedToken(token, tokens[token])
+            for token, kind in enumerate(types)
+            if kind in _SPECIAL_TYPES
+        ],
+    )
+
+
+def _in_library(file: File) -> Reference:
+    from sentencepiece import SentencePieceProcessor
+
+    try:
+        library = SentencePieceProcessor(model_proto=file.data)
+    except (RuntimeError, OSError, ValueError) as error:
+        reason = f"does not load in `sentencepiece`: {error!s:.200}"
+        raise bad_file("invalid_vocabulary", file.name, reason) from None
+    return Reference(library.encode)
+
+
+def _roles(proto: Any, model: SentencePiece) -> dict[str, str]:
+    special = {token.text for token in model.added_tokens}
+    named = {
+        f"{role}_token": getattr(proto.trainer_spec, f"{role}_piece")
+        for role in ("bos", "eos", "pad")
+    }
+    unknown = model.tokens[model.types.index(TokenType.UNKNOWN)]
+    return {role: text for role, text in named.items() if text in special} | {"unk_token": unknown}
+
+
+def _configured(model: SentencePiece, roles: Mapping[str, str], source: Source) -> SentencePiece:
+    """Add the configuration's new and special tokens, and say what `add_special` adds."""
+    config, size, own = source.config, len(model.tokens), set(model.tokens)
+    added = {token.id: token for token in model.added_tokens}
+    for token in config.added_tokens:
+        check_id(f"The added token {token.text!r:.60}", token.id, source.max_id)
+        is_new = token.id >= size and token.text not in own
+        is_own = token.id < size and model.tokens[token.id] == token.text
+        if (is_new or is_own) and config.has_matching_rules(token):
+            raise unsupported(source.file.name, "comes with added tokens that strip spaces")
+        if is_new or (is_own and token.special):
+            added[token.id] = token
+    ids = {token.text: token.id for token in added.values()}
+
+    def ids_added(role: str, by_default: bool) -> list[int]:
+        wanted = config.settings.get(f"add_{role}", by_default) and roles.get(role) in ids
+        return [ids[roles[role]]] if wanted else []
+
+    # The file does not say. Llama and Gemma add BOS, T5 adds EOS, and XLM-R adds both.
+    return replace(
+        model,
+        added_tokens=sorted(added.values()),
+        prefix_ids=ids_added("bos_token", by_default=True),
+        suffix_ids=ids_added("eos_token", by_default=model.algorithm == "unigram"),
+    )
+
+
+def _other_numbering(model: SentencePiece, source: Source) -> Iterator[Notice]:
+    """Some models, such as XLM-R and others from fairseq, renumber the ids of their .model."""
+    ids = {text: token for token, text in enumerate(model.tokens)}
+    moved = [t for t in source.config.added_tokens if ids.get(t.text, t.id) != t.id]
+    if moved:
+        token, text, _ = moved[0]
+        evidence = f"The configuration gives {text!r:.40} the id {token}, and not {ids[text]}"
+    elif source.file.basename == _FAIRSEQ_NAME:
+        evidence = f"Models that ship a {_FAIRSEQ_NAME}, such as XLM-R, shift its ids"
+    else:
+        return
+    yield Notice(
+        "model_ids_differ",
+        f"{evidence}. The ids here are those of `sentencepiece`. For the ids that the model "
+        "takes, import its tokenizer.json.",
+    )
+
+
+FORMAT = Format(
+    clues=[
+        Clue(
+            "SentencePiece model",
+            Evidence.BINARY_SIGNATURE,
+            lambda file: _FIRST_TOKEN.match(file.data),
+        )
+    ],
+    read=_read,
+    filenames=[
+        *("*tokenizer*.model", "*tokenizer*.model.v*"),
+        *("spiece.model", "spm*.model", "sentencepiece*.model"),
+    ],
+    options=["transformers_ids"],
+)

@@ -1,0 +1,1 @@
+"""Running slow or untrusted work in confined child processes."""

@@ -1,0 +1,107 @@
+"""The one table from a published model's name to its maker and its vocabulary family."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tiktoken.model import encoding_name_for_model
+
+from tokenry.models.providers.families import FAMILIES, Family
+
+MAX_NAME_LENGTH = 256
+
+
+class Model(NamedTuple):
+    name: str  # in lower case, without a gateway's prefix
+    provider: str  # the maker, by its id in genai-prices where it has one
+    family: Family
+    version: tuple[int, int] = (0, 0)  # of GPT, Claude and Gemini: (4, 5) for Claude Sonnet 4.5
+    # Whether nothing published says that it has this family, which is only its maker's nearest.
+    is_assumed: bool = False
+    is_open: bool = False  # whether it is prompted through a published chat template
+
+
+# A gateway's prefix ends in "/" or ":", or is Bedrock's region and maker, or is Databricks' own.
+_GATEWAY_PREFIX = re.compile(
+    r"^(?:.*/)?(?:(?!ft:)[a-z_-]+:(?=[a-z]+[-.\d]))?"
+    r"(?:(?:[a-z-]+\.)?(?:anthropic|openai|google|meta|mistral|qwen)\.|[a-z]+\.(?=deepseek\.))?"
+    r"(?:databricks-)?"
+)
+_VERSION = r"(\d{1,2})(?:[.-](\d{1,2}))?(?![\db])"
+_CLAUDE = re.compile(rf"claude-(?:[a-z]+-)?{_VERSION}")
+_GEMINI = re.compile(r"gemini-(?:[a-z]+-)?(\d)(?:[.-](\d))?(?!\d)|gemini-[a-z-]+-latest")
+_GPT = re.compile(r"(?:ft:|chat)?gpt-(\d)(?:\.?(\d))?(?![\db])")
+_OTHER_OPENAI = re.compile(r"(?:ft:)?(?:o\d(?:-|$)|codex-mini|computer-use|gpt-chat-latest)")
+# tiktoken's other encodings differ from these only in special tokens.
+_SAME_RANKS = {"gpt2": "r50k_base", "p50k_edit": "p50k_base", "o200k_harmony": "o200k_base"}
+
+# The maker, the family and a pattern for the start of the name. A name that moves from one model
+# to the next, such as mistral-small-latest, is left out.
+_OPEN_MODELS = (
+    ("openai", "o200k_base", r"gpt-oss"),
+    ("google", "gemma3", r"gemma-?3n?(?![.\db])"),
+    ("meta", "llama3", r"(?:meta-)?llama-?v?3(?![\db])"),
+    ("qwen", "qwen3", r"qwen-?3(?:$|:|-(?:coder-|next-|vl-)?[\d.]+b|-coder(?:$|:|-next))"),
+    ("deepseek", "deepseek_v3", r"deepseek[.-](?:v3|r1|chat|reasoner)(?!.*(?:distill|qwen|:\d+b))"),
+    ("mistral", "mistral_v1", r"mistral-7b(?:-instruct)?-v0[.:][12]|(?:open-)?mixtral-8x7b"),
+    ("mistral", "mistral_v1", r"mistral-embed|mistral-medium-2312"),
+    ("mistral", "tekken", r"(?:open-)?mistral-nemo|ministral-|pixtral-12b|devstral|magistral"),
+    ("mistral", "tekken", r"mistral-small-(?:24b|3|4|2[56]\d\d)|mistral-large-(?:3|2512)"),
+)
+
+
+def identify_model(name: str) -> Model | None:
+    """Return the model that a name stands for, in any gateway's spelling, or None.
+
+    >>> identify_model("us.anthropic.claude-sonnet-4-5-20250929-v1:0").family.name
+    'claude3'
+    """
+    if len(name) > MAX_NAME_LENGTH:
+        return None
+    bare = _GATEWAY_PREFIX.sub("", name.strip().lower())
+    return next(filter(None, (identify(bare) for identify in _IDENTIFIERS)), None)
+
+
+def _open_model(name: str) -> Model | None:
+    for provider, family, pattern in _OPEN_MODELS:
+        if re.match(pattern, name):
+            return Model(name, provider, FAMILIES[family], is_open=True)
+    return None
+
+
+def _claude(name: str) -> Model | None:
+    if not (match := _CLAUDE.match(name)) or (version := _version(match)) < (3, 0):
+        return None
+    family = FAMILIES["claude3" if version < (4, 7) else "claude4_7"]
+    return Model(name, "anthropic", family, version, is_assumed=version > (5, 0))
+
+
+def _gemini(name: str) -> Model | None:
+    """Google's own SDK counts 2.0 to 3.0 with Gemma 3's vocabulary."""
+    if not (match := _GEMINI.match(name)):
+        return None
+    version = _version(match) if match[1] else (9, 9)
+    is_assumed = not (2, 0) <= version <= (3, 0)
+    return Model(name, "google", FAMILIES["gemma3"], version, is_assumed)
+
+
+def _openai(name: str) -> Model | None:
+    match = _GPT.match(name)
+    version = _version(match) if match else (0, 0)
+    try:
+        encoding = encoding_name_for_model(name if name.startswith("ft:") else name.split(":")[0])
+    except KeyError:
+        if version < (4, 0) and not _OTHER_OPENAI.match(name):
+            return None
+        return Model(name, "openai", FAMILIES["o200k_base"], version, is_assumed=True)
+    if version >= (4, 1):  # tiktoken takes ft:gpt-4.1 for a gpt-4
+        encoding = "o200k_base"
+    family = FAMILIES.get(_SAME_RANKS.get(encoding, encoding))
+    return Model(name, "openai", family, version) if family else None
+
+
+def _version(match: re.Match[str]) -> tuple[int, int]:
+    return int(match[1]), int(match[2] or 0)
+
+
+_IDENTIFIERS: tuple[Callable[[str], Model | None], ...] = (_open_model, _claude, _gemini, _openai)

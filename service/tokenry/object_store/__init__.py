@@ -1,0 +1,72 @@
+"""Files in the folders and buckets that an operator has listed in TOKENRY_STORAGE_PREFIXES."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic, sleep
+
+from tokenry.errors import InvalidInput
+from tokenry.object_store.backend import Backend, StorageUnreachable
+from tokenry.object_store.local import LocalFiles
+from tokenry.object_store.locations import (
+    Location,
+    outside_prefixes,
+    parse_location,
+    parse_prefixes,
+)
+from tokenry.object_store.s3 import S3
+from tokenry.settings import Settings
+
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2
+
+
+class Storage:
+    def __init__(self, settings: Settings) -> None:
+        self._prefixes = parse_prefixes(settings.storage_prefixes)
+        self._timeout_seconds = settings.storage_timeout_seconds
+        self._check: Callable[[], None] | None = None
+        folders = [prefix for prefix in self._prefixes if prefix.scheme == "file"]
+        self._backends: dict[str, Backend] = {"file": LocalFiles(folders), "s3": S3(self._retrying)}
+
+    def locate(self, url: str, pointer: str | None = None) -> Location:
+        """Parse a URL, refusing it unless it is under a prefix. This touches no storage."""
+        if not self._prefixes:
+            raise InvalidInput(
+                "storage_disabled",
+                "This server reads and writes no outside storage. Its operator can list file:// "
+                "and s3:// folders in TOKENRY_STORAGE_PREFIXES.",
+                pointer,
+            )
+        location = parse_location(url, pointer)
+        if not any(location.is_under(prefix) for prefix in self._prefixes):
+            raise outside_prefixes(location, pointer)
+        return location
+
+    def backend(self, location: Location) -> Backend:
+        return self._backends[location.scheme]
+
+    @contextmanager
+    def waiting_out_outages(self, check: Callable[[], None]) -> Iterator[None]:
+        """For a worker's task. `check` is called between attempts, and raises to stop them."""
+        self._check = check
+        try:
+            yield
+        finally:
+            self._check = None
+
+    def check(self) -> None:
+        """Raise if the task that is reading has been cancelled."""
+        if check := self._check:
+            check()
+
+    def _retrying(self) -> Iterator[None]:
+        """Yields before each attempt at a request. Outside a task there is only one."""
+        deadline, pause = monotonic() + self._timeout_seconds, _FIRST_PAUSE_SECONDS
+        yield
+        while self._check and monotonic() < deadline:
+            sleep(pause)
+            self.check()
+            pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            yield
+
+
+__all__ = ["Backend", "Location", "Storage", "StorageUnreachable"]

@@ -1,0 +1,103 @@
+"""A stored file that can be read in any order, and that raises if a byte of it has changed."""
+
+import hashlib
+import io
+from collections.abc import Iterator
+
+from xxhash import xxh3_64_digest
+
+from tokenry.errors import Conflict
+from tokenry.object_store import Location, Storage
+from tokenry.object_store.backend import file_missing
+
+BLOCK_BYTES = 4 * 2**20  # stored checksums depend on it, so it never changes
+_CHECKSUM_BYTES = 8
+
+
+class CheckedFile(io.RawIOBase):
+    """Reads whole blocks, and compares each with its checksum before giving any of it out.
+
+    With no `checksums`, it records each block's when the block is first read.
+    """
+
+    def __init__(
+        self, storage: Storage, location: Location, size: int, checksums: bytes | None = None
+    ) -> None:
+        self._storage, self._backend = storage, storage.backend(location)
+        self._location, self._size = location, size
+        self._checksums = checksums
+        self._recorded: dict[int, bytes] = {}
+        self._sha256, self._blocks_hashed = hashlib.sha256(), 0
+        self._position = 0
+        self._blocks: dict[int, bytes] = {}
+        self._check_size()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("a position before the start")
+        self._position = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        start = self._position
+        data = b"".join(self.slices(start, self._size if size < 0 else start + size))
+        self._position += len(data)
+        return data
+
+    def slices(self, start: int, end: int, longest: int = BLOCK_BYTES) -> Iterator[bytes]:
+        while start < min(end, self._size):
+            index, offset = divmod(start, BLOCK_BYTES)
+            data = self._block(index)[offset : offset + min(end - start, longest)]
+            start += len(data)
+            yield data
+
+    def finish_recording(self) -> tuple[str, bytes]:
+        """Read what is still unread, and return the file's SHA-256 and its blocks' checksums."""
+        count = -(-self._size // BLOCK_BYTES)
+        while self._blocks_hashed < count:
+            self._block(self._blocks_hashed)
+        self._check_size()
+        return self._sha256.hexdigest(), b"".join(self._recorded[at] for at in range(count))
+
+    def _block(self, index: int) -> bytes:
+        block = self._blocks.pop(index, None) or self._fetch(index)
+        # Three are kept, since a Parquet reader moves between two columns and the footer.
+        self._blocks = dict([*self._blocks.items(), (index, block)][-3:])
+        if self._checksums is None and index == self._blocks_hashed:
+            self._sha256.update(block)
+            self._blocks_hashed += 1
+        return block
+
+    def _fetch(self, index: int) -> bytes:
+        self._storage.check()
+        start = index * BLOCK_BYTES
+        size = min(BLOCK_BYTES, self._size - start)
+        block = self._backend.read(self._location, start, size)
+        checksum = xxh3_64_digest(block)
+        if self._checksums is None:
+            expected = self._recorded.setdefault(index, checksum)
+        else:
+            expected = self._checksums[index * _CHECKSUM_BYTES : (index + 1) * _CHECKSUM_BYTES]
+        if len(block) != size or checksum != expected:
+            raise file_changed(self._location)
+        return block
+
+    def _check_size(self) -> None:
+        size = self._backend.size(self._location)
+        if size != self._size:
+            raise (file_missing if size is None else file_changed)(self._location)
+
+
+def file_changed(file: Location) -> Conflict:
+    return Conflict(
+        "file_changed",
+        f"{file.url} has changed since it was linked. Put it back as it was, or link the files "
+        "as a new corpus.",
+    )

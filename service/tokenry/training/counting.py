@@ -1,0 +1,69 @@
+"""Counting a corpus's distinct pieces, within a memory budget."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from tokenry import _kernel
+from tokenry.errors import InvalidInput
+from tokenry.tokenizer.corpus_stream import over_budget, regroup
+from tokenry.tokenizer.engines.interface import usable_threads
+from tokenry.training.forms.draft import unsuitable_base
+
+
+class HasSplitter(Protocol):
+    kernel: _kernel.Splitter
+
+
+class CorpusSplitter:
+    """Cuts a corpus for `PieceCounter.add`, which must be told if a block continues a document."""
+
+    def __init__(self, splitter: _kernel.Splitter) -> None:
+        self.kernel = splitter
+
+    def find_safe_cut(self, data: bytes) -> int | None:
+        return _kernel.find_counting_cut(self.kernel, data)
+
+    def segments(self, rows: Iterable[bytes]) -> Iterator[bytes]:
+        """Turn rows, which may end anywhere, into blocks that each end at a safe cut."""
+        return regroup(rows, self.find_safe_cut)
+
+
+class PieceCounter:
+    unit = 1  # the count of one occurrence; it is higher where weights are fractions
+
+    def __init__(self, splitter: HasSplitter, memory_bytes: int, threads: int) -> None:
+        try:
+            self.kernel = _kernel.Counter(splitter.kernel, memory_bytes, usable_threads(threads))
+        except _kernel.Unsupported as cause:
+            raise unsuitable_base(f"it has {cause}") from None
+
+    def add(self, block: bytes, weight: int = 1, *, continues: bool = False) -> None:
+        """`block` starts and ends at safe cuts. If it `continues` a document, it gets no prefix."""
+        with within_budget():
+            self.kernel.add(block, weight, continues)
+
+    def dump(self) -> bytes:
+        return self.kernel.dump()
+
+    def absorb(self, dumped: bytes, weight: int = 1) -> None:
+        with within_budget():
+            self.kernel.absorb(dumped, weight)
+
+
+def in_whole_counts(counts: list[int], unit: int) -> list[int]:
+    return counts if unit == 1 else [(count + unit // 2) // unit for count in counts]
+
+
+@contextmanager
+def within_budget(*, is_sample: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except _kernel.OverBudget:
+        if not is_sample:
+            raise over_budget() from None
+        raise InvalidInput(
+            "memory_budget_exceeded",
+            "The sample for superwords needs more memory than TOKENRY_TRAINING_MEMORY_BYTES "
+            "allows. Raise it, or lower `superword_sample_bytes`.",
+        ) from None

@@ -1,0 +1,121 @@
+"""A run of merges under one split. Training with superwords has two, and other training one."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from tokenry import _kernel
+from tokenry.tokenizer.engines.interface import Merge
+from tokenry.training.counting import PieceCounter, in_whole_counts, within_budget
+from tokenry.training.fields import TrainingOptions
+from tokenry.training.forms.draft import Draft, Form
+from tokenry.training.ledger import LedgerRow
+from tokenry.training.objectives import Choice
+
+_LETTERS = r"\p{L}\p{M}\x{200c}\x{200d}"
+
+
+class StagePlan(NamedTuple):
+    joins_words: bool
+    end: int  # the number of merges, those of earlier stages included
+
+
+class Stage:
+    def __init__(
+        self,
+        form: Form,
+        start: Draft,
+        options: TrainingOptions,
+        new_special_tokens: Sequence[str],
+        ledger: list[LedgerRow],
+        plan: StagePlan,
+        report: Callable[[int], None],
+    ) -> None:
+        """The stage adds its rows to `ledger`, and reports that list's length after each."""
+        self.ledger, self._first, self._report = ledger, len(ledger), report
+        self.joins_words, self._end = plan
+        self._form, self._start, self._options = form, start.with_tokens([]), options
+        self._specials = len(new_special_tokens)
+        self._model = form.model(self._start)
+        added = [*(token.text for token in start.added_tokens), *new_special_tokens]
+        self._growing = _kernel.GrowingVocabulary(
+            self._start.tokens,
+            list(start.word_ends),
+            form.reserved_tokens(start, added),
+            self._rules(),
+        )
+        self._unit = 1
+
+    @property
+    def draft(self) -> Draft:
+        return self._start.with_merges([Merge(*row[:3]) for row in self.ledger[self._first :]])
+
+    def open(self, counter: PieceCounter, only_best: bool = False) -> _kernel.Trainer:
+        """Take the counter's pieces. With `only_best`, rare pairs need not be indexed."""
+        self._unit = max(self._unit, counter.unit)
+        min_count = min(self._options.min_pair_count * counter.unit, sys.maxsize)
+        # Pairs of words are far more frequent than as many late merges inside words.
+        merges = (self._end - self._first) // 2 + 1 if self.joins_words else self._end
+        expected_merges = merges * only_best
+        with within_budget(is_sample=self.joins_words):
+            return _kernel.Trainer(
+                counter.kernel, self._model, self._growing, min_count, expected_merges
+            )
+
+    def merge(
+        self,
+        choices: Iterator[Choice],
+        corpora: Sequence[_kernel.Trainer],
+        followers: Sequence[_kernel.Trainer] = (),
+    ) -> None:
+        """Apply each choice everywhere. The ledger counts `corpora`, and not `followers`."""
+        corpus_bytes = sum(map(self._text_bytes, corpora))
+        corpus_tokens = sum(corpus.token_count for corpus in corpora)
+        for left, right, language in islice(choices, self._end - len(self.ledger)):
+            token = self._growing.add(left, right)
+            pair_count = replacements = 0
+            for corpus in corpora:
+                counted, replaced = corpus.replace(left, right, token)
+                pair_count += counted
+                replacements += replaced
+            for follower in followers:
+                follower.replace(left, right, token)
+            corpus_tokens -= replacements
+            counts = in_whole_counts([pair_count, replacements, corpus_tokens], self._unit)
+            after = (token + 1 + self._specials, corpus_bytes / corpus_tokens)
+            row = (left, right, token, *counts, *after, language, self.joins_words)
+            self.ledger.append(LedgerRow._make(row))
+            self._report(len(self.ledger))
+
+    def frequencies(self, corpora: Sequence[_kernel.Trainer]) -> list[int]:
+        totals = map(sum, zip(*(corpus.frequencies() for corpus in corpora), strict=True))
+        return in_whole_counts(list(totals), self._unit)
+
+    def _rules(self) -> _kernel.TokenRules:
+        options, mark, shape = self._options, self._form.space_mark, ""
+        if mark != " ":
+            # SentencePiece never merges digits, and keeps letters apart from punctuation.
+            marks = rf"\x{{{ord(mark):x}}}"
+            within_word = rf"{marks}*(?:[{_LETTERS}]+|[^{_LETTERS}\p{{N}}]+)"
+            shape = r"\P{N}+" if self.joins_words else within_word
+        return _kernel.TokenRules(
+            min(options.max_token_bytes, sys.maxsize),
+            options.superword_max_words if self.joins_words else 0,
+            mark,
+            options.whole_characters,
+            shape,
+        )
+
+    def _text_bytes(self, corpus: _kernel.Trainer) -> int:
+        """The corpus's size, with a mark for a space taken as one byte."""
+        mark = self._form.space_mark.encode()
+        if len(mark) == 1:
+            return corpus.byte_count
+        tokens = self.draft.tokens
+        marks = sum(
+            frequency * data.count(mark)
+            for data, frequency in zip(tokens, corpus.frequencies(), strict=True)
+            if data
+        )
+        return corpus.byte_count - marks * (len(mark) - 1)
