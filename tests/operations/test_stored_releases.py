@@ -35,6 +35,15 @@ def allow_native_engines(current, recorded):
             then.pop("engine_reason", None)
 
 
+def leave_out_queued(answers, jobs):
+    """Listings were recorded before the queued jobs ran."""
+    for path in ("/vocabularies", "/bigram-models"):
+        items = answers[path]["items"]
+        items[:] = [each for each in items if not each["name"].startswith("queued")]
+    evaluations = answers["/jobs?state=succeeded&kind=evaluation"]["items"]
+    evaluations[:] = [job for job in evaluations if job["id"] not in jobs]
+
+
 def unpack(path):
     return lzma.decompress(path.read_bytes())
 
@@ -51,13 +60,20 @@ def test_what_a_release_stored_opens_and_answers_as_it_did(start_server, stack, 
         (stack["data_dir"] / "registry.sqlite3").write_bytes(unpack(release / "sqlite.xz"))
     recorded = json.loads(unpack(release / f"{kind}-answers.json.xz"))
 
-    server = start_server(**stack)
+    server = start_server(**stack, storage_prefixes=sample_registry.LINKED_FOLDER)
     assert server.http.get("/vocabularies").status_code == 401
     api = Api(server.url, sample_registry.ADMIN_KEY)
 
-    assert api.result(recorded["queued_job"]) == recorded["queued_result"]
-    api.http.delete(f"/vocabularies/{recorded['queued_result']['vocabulary']}").raise_for_status()
+    # The first recording has one queued job, and no questions of its own.
+    queued = recorded.get("queued") or {recorded["queued_job"]: recorded["queued_result"]}
+    for job, result in queued.items():
+        assert without_later_fields(api.result(job), result) == result
+    for question, expected in recorded.get("questions", ()):
+        answer = sample_registry.ask(api, *question)
+        assert without_later_fields(answer, expected) == expected, question
+
     answers = sample_registry.read_back(api)
+    leave_out_queued(answers, queued)
     allow_native_engines(answers, recorded["answers"])
     assert without_later_fields(answers, recorded["answers"]) == recorded["answers"]
 
@@ -67,3 +83,10 @@ def test_what_a_release_stored_opens_and_answers_as_it_did(start_server, stack, 
     assert api.get(f"/vocabularies/{again}")["digest"] == api.get("/vocabularies/bytes@1")["digest"]
     evaluated = api.result(api.post("/evaluations", vocabularies=["words"], corpus="mixed"))
     assert evaluated["results"][0]["leakage"]["share"] == 1
+
+    if "linked_files" in recorded:
+        sample_registry.write_linked_files(server, recorded["linked_files"])
+        options = {"vocab_size": 300, "superwords_from": 280}
+        again = api.train("superwords", corpora=["linked"], **options)
+        first = api.get("/vocabularies/superwords@1")
+        assert api.get(f"/vocabularies/{again}")["digest"] == first["digest"]

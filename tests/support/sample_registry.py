@@ -5,6 +5,8 @@ import json
 from support.servers import answer
 
 ADMIN_KEY = "the-sample-registry-admin-key-is-no-secret"
+# A linked file's URL is stored. This one means the server's own folder, wherever a test runs.
+LINKED_FOLDER = "file:///proc/self/cwd/linked"
 DOCUMENTS = [
     {"text": "Low low low lower lower newest newest widest 2024<|end|>", "language": "en"},
     {"text": "la neige la plus basse, la plus neuve, ﬁne\0", "language": "fr"},
@@ -14,7 +16,12 @@ PARALLEL = {"en": ["low snow", "new snow"], "fr": ["neige basse", ""], "ja": ["�
 PROBE = "Lowest ﬁne 2024 雪 🌨<|end|> unseen\n"
 CHAT_TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}{{ eos_token }}{% endfor %}"
 TRAININGS = {
-    "bytes": {"max_merges": 12, "eos_token": "<|end|>", "chat_template": CHAT_TEMPLATE},
+    "bytes": {
+        "max_merges": 12,
+        "eos_token": "<|end|>",
+        "add_eos": True,
+        "chat_template": CHAT_TEMPLATE,
+    },
     "characters": {"mode": "char"},
     "subwords": {"mode": "char_bpe", "end_of_word": True, "normalize": "nfkc", "lowercase": True},
     "words": {"mode": "word", "split_digits": True},
@@ -82,3 +89,16 @@ def read_back(api):
     estimate = api.post("/cost-estimate", vocabulary="fair", input_tokens=100, corpus="parallel")
     answers["/cost-estimate"] = [each["premium"] for each in estimate["languages"]]
     return answers
+
+
+def write_linked_files(server, files):
+    (server.folder / "linked").mkdir()
+    for name, text in files.items():
+        (server.folder / "linked" / name).write_bytes(text.encode())
+
+
+def ask(api, method, path, body):
+    """The answer as JSON, or a file's bytes in hexadecimal."""
+    response = api.http.request(method, path, json=body).raise_for_status()
+    is_json = response.headers["Content-Type"].startswith("application/json")
+    return response.json() if is_json else response.content.hex()
