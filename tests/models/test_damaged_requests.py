@@ -7,8 +7,8 @@ import random
 from tokenry.errors import InvalidInput
 from tokenry.models.counting import HostedCounter
 from tokenry.models.fitting import fit_request
+from tokenry.models.names import identify_model
 from tokenry.models.open_models import TemplateCounter
-from tokenry.models.providers.models import identify_model
 from tokenry.models.readers import read_request
 from tokenry.models.readers.guessing import guess_format
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from tokenry.errors import InvalidInput
 from tokenry.models.counting import HostedCounter
 from tokenry.models.fitting import fit_request
+from tokenry.models.names import identify_model
 from tokenry.models.open_models import TemplateCounter
-from tokenry.models.providers.models import identify_model
 from tokenry.models.readers import FORMATS, read_request
 
 MODELS = dict(zip(FORMATS, ("gpt-4o", "gpt-5", "claude-opus-4-5", "gemini-2.5-pro"), strict=True))

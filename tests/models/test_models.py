@@ -2,8 +2,8 @@ import dataclasses
 
 import pytest
 
-from tokenry.models.providers.families import FAMILIES, is_copy_of
-from tokenry.models.providers.models import identify_model
+from tokenry.models.families import FAMILIES, is_copy_of
+from tokenry.models.names import identify_model
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
 

@@ -13,8 +13,8 @@ from PIL import Image as Picture
 from tokenry.chat.conversation import Image
 from tokenry.errors import InvalidInput
 from tokenry.models.counting import HostedCounter, with_ctok, with_tokenizer
+from tokenry.models.names import identify_model
 from tokenry.models.providers import images
-from tokenry.models.providers.models import identify_model
 from tokenry.models.readers import read_request
 
 HELLO = [{"role": "user", "content": "Hello"}]

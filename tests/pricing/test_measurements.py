@@ -10,7 +10,7 @@ import pytest
 import tiktoken
 import tokenizers
 
-from tokenry.models.providers.families import FAMILIES
+from tokenry.models.families import FAMILIES
 from tokenry.pricing.flores import (
     ENGLISH,
     built_in_premiums,

@@ -9,14 +9,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenry.errors import InvalidInput
-from tokenry.pricing.model_prices import find_price, price_if_known, search_prices
-from tokenry.pricing.price_list import name_of
+from tokenry.models.price_list import name_of
+from tokenry.models.resolving import resolve_model
+from tokenry.models.searching import search_listings
+from tokenry.pricing import model_prices
 from tokenry.pricing.prices import GivenPrice, Usage, money
 
 DAY = date(2026, 10, 15)
 SMALL = Usage(1000, 0, 100)
 rates = st.decimals(0, 10**15, places=30)
 tokens = st.integers(0, 10**18)
+
+
+def find_price(model, provider, day, processing="standard"):
+    return model_prices.find_price(resolve_model(model, provider), day, processing)
+
+
+def search_prices(search, provider, day):
+    return [model_prices.ModelPrice(each, day) for each in search_listings(search, provider, day)]
 
 
 def codes(price, usage=SMALL):
@@ -188,10 +198,10 @@ def test_a_gateways_name_is_priced_by_the_provider_that_it_names(model, provider
 def test_a_suggested_name_works_as_it_is_shown(model, provider):
     with pytest.raises(InvalidInput) as caught:
         find_price(model, provider, DAY)
-    assert price_if_known(model, provider, DAY) is None
+    assert resolve_model(model, provider).input_cost(1, DAY) is None
     names, alone = re.search(r"mean (.+?)(, with no `provider`)?\?", caught.value.detail).groups()
     for name in names.split(" or "):
-        assert find_price(name, None if alone else provider, DAY).has_token_price
+        assert find_price(name, None if alone else provider, DAY).cost(Usage(1, 0, 0))
 
 
 def test_batch_rates_and_cache_writes_are_those_of_genai_prices():

@@ -41,6 +41,7 @@ ROUTE_MODULES = (
     "compat.hub",
     "resources.jobs.routes",
     "resources.keys",
+    "resources.models",
     "resources.vocabularies.ledgers",
     "resources.requests.routes",
     "resources.text.tokenizing",

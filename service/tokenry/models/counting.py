@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from tokenry.chat.conversation import Conversation
 from tokenry.errors import InvalidInput, Notice
+from tokenry.models.names import Identity
 from tokenry.models.providers import anthropic, claude_counter, gemini, openai
-from tokenry.models.providers.models import Model
 from tokenry.models.readers import FORMATS
 from tokenry.models.tally import CountTexts, RequestCount, Tally
 from tokenry.tokenizer.engines.interface import Tokenizer
@@ -23,7 +23,7 @@ _TEXTS_AT_ONCE = 5_000
 class HostedCounter:
     """Counts one request, and each shortened form of it. A text is counted only once."""
 
-    model: Model
+    model: Identity
     count_texts: CountTexts
     stand_in: str = ""  # the vocabulary that counts, if it is not the model's own
     _counts: dict[str, int] = field(default_factory=dict)
@@ -70,7 +70,7 @@ def with_tokenizer(tokenizer: Tokenizer) -> CountTexts:
     return count_texts
 
 
-def with_ctok(model: Model, max_bytes: int, check: Callable[[], None]) -> CountTexts:
+def with_ctok(model: Identity, max_bytes: int, check: Callable[[], None]) -> CountTexts:
     def count_texts(texts: Sequence[str]) -> list[int]:
         if (size := sum(len(text.encode()) for text in texts)) > max_bytes:
             raise InvalidInput(
@@ -92,7 +92,7 @@ def _error_of_stand_in(text: str) -> tuple[float, float]:
     return 0.5, 1.0 if text.isascii() else 2.5
 
 
-def stand_in_warning(model: Model, vocabulary: str) -> Notice:
+def stand_in_warning(model: Identity, vocabulary: str) -> Notice:
     return Notice(
         "stand_in_vocabulary",
         f"ROUGH ESTIMATE: {vocabulary} is not the vocabulary of {model.name}. The true count may "
@@ -100,7 +100,7 @@ def stand_in_warning(model: Model, vocabulary: str) -> Notice:
     )
 
 
-def _assumed(model: Model) -> Notice:
+def _assumed(model: Identity) -> Notice:
     return Notice(
         "model_assumed",
         f"Nothing published says how {model.name} counts. It is counted with {model.family.title} "
@@ -108,7 +108,7 @@ def _assumed(model: Model) -> Notice:
     )
 
 
-def _translated(conversation: Conversation, model: Model) -> Notice:
+def _translated(conversation: Conversation, model: Identity) -> Notice:
     return Notice(
         "format_translated",
         f"{model.name} does not take the format {conversation.format}. This count assumes that a "

@@ -1,33 +1,26 @@
 """A model's published rates and limits. genai-prices does the arithmetic."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import date
 from decimal import Decimal
-from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import genai_prices
 from genai_prices import types as data
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.pricing.price_list import (
-    GATEWAYS,
+from tokenry.models.price_list import (
     SOURCE,
     Listing,
-    all_listings,
-    find_provider,
-    look_up,
-    maker_of,
     name_of,
+    rate_at,
 )
+from tokenry.models.resolving import Model
 from tokenry.pricing.prices import Usage, cache_warnings, describe_rates, money, name_list
 
 _GIVE_A_PRICE = "Or ask for an estimate with your own `price`."
-# By context window. OpenAI keeps 128,000 tokens of it for output, and the price list does not say.
-_GPT_5_INPUT_CAPS = {400_000: 272_000, 1_050_000: 922_000}
 
 
 @dataclass(frozen=True)
@@ -37,6 +30,8 @@ class ModelPrice:
     listing: Listing
     day: date
     processing: str = "standard"
+    context_window: int | None = None
+    max_input_tokens: int | None = None
 
     @property
     def provider(self) -> data.Provider:
@@ -46,24 +41,11 @@ class ModelPrice:
     def model(self) -> data.ModelInfo:
         return self.listing.model
 
-    @property
-    def context_window(self) -> int | None:
-        return self.model.context_window
-
-    @property
-    def max_input_tokens(self) -> int | None:
-        """The provider's cap on the input alone, where that is below the context window."""
-        return _GPT_5_INPUT_CAPS.get(self.context_window or 0) if "gpt-5" in self.model.id else None
-
-    @property
-    def has_token_price(self) -> bool:
-        return bool(rate_at(self._rates.input_mtok, 0))
-
     def cost(self, usage: Usage) -> Decimal:
-        if usage.output_tokens and not rate_at(self._rates.output_mtok, 0):
+        if usage.output_tokens and not self.listing.is_price(self._rates.output_mtok):
             raise InvalidInput(
                 "no_output_price",
-                f"{SOURCE} has no price for the output of {self._name}. Leave `output_tokens` out. "
+                f"No price is known for the output of {self._name}. Leave `output_tokens` out. "
                 + _GIVE_A_PRICE,
                 "/model",
             )
@@ -89,8 +71,8 @@ class ModelPrice:
             "provider": self.provider.id,
             "processing": "batch" if self._has_batch_rates else "standard",
             "date": self.day.isoformat(),
-            "source": SOURCE,
-            "version": genai_prices.__version__,
+            "source": self.listing.source,
+            "version": genai_prices.__version__ if self.listing.source == SOURCE else None,
         }
 
     def warnings(self, usages: Mapping[str, Usage]) -> list[Notice]:
@@ -108,30 +90,16 @@ class ModelPrice:
         return name_of(self.listing)
 
     @cached_property
-    def _constraints(self) -> list[object]:
-        prices = self.model.prices
-        return [price.constraint for price in prices] if isinstance(prices, list) else []
-
-    def _rates_through_the_day(self, processing: str) -> list[data.ModelPrice]:
-        moments = [time(tzinfo=UTC)]
-        for constraint in self._constraints:
-            if isinstance(constraint, data.TimeOfDateConstraint):
-                moments += constraint.start_time, constraint.end_time
-        context = {"processing": processing} if processing != "standard" else {}
-        return [rates_of(self.listing, datetime.combine(self.day, at), context) for at in moments]
-
-    @cached_property
     def _rates(self) -> data.ModelPrice:
-        return max(
-            self._rates_through_the_day(self.processing),
-            key=lambda rates: rate_at(rates.input_mtok, 0) or 0,
-        )
+        return self.listing.dearest_rates(self.day, self._context)
+
+    @property
+    def _context(self) -> dict[str, str]:
+        return {"processing": self.processing} if self.processing != "standard" else {}
 
     @property
     def _has_batch_rates(self) -> bool:
-        return self.processing == "batch" and (
-            self._rates_through_the_day("batch") != self._rates_through_the_day("standard")
-        )
+        return self.processing == "batch" and (self._rates != self.listing.dearest_rates(self.day))
 
     @property
     def _token_rates(self) -> list[Decimal | data.TieredPrices | None]:
@@ -160,11 +128,15 @@ class ModelPrice:
             )
 
     def _time_warnings(self) -> Iterator[Notice]:
-        if any(rates != self._rates for rates in self._rates_through_the_day(self.processing)):
+        if any(
+            rates != self._rates for rates in self.listing.rates_through(self.day, self._context)
+        ):
             detail = f"{self._name} is cheaper at some hours. These are its dearest hour's rates."
             yield Notice("price_varies_by_hour", detail)
         starts = (
-            c.start_date for c in self._constraints if isinstance(c, data.StartDateConstraint)
+            c.start_date
+            for c in self.listing.constraints()
+            if isinstance(c, data.StartDateConstraint)
         )
         if change := min((start for start in starts if start > self.day), default=None):
             detail = f"The price of {self._name} changes on {change}. Send that `date` to see how."
@@ -180,94 +152,5 @@ class ModelPrice:
                 )
 
 
-def price_if_known(model: str, provider: str | None, day: date) -> ModelPrice | None:
-    """As `find_price`, but None for a model that has no published token price."""
-    listing = look_up(model, provider).listing
-    return price if listing and (price := ModelPrice(listing, day)).has_token_price else None
-
-
-def find_price(
-    model: str,
-    provider: str | None,
-    day: date,
-    processing: str = "standard",
-    may_suggest: Callable[[str], object] = lambda name: True,
-) -> ModelPrice:
-    """The refusal of an unknown model offers near names, of those that pass `may_suggest`."""
-    listing, seller = look_up(model, provider)
-    if listing and (price := ModelPrice(listing, day, processing)).has_token_price:
-        return price
-    if listing:
-        code, problem = "no_token_price", f"has no price for the tokens of {name_of(listing)}"
-    else:
-        where = f"at {seller.id}" if seller else "without its `provider`"
-        code, problem = "unknown_model", f"knows no model {model!r} {where}"
-    provider_was_sent = (provider or "").strip().lower() not in ("", *GATEWAYS)
-    hint = _suggestion(model, seller.id if seller else None, provider_was_sent, day, may_suggest)
-    detail = f"{SOURCE} {genai_prices.__version__} {problem}. {hint} {_GIVE_A_PRICE}"
-    raise InvalidInput(code, detail, "/model")
-
-
-def search_prices(search: str, provider: str | None, day: date) -> list[ModelPrice]:
-    """The priced models that have every word in their id, name or provider; best match first."""
-    words = set(search.lower().split())
-    found = [
-        price for price in _all_prices(day) if all(word in _searched_text(price) for word in words)
-    ]
-    if provider:
-        seller = find_provider(provider.strip().lower())
-        found = [price for price in found if price.provider is seller]
-    return sorted(
-        found,
-        key=lambda price: (
-            maker_of(price.model.id.lower()) is not price.provider,
-            price.model.id.lower() not in words,
-            bool(price.model.deprecated),
-        ),
-    )
-
-
-def rates_of(listing: Listing, moment: datetime, context: Mapping[str, str]) -> data.ModelPrice:
-    """As in genai-prices, a reseller that borrows the maker's rates does not get its discounts."""
-    is_own = bool(context) and any(model is listing.model for model in listing.provider.models)
-    return listing.model.get_prices(moment, context if is_own else None)
-
-
-def rate_at(rate: Decimal | data.TieredPrices | None, input_tokens: int) -> Decimal | None:
-    """The rate that a request of this size pays."""
-    if not isinstance(rate, data.TieredPrices):
-        return rate
-    return [rate.base, *(tier.price for tier in rate.tiers if input_tokens > tier.start)][-1]
-
-
-@lru_cache(maxsize=2)
-def _all_prices(day: date) -> list[ModelPrice]:
-    prices = (ModelPrice(listing, day) for listing in all_listings())
-    return [price for price in prices if price.has_token_price]
-
-
-def _searched_text(price: ModelPrice) -> str:
-    return f"{price.provider.id} {price.model.id} {price.model.name or ''}".lower()
-
-
-def _suggestion(
-    model: str,
-    seller: str | None,
-    provider_was_sent: bool,
-    day: date,
-    may_suggest: Callable[[str], object],
-) -> str:
-    """Near names that work as typed: from the same provider if it has any, else from all."""
-    model = model.strip().lower()
-    for provider in (seller, None) if seller else (None,):
-        listings: dict[str, Listing] = {}
-        for price in search_prices("", provider, day):
-            listings.setdefault(price.model.id.lower(), price.listing)
-        asked = re.sub(r"^[^/:]+[/:]", "", model) if provider else model
-        names = filter(may_suggest, get_close_matches(asked, listings, n=20))
-        if near := [listings[name] for name in names][:3]:
-            if provider and provider_was_sent:
-                return f"Did you mean {' or '.join(listing.model.id for listing in near)}?"
-            condition = ", with no `provider`" if provider_was_sent else ""
-            return f"Did you mean {' or '.join(map(name_of, near))}{condition}?"
-    return "GET /models lists those that have a price."
+def find_price(model: Model, day: date, processing: str = "standard") -> ModelPrice:
+    return ModelPrice(model.require_listing(day), day, processing, *model.window)

@@ -5,8 +5,8 @@ from contextlib import suppress
 from math import log
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.models.providers.families import FAMILIES, Family
-from tokenry.models.providers.models import identify_model
+from tokenry.models.families import FAMILIES, Family
+from tokenry.models.names import identify_model
 from tokenry.pricing.flores import ENGLISH, built_in_premiums, measurements
 from tokenry.pricing.languages import language_name, match_language
 

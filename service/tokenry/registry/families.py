@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from tokenry.errors import InvalidInput
-from tokenry.models.providers.families import Family, is_copy_of
+from tokenry.models.families import Family, is_copy_of
 from tokenry.registry import Registry
 from tokenry.registry.database.models import Version
 from tokenry.registry.vocabularies.catalog import Resolved

@@ -16,8 +16,8 @@ from tokenry.chat.conversation import (
     ToolResult,
     texts_of,
 )
+from tokenry.models.names import Identity
 from tokenry.models.providers.images import add_image, claude_image
-from tokenry.models.providers.models import Model
 from tokenry.models.providers.schemas import as_json, parse_arguments
 from tokenry.models.tally import Account, Tally
 
@@ -63,12 +63,12 @@ _TASK_BUDGET = 35
 _PLACEHOLDER_TURN = 9  # what stands for the user when the assistant speaks first
 
 
-def tally_request(conversation: Conversation, model: Model, tally: Tally) -> None:
+def tally_request(conversation: Conversation, model: Identity, tally: Tally) -> None:
     _Renderer(conversation, model, tally).render()
 
 
 class _Renderer:
-    def __init__(self, conversation: Conversation, model: Model, tally: Tally) -> None:
+    def __init__(self, conversation: Conversation, model: Identity, tally: Tally) -> None:
         self.conversation, self.model, self.tally = conversation, model, tally
         self.rule = next(rule for first, rule in _RULES.items() if model.version >= first)
         self.last_turn_start = conversation.last_turn_start

@@ -17,9 +17,9 @@ from tokenry.chat.conversation import (
     ToolResult,
     texts_of,
 )
+from tokenry.models.names import Identity
 from tokenry.models.providers.gemini_tools import BareStrings, Braces, Notation, PythonStubs
 from tokenry.models.providers.images import add_image, gemini_image
-from tokenry.models.providers.models import Model
 from tokenry.models.providers.schemas import Expansion, Schema, as_json, parse_arguments
 from tokenry.models.tally import Account, Tally
 
@@ -40,12 +40,12 @@ _TOOL_ERROR = 0.08
 _MAX_REPEATS = 5  # of a recursive definition
 
 
-def tally_request(conversation: Conversation, model: Model, tally: Tally) -> None:
+def tally_request(conversation: Conversation, model: Identity, tally: Tally) -> None:
     _Renderer(conversation, model, tally).render()
 
 
 class _Renderer:
-    def __init__(self, conversation: Conversation, model: Model, tally: Tally) -> None:
+    def __init__(self, conversation: Conversation, model: Identity, tally: Tally) -> None:
         self.conversation, self.model, self.tally = conversation, model, tally
         self.rule = next(rule for first, rule in _RULES.items() if model.version >= first)
         self.expansion = Expansion(_MAX_REPEATS)

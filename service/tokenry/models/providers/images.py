@@ -6,7 +6,7 @@ from bisect import bisect_left
 from fractions import Fraction
 
 from tokenry.chat.conversation import Image
-from tokenry.models.providers.models import Model
+from tokenry.models.names import Identity
 from tokenry.models.tally import Tally
 
 Size = tuple[int, int]
@@ -41,7 +41,7 @@ def add_image(tally: Tally, image: Image, tokens: int | None, error: float) -> N
         tally.widen(0, 6)
 
 
-def openai_image(image: Image, model: Model) -> int | None:
+def openai_image(image: Image, model: Identity) -> int | None:
     name = model.name.removeprefix("ft:")
     rates = (rate for start, rate in _OPENAI_PATCH_RATES.items() if name.startswith(start))
     if rate := next(rates, "1.2" if model.version >= (5, 2) else ""):
@@ -58,7 +58,7 @@ def openai_image(image: Image, model: Model) -> int | None:
     return base + tile * _squares(_scaled(size, min(Fraction(768, min(size)), Fraction(1))), 512)
 
 
-def _openai_limits(model: Model, detail: str) -> tuple[int, int | None]:
+def _openai_limits(model: Identity, detail: str) -> tuple[int, int | None]:
     """Return the longest side and the most patches that an image is shrunk to."""
     version = model.version
     if version < (5, 4):
@@ -80,7 +80,7 @@ def _openai_patches(size: Size, longest_side: int, budget: int | None) -> int:
     return min(_squares(_scaled(size, scale), 32), budget)
 
 
-def claude_image(image: Image, model: Model) -> int | None:
+def claude_image(image: Image, model: Identity) -> int | None:
     """A token for each 28-pixel patch, at the largest size that is within the model's limits."""
     if image.size is None:
         return None
@@ -94,7 +94,7 @@ def claude_image(image: Image, model: Model) -> int | None:
     return tokens_at(bisect_left(sides, True, key=lambda side: tokens_at(side) > most_tokens))
 
 
-def gemini_image(image: Image, model: Model) -> int | None:
+def gemini_image(image: Image, model: Identity) -> int | None:
     if model.version >= (3, 0):
         return _GEMINI_3_LEVELS.get(image.detail, _GEMINI_3_LEVELS["high"])
     if model.version < (2, 0):

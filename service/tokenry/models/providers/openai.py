@@ -20,8 +20,8 @@ from tokenry.chat.conversation import (
     ToolCall,
     ToolResult,
 )
+from tokenry.models.names import Identity
 from tokenry.models.providers.images import add_image, openai_image
-from tokenry.models.providers.models import Model
 from tokenry.models.providers.openai_tools import Declarations, response_format
 from tokenry.models.providers.schemas import Expansion, as_json
 from tokenry.models.tally import Account, Tally
@@ -57,12 +57,12 @@ _PUBLISHED = re.compile(
 _UNUSUAL = re.compile(r"search|research|audio|realtime|computer-use|^o1-(?:mini|preview)|-0301$")
 
 
-def tally_request(conversation: Conversation, model: Model, tally: Tally) -> None:
+def tally_request(conversation: Conversation, model: Identity, tally: Tally) -> None:
     _Renderer(conversation, model, tally).render()
 
 
 class _Renderer:
-    def __init__(self, conversation: Conversation, model: Model, tally: Tally) -> None:
+    def __init__(self, conversation: Conversation, model: Identity, tally: Tally) -> None:
         self.conversation, self.model, self.tally = conversation, model, tally
         self.generation = _generation(model)
         self.is_responses = conversation.format == "openai_responses"
@@ -192,7 +192,7 @@ def _is_plain(message: Message) -> bool:
     return False
 
 
-def _generation(model: Model) -> str:
+def _generation(model: Identity) -> str:
     if model.version >= (5, 0) or model.name.startswith("gpt-chat"):
         return "gpt-5"
     return "o" if model.version == (0, 0) else "gpt-4"

@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from tokenry.errors import InvalidInput
-from tokenry.models.providers.families import FAMILIES
+from tokenry.models.families import FAMILIES
 from tokenry.pricing.flores import ENGLISH, built_in_premiums
 from tokenry.pricing.flores.rebuild import family_counter
 from tokenry.pricing.languages import language_in_filename, language_name, match_language

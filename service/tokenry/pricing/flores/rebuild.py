@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tokenry.errors import TokenryError
 from tokenry.formats.importing import read_vocabulary
-from tokenry.models.providers.families import FAMILIES, Family, is_copy_of
+from tokenry.models.families import FAMILIES, Family, is_copy_of
 from tokenry.pricing.flores import ENGLISH, SENTENCES, TABLE, Measurement, read_table
 from tokenry.pricing.premiums import (
     Counter,

@@ -10,7 +10,7 @@ from genai_prices.data_units import unit_data
 from genai_prices.units import UnitRegistry
 from numpy.typing import NDArray
 
-from tokenry.pricing.model_prices import rate_at
+from tokenry.models.price_list import rate_at
 from tokenry.pricing.spending.usage import TOTALS, Weights
 
 _REGISTRY = UnitRegistry(unit_data)

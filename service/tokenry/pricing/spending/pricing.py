@@ -12,8 +12,7 @@ from typing import Any, NamedTuple
 from genai_prices import types as data
 
 from tokenry.errors import InvalidInput
-from tokenry.pricing.model_prices import rates_of
-from tokenry.pricing.price_list import SOURCE, Listing, look_up, name_of
+from tokenry.models.price_list import SOURCE, Listing, look_up, name_of
 from tokenry.pricing.spending.formula import Formula, derive_formula
 from tokenry.pricing.spending.memo import remember
 from tokenry.pricing.spending.records import Entry
@@ -122,7 +121,7 @@ class _Plan:
             return Priced(self._listing.provider.id, self._processing, result[0], result[1])
         if period in self._without_price:
             return self._without_price[period]
-        rates = rates_of(self._listing, moment, self._context)
+        rates = self._listing.rates(moment, self._context)
         priced = self._ask_library(usage, moment)
         if isinstance(priced, Priced) and not priced.cost and counts and rates.input_mtok is None:
             reason = f"{SOURCE} has no price for what {name_of(self._listing)} was used for."
@@ -135,7 +134,7 @@ class _Plan:
         return priced
 
     def _ask_library(self, usage: dict[str, Any], moment: datetime) -> Priced | Unpriced:
-        provider, model, _ = self._listing
+        provider, model = self._listing.provider, self._listing.model
         try:
             counted = self._reading.extract(usage)
             cost = model.calc_price(
@@ -151,7 +150,7 @@ class _Plan:
     def _note_doubts(self, moment: datetime, rates: data.ModelPrice) -> None:
         name = name_of(self._listing)
         special = [value for value in self._context.values() if value not in _ORDINARY_TIERS]
-        if special and rates == rates_of(self._listing, moment, {}):
+        if special and rates == self._listing.rates(moment, {}):
             self._pricer.doubt("standard_rates_used", f"{name} ({', '.join(special)})")
         weights = self._reading.weights or {}
         leaves_out_zeros = self._reading.root == "usageMetadata"

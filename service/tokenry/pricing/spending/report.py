@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import genai_prices
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.pricing.price_list import SOURCE
+from tokenry.models.price_list import SOURCE
 from tokenry.pricing.prices import EXACT, money, name_list
 from tokenry.pricing.spending.cells import BadValue
 from tokenry.pricing.spending.pricing import Priced, Pricer, Unpriced

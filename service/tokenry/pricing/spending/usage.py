@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from genai_prices import Usage
 from genai_prices import types as data
 
-from tokenry.pricing.price_list import find_provider
+from tokenry.models.price_list import find_provider
 
 COLUMNS = "columns"  # stands for the name of the usage object, where a record has only columns
 MAX_COUNT = 10**10

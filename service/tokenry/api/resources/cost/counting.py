@@ -10,8 +10,8 @@ import numpy as np
 from tokenry.api.http.context import client_check, provenance, registry, settings
 from tokenry.api.http.disconnects import ClientGone
 from tokenry.errors import InvalidInput
+from tokenry.models.families import Family
 from tokenry.models.providers.claude_counter import counter_name
-from tokenry.models.providers.families import Family
 from tokenry.pricing import flores
 from tokenry.pricing.budget import Evidence, match_languages
 from tokenry.pricing.languages import check_language, match_language

@@ -11,10 +11,12 @@ from tokenry.api.http.context import client_check, registry, resolve
 from tokenry.api.resources.cost import counting
 from tokenry.api.resources.cost.counting import CLAUDE_SAMPLE_BYTES, Source
 from tokenry.errors import NotFound, Notice, TokenryError
-from tokenry.models.providers.families import FAMILIES, Family
+from tokenry.models.families import FAMILIES, Family
+from tokenry.models.resolving import resolve_model
 from tokenry.pricing.budget import Conversion, Evidence, Workload, cheapest_models, estimate
 from tokenry.pricing.flores import FLORES, measurements
 from tokenry.pricing.languages import language_name
+from tokenry.pricing.model_prices import find_price
 from tokenry.pricing.model_vocabularies import (
     assumed_family_warnings,
     known_family,
@@ -45,9 +47,9 @@ def estimate_one(body: Body) -> dict[str, Any]:
     if "vocabulary" in body:
         resolved = resolve(body["vocabulary"])
         source = Source(resolved=resolved)
-        price = _price(body, model, needs_family=False)
+        price = _price(body, model)
     else:
-        price = _price(body, model, needs_family="family" not in body)
+        price = _price(body, model)
         source = Source(_family(body.get("model", ""), body.get("family"), "family"))
     counted = _count(body, source, _corpus(body, vocabularies=1))
     return _answer(body, counted, _workload(body, counted.input_tokens), model, price)
@@ -59,7 +61,7 @@ def compare_models(body: Body) -> dict[str, Any]:
     prices, families = [], []
     for index, model in enumerate(models):
         with _pointing_at(f"/models/{index}"):
-            prices.append(_price(body, model, needs_family=model not in stated))
+            prices.append(_price(body, model))
             families.append(_family(model, stated.get(model), "families"))
     corpus = _corpus(body, vocabularies=len(set(families)))
 
@@ -109,18 +111,11 @@ def _pointing_at(pointer: str) -> Iterator[None]:
         raise
 
 
-def _price(body: Body, model: str | None, needs_family: bool) -> Price | None:
+def _price(body: Body, model: str | None) -> Price | None:
     if model is None:
         return GivenPrice(**body["price"]) if "price" in body else None
-    from tokenry.pricing.model_prices import find_price  # takes half a second to import
-
-    return find_price(
-        model,
-        body.get("provider"),
-        body.get("date") or today(),
-        body.get("processing", "standard"),
-        may_suggest=lambda name: not needs_family or known_family(name),
-    )
+    resolved = resolve_model(model, body.get("provider"))
+    return find_price(resolved, body.get("date") or today(), body.get("processing", "standard"))
 
 
 def _family(model: str, stated: str | None, field: str) -> Family:

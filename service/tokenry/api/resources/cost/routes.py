@@ -8,11 +8,11 @@ from flask import Response
 from tokenry.api.http.answers import csv_answer, json_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import client_check, settings
-from tokenry.api.http.schemas import FormatQuery, example_page, page_of
+from tokenry.api.http.schemas import FormatQuery
 from tokenry.api.http.streaming import Written, stream_json
 from tokenry.api.resources.corpora import request_uploads
 from tokenry.api.resources.cost import examples
-from tokenry.api.resources.cost.estimates import compare_models, estimate_one, today
+from tokenry.api.resources.cost.estimates import compare_models, estimate_one
 from tokenry.api.resources.cost.report_process import Task, price_log
 from tokenry.api.resources.cost.report_schemas import LOG_BODIES, CostReport, ReportQuery
 from tokenry.api.resources.cost.schemas import (
@@ -20,11 +20,7 @@ from tokenry.api.resources.cost.schemas import (
     ComparisonRequest,
     CostAnswer,
     CostRequest,
-    ModelQuery,
-    PricedModel,
 )
-from tokenry.pricing.model_vocabularies import known_family
-from tokenry.registry.database.paging import read_cursor, write_cursor
 
 blueprint = Blueprint("cost", "What each language costs, and what was spent")
 
@@ -121,31 +117,6 @@ def report_costs(query: dict[str, Any]) -> Response:
     header = (*group_by, *_GROUP_COLUMNS, "currency", "unpriced", "warnings")
     rows = _report_rows(group_by, map(orjson.loads, lines), summary)
     return csv_answer("cost-report.csv", header, rows, bom=query["bom"])
-
-
-@blueprint.get("/models", role="reader")
-@blueprint.query(ModelQuery)
-@blueprint.response(200, page_of(PricedModel), example=example_page(examples.MODEL))
-def list_models(query: dict[str, Any]) -> Response:
-    """Search the models that have a token price
-
-    A model's maker comes before those who resell it.
-    """
-    from tokenry.pricing.model_prices import search_prices  # takes half a second to import
-
-    found = search_prices(query["search"], query.get("provider"), today())
-    start = max(0, read_cursor(query["cursor"], int)) if query.get("cursor") else 0
-    end = start + query["limit"]
-    items = [
-        {
-            **price.describe(),
-            "name": price.model.name or price.model.id,
-            "context_window": price.context_window,
-            "family": family.name if (family := known_family(price.model.id)) else None,
-        }
-        for price in found[start:end]
-    ]
-    return json_answer({"items": items, "next_cursor": write_cursor(end) if found[end:] else None})
 
 
 def _csv_rows(answer: Mapping[str, Any], more_warnings: Sequence[Any] = ()) -> Iterator[Any]:

@@ -21,11 +21,10 @@ from tokenry.api.http.fields import (
 from tokenry.api.http.schemas import (
     Answer,
     Notice,
-    PageQuery,
     Request,
 )
 from tokenry.intake.documents import MAX_LANGUAGES
-from tokenry.models.providers.families import FAMILIES
+from tokenry.models.families import FAMILIES
 
 MAX_MODELS = 20
 MAX_TOKENS = 10**9
@@ -291,16 +290,3 @@ class ComparisonAnswer(Answer):
         {"type": "object", "additionalProperties": {"type": "string"}},
     )
     warnings = fields.List(fields.Nested(Notice))
-
-
-class ModelQuery(PageQuery):
-    search = Text(
-        "Words in the id, name or provider.", load_default="", validate=validate.Length(max=200)
-    )
-    provider = Text(validate=_SHORT)
-
-
-class PricedModel(PriceAnswer):
-    name = Text()
-    context_window = Integer(allow_none=True)
-    family = Text("Its vocabulary family, where that is known.", allow_none=True)

@@ -13,9 +13,9 @@ from tokenry.models.counting import (
     with_ctok,
     with_tokenizer,
 )
+from tokenry.models.names import Identity, identify_model
 from tokenry.models.open_models import TemplateCounter
 from tokenry.models.providers.claude_counter import CounterMissing, counter_name
-from tokenry.models.providers.models import Model, identify_model
 from tokenry.models.tally import RequestCount
 from tokenry.registry.families import belongs_to, find_family
 from tokenry.registry.names import quoted
@@ -66,7 +66,7 @@ def choose_counter(name: str, vocabulary: str | None, pointer: str) -> Counter:
 
 
 def _for_open_model(
-    name: str, model: Model | None, given: Resolved | None, pointer: str
+    name: str, model: Identity | None, given: Resolved | None, pointer: str
 ) -> Counter:
     if given is None and (stored := _stored_with_template(name, is_likely=True)):
         return Counter(name, TemplateCounter(stored.tokenizer, pointer), stored, is_published=False)

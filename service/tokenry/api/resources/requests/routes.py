@@ -20,9 +20,9 @@ from tokenry.chat.conversation import Conversation, Json
 from tokenry.errors import InvalidInput, Notice
 from tokenry.models import fitting
 from tokenry.models.readers import read_request
+from tokenry.models.resolving import Model, resolve_model
 from tokenry.models.tally import RequestCount
-from tokenry.pricing.model_prices import ModelPrice, price_if_known
-from tokenry.pricing.prices import Usage, money
+from tokenry.pricing.prices import money
 
 blueprint = Blueprint("requests", "Counting and fitting a request as it is sent to a provider")
 
@@ -119,16 +119,16 @@ def _read(format: str, request: Json) -> Conversation:
     return read_request(format, request, settings().max_request_parts, _POINTER)
 
 
-def _price(counter: Counter) -> ModelPrice | None:
-    today = datetime.now(UTC).date()
-    return price_if_known(counter.model, None, today) if counter.is_published else None
+def _price(counter: Counter) -> Model:
+    return resolve_model(counter.model) if counter.is_published else Model(counter.model)
 
 
-def _input_limit(price: ModelPrice | None, conversation: Conversation) -> int | None:
-    if price is None or price.context_window is None:
+def _input_limit(model: Model, conversation: Conversation) -> int | None:
+    context_window, max_input_tokens = model.window
+    if context_window is None:
         return None
-    room = max(price.context_window - conversation.max_output_tokens, 0)
-    return min(room, price.max_input_tokens or room)
+    room = max(context_window - conversation.max_output_tokens, 0)
+    return min(room, max_input_tokens or room)
 
 
 def _too_long(limit: int) -> Notice:
@@ -139,13 +139,13 @@ def _too_long(limit: int) -> Notice:
     )
 
 
-def _describe(counted: RequestCount, counter: Counter, price: ModelPrice | None) -> dict[str, Any]:
+def _describe(counted: RequestCount, counter: Counter, price: Model) -> dict[str, Any]:
     service().metrics.count_tokens("count", counted.count)
     return {
         "count": counted.count,
         **describe_certainty(counted),
         "parts": vars(counted.parts),
         **counter.describe(),
-        "context_window": price.context_window if price else None,
-        "cost": money(price.cost(Usage(counted.count, 0, 0))) if price else None,
+        "context_window": price.window.context_window,
+        "cost": money(price.input_cost(counted.count, datetime.now(UTC).date())),
     }

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from tiktoken.model import encoding_name_for_model
 
-from tokenry.models.providers.families import FAMILIES, Family
+from tokenry.models.families import FAMILIES, Family
 
 MAX_NAME_LENGTH = 256
 
 
-class Model(NamedTuple):
+class Identity(NamedTuple):
     name: str  # in lower case, without a gateway's prefix
     provider: str  # the maker, by its id in genai-prices where it has one
     family: Family
@@ -50,7 +50,7 @@ _OPEN_MODELS = (
 )
 
 
-def identify_model(name: str) -> Model | None:
+def identify_model(name: str) -> Identity | None:
     """Return the model that a name stands for, in any gateway's spelling, or None.
 
     >>> identify_model("us.anthropic.claude-sonnet-4-5-20250929-v1:0").family.name
@@ -58,34 +58,39 @@ def identify_model(name: str) -> Model | None:
     """
     if len(name) > MAX_NAME_LENGTH:
         return None
-    bare = _GATEWAY_PREFIX.sub("", name.strip().lower())
+    bare = makers_name(name)
     return next(filter(None, (identify(bare) for identify in _IDENTIFIERS)), None)
 
 
-def _open_model(name: str) -> Model | None:
+def makers_name(name: str) -> str:
+    """Return a name in lower case, without a gateway's prefix."""
+    return _GATEWAY_PREFIX.sub("", name.strip().lower())
+
+
+def _open_model(name: str) -> Identity | None:
     for provider, family, pattern in _OPEN_MODELS:
         if re.match(pattern, name):
-            return Model(name, provider, FAMILIES[family], is_open=True)
+            return Identity(name, provider, FAMILIES[family], is_open=True)
     return None
 
 
-def _claude(name: str) -> Model | None:
+def _claude(name: str) -> Identity | None:
     if not (match := _CLAUDE.match(name)) or (version := _version(match)) < (3, 0):
         return None
     family = FAMILIES["claude3" if version < (4, 7) else "claude4_7"]
-    return Model(name, "anthropic", family, version, is_assumed=version > (5, 0))
+    return Identity(name, "anthropic", family, version, is_assumed=version > (5, 0))
 
 
-def _gemini(name: str) -> Model | None:
+def _gemini(name: str) -> Identity | None:
     """Google's own SDK counts 2.0 to 3.0 with Gemma 3's vocabulary."""
     if not (match := _GEMINI.match(name)):
         return None
     version = _version(match) if match[1] else (9, 9)
     is_assumed = not (2, 0) <= version <= (3, 0)
-    return Model(name, "google", FAMILIES["gemma3"], version, is_assumed)
+    return Identity(name, "google", FAMILIES["gemma3"], version, is_assumed)
 
 
-def _openai(name: str) -> Model | None:
+def _openai(name: str) -> Identity | None:
     match = _GPT.match(name)
     version = _version(match) if match else (0, 0)
     try:
@@ -93,15 +98,20 @@ def _openai(name: str) -> Model | None:
     except KeyError:
         if version < (4, 0) and not _OTHER_OPENAI.match(name):
             return None
-        return Model(name, "openai", FAMILIES["o200k_base"], version, is_assumed=True)
+        return Identity(name, "openai", FAMILIES["o200k_base"], version, is_assumed=True)
     if version >= (4, 1):  # tiktoken takes ft:gpt-4.1 for a gpt-4
         encoding = "o200k_base"
     family = FAMILIES.get(_SAME_RANKS.get(encoding, encoding))
-    return Model(name, "openai", family, version) if family else None
+    return Identity(name, "openai", family, version) if family else None
 
 
 def _version(match: re.Match[str]) -> tuple[int, int]:
     return int(match[1]), int(match[2] or 0)
 
 
-_IDENTIFIERS: tuple[Callable[[str], Model | None], ...] = (_open_model, _claude, _gemini, _openai)
+_IDENTIFIERS: tuple[Callable[[str], Identity | None], ...] = (
+    _open_model,
+    _claude,
+    _gemini,
+    _openai,
+)

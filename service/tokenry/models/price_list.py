@@ -5,7 +5,9 @@ not find some models by their own ids.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
 from difflib import get_close_matches
 from typing import NamedTuple
 
@@ -13,7 +15,7 @@ from genai_prices import types as data
 from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
 
 from tokenry.errors import InvalidInput
-from tokenry.models.providers.models import identify_model
+from tokenry.models.names import identify_model
 
 SOURCE = "genai-prices"
 
@@ -21,6 +23,10 @@ SOURCE = "genai-prices"
 GATEWAYS = ("litellm", "litellm_proxy", "gateway")
 _NEUTRAL_PREFIX = re.compile(f"^(models|{'|'.join(GATEWAYS)})[/:]")
 _PROVIDER_PREFIX = re.compile(r"([^/:]+)[/:](.+)")
+_BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai|meta|mistral|qwen|deepseek)\.[a-z]")
+
+Context = Mapping[str, str]  # what selects special rates, such as {"processing": "batch"}
+Constraint = data.StartDateConstraint | data.TimeOfDateConstraint
 
 
 class Listing(NamedTuple):
@@ -29,6 +35,42 @@ class Listing(NamedTuple):
     provider: data.Provider
     model: data.ModelInfo
     is_exact: bool = True  # false if the name only resembles the model's
+    source: str = SOURCE  # or "registry"
+
+    @property
+    def variants(self) -> list[data.PriceVariant]:
+        """Batch and other special rates. A reseller that borrows the maker's prices has none."""
+        is_own = any(model is self.model for model in self.provider.models)
+        return list(self.model.price_variants or ()) if is_own else []
+
+    def rates(self, moment: datetime, context: Context | None = None) -> data.ModelPrice:
+        return self.model.get_prices(moment, context if context and self.variants else None)
+
+    def constraints(self, context: Context | None = None) -> list[Constraint]:
+        """Return the dates and hours at which the rates change."""
+        prices = self.model.prices if isinstance(self.model.prices, list) else []
+        variants = [each for each in self.variants if each.when.items() <= (context or {}).items()]
+        found = [price.constraint for price in prices] + [each.constraint for each in variants]
+        return [constraint for constraint in found if constraint]
+
+    def rates_through(self, day: date, context: Context | None = None) -> list[data.ModelPrice]:
+        """Return the rates at midnight, and after each change during the day."""
+        hours = [time(tzinfo=UTC)]
+        for constraint in self.constraints(context):
+            if isinstance(constraint, data.TimeOfDateConstraint):
+                hours += constraint.start_time, constraint.end_time
+        return [self.rates(datetime.combine(day, hour), context) for hour in hours]
+
+    def dearest_rates(self, day: date, context: Context | None = None) -> data.ModelPrice:
+        through_the_day = self.rates_through(day, context)
+        return max(through_the_day, key=lambda rates: rate_at(rates.input_mtok, 0) or 0)
+
+    def has_token_price(self, day: date) -> bool:
+        return self.is_price(self.dearest_rates(day).input_mtok)
+
+    def is_price(self, rate: Decimal | data.TieredPrices | None) -> bool:
+        """In the price list, 0 stands for a price that is not known. An entry's 0 is meant."""
+        return bool(rate_at(rate, 0)) if self.source == SOURCE else rate is not None
 
 
 class Lookup(NamedTuple):
@@ -58,6 +100,13 @@ def look_up(model: str, provider: str | None = None) -> Lookup:
     return Lookup(_listing(found, [bare, model]) if found else None, found)
 
 
+def rate_at(rate: Decimal | data.TieredPrices | None, input_tokens: int) -> Decimal | None:
+    """The rate that a request of this size pays."""
+    if not isinstance(rate, data.TieredPrices):
+        return rate
+    return [rate.base, *(tier.price for tier in rate.tiers if input_tokens > tier.start)][-1]
+
+
 def all_listings() -> Iterator[Listing]:
     sellers = get_snapshot().providers
     return (Listing(seller, model) for seller in sellers for model in seller.models)
@@ -65,6 +114,8 @@ def all_listings() -> Iterator[Listing]:
 
 def name_of(listing: Listing) -> str:
     """The shortest name that finds this listing with no `provider`."""
+    if listing.source != SOURCE:
+        return listing.model.id
     found = look_up(listing.model.id).listing
     if found and found.provider is listing.provider and found.model is listing.model:
         return listing.model.id
@@ -83,6 +134,8 @@ def find_provider(name: str) -> data.Provider:
 
 
 def maker_of(model: str) -> data.Provider | None:
+    if _BEDROCK_NAME.match(model):
+        return _provider_or_none("aws")
     for provider in get_snapshot().providers:
         if provider.model_match and provider.model_match.is_match(model):
             return provider
