@@ -127,7 +127,7 @@ def _report(server: Server, log: Path) -> Any:
 
 def _pricing_peak(server: Server) -> int:
     children = server.processes("api")[0].children(recursive=True)
-    return max(peak_bytes(each) for each in children if "report_process" in str(each.cmdline()))
+    return max(peak_bytes(each) for each in children if "cost reports" in str(each.cmdline()))
 
 
 def _time_ms(server: Server, path: str, body: dict[str, Any]) -> float:

@@ -9,7 +9,7 @@ from tokenizer.samples import byte_level_json, codes
 from tokenry.chat.messages import count_messages, render_chat
 from tokenry.chat.templates.sandbox import MAX_CHILDREN
 from tokenry.errors import InvalidInput
-from tokenry.isolation.children import TooSlow, hurry
+from tokenry.isolation.pool import WouldBlock, nonblocking
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
 
@@ -188,11 +188,11 @@ def test_a_template_is_stopped_and_the_next_one_still_renders(template, reason):
     assert render_chat(with_template("fine"), HELLO) == "fine"
 
 
-def test_a_rendering_given_up_in_a_hurry_frees_its_child_and_answers_no_one_else():
+def test_a_rendering_that_would_block_frees_its_child_and_answers_no_one_else():
     slow = with_template("{% set n = messages[0].n %}{{ n }}{{ 9 ** (n * 10**6) and '' }}")
     for _ in range(2 * MAX_CHILDREN):
         assert render_chat(slow, [{"role": "user", "n": 0}]) == "0"
-        with hurry(), pytest.raises(TooSlow):
+        with nonblocking(), pytest.raises(WouldBlock):
             render_chat(slow, [{"role": "user", "n": 1}])
 
 
@@ -207,4 +207,4 @@ def test_threads_share_a_few_children_and_each_gets_its_own_answer():
         for child in psutil.Process().children()
         if child.status() != "zombie"
     ]
-    assert 1 <= sum("templates.rendering" in command for command in commands) <= 4
+    assert 1 <= sum("chat templates" in command for command in commands) <= 4

@@ -130,7 +130,7 @@ def test_a_log_is_bounded_and_is_dropped_when_its_client_leaves(start_server):
     problem(post(server, LINES), 422, "too_many_groups")
 
     def children():
-        return [each for each in server.process.tree() if "report_process" in str(each.cmdline())]
+        return [each for each in server.process.tree() if "cost reports" in str(each.cmdline())]
 
     (child,) = children()
     with Connection(server) as connection:

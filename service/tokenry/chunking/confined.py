@@ -9,10 +9,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tokenry.chunking import Chunk
+from tokenry.chunking import Chunk, StructuredChunk
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.limits import NO_LIMITS, Limits, TreeTooLarge
-from tokenry.isolation.confinement import ChildFailed, call_confined
+from tokenry.isolation.frames import Allowance
+from tokenry.isolation.pool import ChildFailed, Pool
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_stored
 
@@ -21,6 +22,8 @@ _OWN_BLOCKS, _OWN_PARSER_STEPS = 50_000, 400_000
 _CHILD_MEMORY_PER_BYTE = 200  # times the limit on one text's bytes
 _CHILD_LEAST_MEMORY, _CHILD_CPU_SECONDS = 800 * 2**20, 300
 
+_children = Pool("chunkings", size=2)
+
 
 def chunk_confined(
     tokenizer: Tokenizer,
@@ -28,7 +31,7 @@ def chunk_confined(
     texts: str | Sequence[str],
     options: dict[str, Any],
     limits: Limits,
-) -> list[list[Chunk]]:
+) -> Sequence[Sequence[Chunk]]:
     """Return the chunks of each text, or of the one. `read_document` gives the stored form."""
     own = replace(limits, blocks=min(limits.blocks, _OWN_BLOCKS), parser_steps=_OWN_PARSER_STEPS)
     try:
@@ -38,8 +41,9 @@ def chunk_confined(
     in_child = replace(limits, check=NO_LIMITS.check)
     work = partial(_load_and_chunk, read_document(), texts, options, in_child)
     memory = max(_CHILD_MEMORY_PER_BYTE * limits.structured_bytes, _CHILD_LEAST_MEMORY)
+    allowance = Allowance(memory_bytes=memory, cpu_seconds=_CHILD_CPU_SECONDS)
     try:
-        return call_confined(work, memory, _CHILD_CPU_SECONDS, limits.check)
+        return _children.call(work, list[list[StructuredChunk]], allowance, check=limits.check)
     except ChildFailed:
         raise TreeTooLarge(
             "too_many_blocks",
@@ -51,12 +55,12 @@ def chunk_confined(
 
 def _load_and_chunk(
     document: bytes, texts: str | Sequence[str], options: dict[str, Any], limits: Limits
-) -> list[list[Chunk]]:
+) -> Sequence[Sequence[Chunk]]:
     return _chunk(load_stored(document, threads=1), texts, options, limits)
 
 
 def _chunk(
     tokenizer: Tokenizer, texts: str | Sequence[str], options: dict[str, Any], limits: Limits
-) -> list[list[Chunk]]:
+) -> Sequence[Sequence[Chunk]]:
     chunker = Chunker(tokenizer, **options, limits=limits)
     return [chunker.chunk(texts)] if isinstance(texts, str) else chunker.chunk_batch(texts)

@@ -4,7 +4,6 @@ A file can crash a library or take any amount of memory, and even a good one hol
 seconds. In a child, it stops no other request and its cost has a limit.
 """
 
-import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
@@ -16,7 +15,8 @@ from tokenry.formats.common.refusals import bad_file
 from tokenry.formats.importing import read_vocabulary
 from tokenry.formats.names import ExportFormat
 from tokenry.formats.packed import Packed, pack
-from tokenry.isolation.confinement import ChildFailed, call_confined
+from tokenry.isolation.frames import Allowance
+from tokenry.isolation.pool import ChildFailed, Pool
 from tokenry.settings import GIB, MIB
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_stored
@@ -25,13 +25,15 @@ Result = TypeVar("Result")
 
 # A child may take these for each 64 MiB of input that is allowed, and never less.
 MEMORY_BYTES, CPU_SECONDS, _PER_BYTES = 4 * GIB, 120, 64 * MIB
-_running = threading.Semaphore(2)  # children of this process at one time
+
+_children = Pool("imports and exports", size=2)
 
 
 def import_files(files: Files, *, max_bytes: int, **options: Any) -> Packed:
     """Run `read_vocabulary` in a child."""
     try:
-        return _in_child(partial(_import, files, max_bytes=max_bytes, **options), max_bytes)
+        work = partial(_import, files, max_bytes=max_bytes, **options)
+        return _children.call(work, Packed, _allowance(max_bytes))
     except ChildFailed:
         largest = max(files, key=lambda name: len(files[name]))
         reason = "crashed a library in its trial, or took too much time or memory."
@@ -40,17 +42,20 @@ def import_files(files: Files, *, max_bytes: int, **options: Any) -> Packed:
 
 def export(document: bytes, format: ExportFormat) -> exporting.Export:
     """Run `exporting.export` on a stored document, in a child."""
-    return _from_document(document, partial(exporting.export, format=format))
+    return _from_document(document, partial(exporting.export, format=format), exporting.Export)
 
 
 def hub_files(document: bytes) -> Files:
     """Run `exporting.hub_files` on a stored document, in a child."""
-    return _from_document(document, exporting.hub_files)
+    return _from_document(document, exporting.hub_files, dict[str, bytes])
 
 
-def _from_document(document: bytes, function: Callable[[Tokenizer], Result]) -> Result:
+def _from_document(
+    document: bytes, function: Callable[[Tokenizer], Result], returns: type[Result]
+) -> Result:
     try:
-        return _in_child(partial(_apply, function, document), len(document))
+        work = partial(_apply, function, document)
+        return _children.call(work, returns, _allowance(len(document)))
     except ChildFailed:
         raise InvalidInput(
             "export_failed",
@@ -60,10 +65,9 @@ def _from_document(document: bytes, function: Callable[[Tokenizer], Result]) -> 
         ) from None
 
 
-def _in_child(function: Callable[[], Result], input_bytes: int) -> Result:
+def _allowance(input_bytes: int) -> Allowance:
     scale = max(1, input_bytes / _PER_BYTES)
-    with _running:
-        return call_confined(function, int(MEMORY_BYTES * scale), CPU_SECONDS * scale)
+    return Allowance(memory_bytes=int(MEMORY_BYTES * scale), cpu_seconds=CPU_SECONDS * scale)
 
 
 def _import(files: Files, **options: Any) -> Packed:

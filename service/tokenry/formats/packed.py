@@ -14,7 +14,7 @@ class Packed(NamedTuple):
     """All that the registry stores, so that the server need not load the vocabulary again."""
 
     document: bytes
-    merges: "array[int]"  # each merge's left, right and resulting id
+    merges: bytes  # each merge's left, right and resulting id, as 32-bit integers
     warnings: Sequence[Notice]
     cleans_up_spaces: bool
     mode: str
@@ -29,7 +29,7 @@ def pack(
 ) -> Packed:
     return Packed(
         document=dump_document(tokenizer.vocabulary),
-        merges=array("i", chain.from_iterable(tokenizer.merges())),
+        merges=array("i", chain.from_iterable(tokenizer.merges())).tobytes(),
         warnings=warnings,
         cleans_up_spaces=cleans_up_spaces,
         mode=tokenizer.mode,

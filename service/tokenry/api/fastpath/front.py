@@ -21,7 +21,7 @@ from tokenry.api.http.long_json import KEY_WEIGHT
 from tokenry.api.http.problems import problem_for
 from tokenry.api.http.text_growth import check_text_growth
 from tokenry.api.resources.text.encoded import Encoded
-from tokenry.isolation.children import TooSlow
+from tokenry.isolation.pool import WouldBlock
 from tokenry.settings import KIB
 
 ROUTE = "tokenry.route"  # in the WSGI environment: the rule that matched, not the path as sent
@@ -45,7 +45,7 @@ class Front:
         respond = self._begin(environ, start_response)
         try:
             answer = self._answer_quickly(environ)
-        except TooSlow:
+        except WouldBlock:
             raise
         except Exception as error:
             return problem_for(error)(environ, respond)

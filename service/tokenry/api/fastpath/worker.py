@@ -29,7 +29,7 @@ from tokenry.api.fastpath.reading import Reader, Request
 from tokenry.api.fastpath.refusals import refusal_for
 from tokenry.api.fastpath.wire import read_request, write_response
 from tokenry.api.http.bodies import PARSED
-from tokenry.isolation.children import TooSlow, hurry
+from tokenry.isolation.pool import WouldBlock, nonblocking
 from tokenry.settings import KIB
 
 MAX_INLINE_BYTES = 128 * KIB  # what the kernel encodes in about a millisecond
@@ -177,9 +177,9 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         """A chat's template runs in a child process. If that is slow, a thread asks it again."""
         respond = partial(write_response, self.wsgi, environ)
         try:
-            with hurry():
+            with nonblocking():
                 reply = respond()
-        except TooSlow:
+        except WouldBlock:
             self._unwatch(conn)
             self._await(conn, self.tpool.submit(lambda: _send_rest(conn.sock, respond())))
         else:

@@ -1,8 +1,9 @@
-"""Renders chat templates as transformers does. It runs as a child process of `sandbox`."""
+"""Renders chat templates as transformers does. `sandbox` runs this in a child process."""
 
 import json
 import marshal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, ClassVar, NoReturn
@@ -12,15 +13,11 @@ from jinja2.ext import Extension, loopcontrols
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from tokenry.chat.templates.sandbox import FAILED, SUCCEEDED
-from tokenry.chat.templates.traits import Messages, find_traits
-from tokenry.isolation.children import serve
-from tokenry.isolation.confinement import confine, end_after
+from tokenry.chat.templates.traits import Messages, Traits, find_traits
+from tokenry.errors import InvalidInput
+from tokenry.settings import MIB
 
-MIB = 2**20
-MEMORY_BYTES = 1024 * MIB
-# Time and output are bounded in proportion to the request, so that a long chat still fits.
-BASE_SECONDS, SECONDS_PER_MIB = 2, 2
+# Output is bounded in proportion to the request, so that a long chat still fits.
 BASE_OUTPUT, OUTPUT_PER_BYTE = MIB, 4
 
 _DICT_ATTRIBUTES = frozenset(dir(dict))
@@ -102,7 +99,7 @@ def _render(template: Template, variables: Mapping[str, Any], limit: int) -> str
     return "".join(parts)
 
 
-def _probe(template: Template, names: list[str], roles: Mapping[str, str]) -> str:
+def probe(source: str, roles: Mapping[str, str]) -> Traits:
     def try_rendering(messages: Messages, tools: Any) -> str:
         chat = {"messages": messages, "tools": tools, "add_generation_prompt": True}
         try:
@@ -110,24 +107,27 @@ def _probe(template: Template, names: list[str], roles: Mapping[str, str]) -> st
         except Exception:  # a template can raise whatever Python can
             return ""
 
-    return json.dumps(find_traits(names, try_rendering))
-
-
-def _answer(request: bytes) -> bytes:
-    end_after(BASE_SECONDS + SECONDS_PER_MIB * len(request) / MIB)
-    try:
-        task, source, variables = marshal.loads(request)
+    with _as_refusal():
         template, names = _compile(source)
-        if task == "probe":
-            return SUCCEEDED + _probe(template, names, variables).encode()
-        limit = BASE_OUTPUT + OUTPUT_PER_BYTE * len(request)
-        return SUCCEEDED + _render(template, variables, limit).encode()
+    return find_traits(names, try_rendering)
+
+
+def render(source: str, variables: bytes) -> bytes:
+    with _as_refusal():
+        limit = BASE_OUTPUT + OUTPUT_PER_BYTE * len(variables)
+        return _render(_compile(source)[0], marshal.loads(variables), limit).encode()
+
+
+def template_failed(reason: str, code: str = "chat_template_failed") -> InvalidInput:
+    detail = f"The vocabulary's chat template did not render these messages: {reason.rstrip('.')}."
+    return InvalidInput(code, detail, "/messages")
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
     except MemoryError:
-        return FAILED + b"it needs too much memory"
+        raise template_failed("it needs too much memory") from None
     except Exception as error:  # a template can raise whatever Python can
-        return FAILED + f"{error!s:.300}".encode(errors="replace")
-
-
-if __name__ == "__main__":
-    confine(MEMORY_BYTES)
-    serve(_answer)
+        raise template_failed(f"{error!s:.300}".encode(errors="replace").decode()) from None

@@ -14,7 +14,7 @@ from tokenry.errors import InvalidInput
 from tokenry.formats.checks.probe import PROBES
 from tokenry.formats.common.refusals import BadFile, bad_file, check_id
 from tokenry.formats.common.sentencepiece_models import check_model
-from tokenry.isolation.confinement import time_limit
+from tokenry.isolation.child import time_limit
 from tokenry.tokenizer.engines.huggingface.library import load_library
 from tokenry.tokenizer.engines.interface import NoToken, Tokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer

@@ -1,23 +1,21 @@
 """Counting text as Claude does, with `ctok`: an unofficial reconstruction of its tokenizer.
 
-ctok is slow and holds the GIL, so it runs in child processes, which this module also serves. A
-long text goes to them in slices, so that other requests get turns in between.
+ctok is slow and holds the GIL, so it runs in child processes. A long text goes to them in
+slices, so that other requests get turns in between.
 """
 
-import os
 import re
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, lru_cache
+from contextlib import nullcontext
+from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from importlib import import_module, metadata
-from threading import Lock, Semaphore
+from threading import Lock
 
-import orjson
-
-from tokenry.errors import InvalidInput, Unavailable
-from tokenry.isolation.children import ChildPool, serve
+from tokenry.errors import InvalidInput
+from tokenry.isolation.pool import Pool
+from tokenry.settings import MIB
 
 SLICE_CHARACTERS = 65_536
 MAX_CACHED_COUNTS = 100_000
@@ -29,8 +27,13 @@ _LETTER = "[A-Za-zà-öø-ÿА-я]"
 _SPACE_BETWEEN_WORDS = re.compile(f" (?<={_LETTER} )(?={_LETTER})")
 _LONGEST_CACHED_WORD = 64
 
-_children = ChildPool("tokenry.models.providers.claude_counter", size=2)
-_long_counts = Semaphore(MAX_LONG_COUNTS)
+_children = Pool(
+    "long counts for Claude",
+    size=2,
+    max_idle_bytes=256 * MIB,
+    max_long_jobs=MAX_LONG_COUNTS,
+    niceness=10,
+)
 _counts = OrderedDict[bytes, int]()  # by a hash of the text, least recently used first
 _counts_lock = Lock()
 
@@ -70,33 +73,16 @@ def count_texts(
     keys = [blake2b(f"{version} {text}".encode(), digest_size=16).digest() for text in texts]
     counts = {key: count for key in keys if (count := _recall(key)) is not None}
     unknown = {key: text for key, text in zip(keys, texts, strict=True) if key not in counts}
-    with _admitted(sum(map(len, unknown.values()))):
+    is_long = sum(map(len, unknown.values())) > SLICE_CHARACTERS
+    with _children.long_job() if is_long else nullcontext():
         for batch in _batches(unknown):
             check()
-            answer = _children.ask(orjson.dumps([version, [text for _, text in batch]]))
-            if answer is None:
-                raise Unavailable("counter_stopped", "Claude's counter stopped. Try again.")
-            for (key, _), count in zip(batch, orjson.loads(answer), strict=True):
+            work = partial(_count_all_in_child, [text for _, text in batch], version)
+            for (key, _), count in zip(batch, _children.call(work, list[int]), strict=True):
                 counts[key] = counts.get(key, 0) + count
     for key in unknown:
         _remember(key, counts[key])
     return [counts[key] for key in keys]
-
-
-@contextmanager
-def _admitted(characters: int) -> Iterator[None]:
-    if characters <= SLICE_CHARACTERS:
-        yield
-        return
-    if not _long_counts.acquire(blocking=False):
-        raise Unavailable(
-            "counter_busy",
-            f"This process is counting {MAX_LONG_COUNTS} long requests for Claude. Try again.",
-        )
-    try:
-        yield
-    finally:
-        _long_counts.release()
 
 
 def _recall(key: bytes) -> int | None:
@@ -157,11 +143,5 @@ def _count_in_child(text: str, version: str) -> int:
     )
 
 
-def _answer(message: bytes) -> bytes:
-    version, texts = orjson.loads(message)
-    return orjson.dumps([_count_in_child(text, version) for text in texts])
-
-
-if __name__ == "__main__":
-    os.nice(10)  # the server's other requests come first
-    serve(_answer)
+def _count_all_in_child(texts: Sequence[str], version: str) -> list[int]:
+    return [_count_in_child(text, version) for text in texts]

@@ -78,7 +78,7 @@ class Vocabularies:
         """Also returns whether it is new, which it is not if the highest version is the same."""
         check_name(name)
         digest, cleans_up = digest_of(packed.document), packed.cleans_up_spaces
-        merges = LedgerColumns.of_merges(packed.merges)
+        merges = LedgerColumns.of_merges(memoryview(packed.merges).cast("i"))
         ledger = merges.pack()
         highest = select(Version).where(Version.name == name).order_by(Version.version.desc())
         with self._database.write() as session:
