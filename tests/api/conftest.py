@@ -16,7 +16,12 @@ def pytest_itemcollected(item):
 def lower(any_server):
     """Ids 256 and 257 are "lo" and "low", and 258 and 259 are <s> and </s>."""
     return any_server.train(
-        "api-lower", ["low low low lower"], split="words", bos_token="<s>", eos_token="</s>"
+        "api-lower",
+        ["low low low lower"],
+        split="words",
+        bos_token="<s>",
+        eos_token="</s>",
+        add_eos=True,
     )
 
 

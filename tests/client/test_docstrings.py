@@ -27,7 +27,7 @@ def demo_server(request, tmp_path_factory):
         template = "{% for m in messages %}{{ bos_token }}{{ m.content }}{% endfor %}"
         roles = {"bos_token": "<s>", "eos_token": "</s>", "chat_template": template}
         server.post("/corpora", name="demo", documents=["low low low lower"])
-        server.train("demo", corpora=["demo"], split="words", **roles)
+        server.train("demo", corpora=["demo"], split="words", add_eos=True, **roles)
         yield server
 
 

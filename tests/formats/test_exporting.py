@@ -75,7 +75,7 @@ def ids_of(tokenizer, add_special=True):
     ids=lambda options: " ".join(map(str, options.values())),
 )
 def test_transformers_gives_a_trained_vocabularys_ids_and_text(options, preparation, tmp_path):
-    tokenizer = train(**options, **preparation, **ROLES)
+    tokenizer = train(**options, **preparation, **ROLES, add_eos=True)
     loaded = in_transformers(tokenizer, tmp_path)
     assert loaded(TEXTS)["input_ids"] == ids_of(tokenizer)
     assert loaded(TEXTS, add_special_tokens=False)["input_ids"] == ids_of(tokenizer, False)
@@ -95,7 +95,7 @@ def test_transformers_gives_a_trained_vocabularys_ids_and_text(options, preparat
     ids=str,
 )
 def test_export_then_import_gives_the_same_ids_for_any_text(options):
-    tokenizer = train(**options, **ROLES, chat_template=TEMPLATE)
+    tokenizer = train(**options, **ROLES, add_eos=True, chat_template=TEMPLATE)
     again = reimported(tokenizer, "huggingface")
     assert (again.table is None) == ("mode" in options)
     assert (again.vocabulary.roles, again.size) == (ROLES, tokenizer.size)
@@ -111,7 +111,7 @@ def test_export_then_import_gives_the_same_ids_for_any_text(options):
 
 @pytest.mark.parametrize("format", ["huggingface", "gpt2"])
 def test_roles_and_the_chat_template_go_with_the_export(format, tmp_path):
-    tokenizer = train(split="gpt2", **ROLES, chat_template=TEMPLATE)
+    tokenizer = train(split="gpt2", **ROLES, add_eos=True, chat_template=TEMPLATE)
     loaded = in_transformers(tokenizer, tmp_path, format)
     assert {role: getattr(loaded, role) for role in ROLES} == ROLES
     assert (len(loaded), loaded(TEXTS)["input_ids"]) == (tokenizer.size, ids_of(tokenizer))

@@ -54,7 +54,12 @@ def test_a_long_text_gets_the_same_ids_wherever_it_is_cut_for_threads(split, nor
     chance = random.Random(1)
     text = "".join(random_text(chance, 12) + chance.choice(["", "a b"]) for _ in range(15_000))
     options = TrainingOptions(
-        max_merges=300, split=split, normalize=normalize, special_tokens=["a b"], eos_token="a b"
+        max_merges=300,
+        split=split,
+        normalize=normalize,
+        special_tokens=["a b"],
+        eos_token="a b",
+        add_eos=True,
     )
     tokenizer = load_tokenizer(train_documents([text], options).vocabulary, threads=4)
     for shift in range(4):

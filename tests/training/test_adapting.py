@@ -13,6 +13,7 @@ from kernel.test_trainer import DOCUMENTS, OPTIONS
 from support.registry import refused
 from support.texts import invented_text
 from tokenizer.engines.pipelines import train_sentencepiece
+from tokenizer.samples import added_token, import_json
 from tokenry.analysis.diff import diff
 from tokenry.formats.exporting import export
 from tokenry.formats.importing import read_vocabulary
@@ -171,6 +172,7 @@ def test_pruning_removes_the_rarest_leaf_again_and_again(seen, needed, options, 
         ({"prune_to": 260, "objective": "parity"}, "conflicting_fields"),
         ({"max_merges": 1, "digit_groups": {"size": 3, "from": "left"}}, "conflicting_fields"),
         ({"max_merges": 1, "byte_fallback": True}, "conflicting_fields"),
+        ({"max_merges": 1, "add_eos": True}, "conflicting_fields"),
         (
             {"max_merges": 1, "superwords_from": 1, "special_tokens": ["ferry"]},
             "invalid_special_token",
@@ -180,3 +182,9 @@ def test_pruning_removes_the_rarest_leaf_again_and_again(seen, needed, options, 
 def test_what_a_base_cannot_take_is_refused(train, options, code):
     with refused(422, code):
         adapted(train(["ferry\nferry\nharbour\nharbour"]), ["some text"], **options)
+
+
+def test_an_added_token_is_not_silently_left_ordinary(file):
+    file["added_tokens"].append(added_token(341, "<think>", special=False))
+    with refused(422, "invalid_special_token", "always matches"):
+        resolve_options({"special_tokens": ["<think>"]}, import_json(file).tokenizer)

@@ -72,7 +72,12 @@ def test_unseen_characters_are_unknown_one_at_a_time(server, unique, mode):
 
 
 def test_special_tokens_come_last_and_are_text_unless_asked_for(server, unique):
-    options = {"special_tokens": ["<sep>"], "bos_token": "<s>", "eos_token": "</s>"}
+    options = {
+        "special_tokens": ["<sep>"],
+        "bos_token": "<s>",
+        "eos_token": "</s>",
+        "add_eos": True,
+    }
     reference = server.train(unique, ["ab<sep>ab<sep><s>"], **options)
     assert ledger(server, reference) == ["a+b 2 2 2"]
     assert server.encode(reference, "<s>") == list(b"<s>")

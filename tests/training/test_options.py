@@ -5,11 +5,13 @@ import json
 import zipfile
 
 import pytest
+import sentencepiece
 import tokenizers
 
 from support.manual import run_shell
 from support.problems import problem
 from support.registry import refused
+from tokenizer.engines.pipelines import train_sentencepiece
 from tokenry.tokenizer.vocabulary.stored_form import digest_of, dump_document
 from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
@@ -100,6 +102,22 @@ def test_byte_fallback_keeps_the_commonest_characters_when_not_all_fit(train):
     ]
 
 
+@pytest.mark.parametrize("language", ["src.eng", "ref.hin"])
+def test_byte_fallback_needs_as_few_tokens_as_sentencepiece(train, ntrex, language):
+    lines = (ntrex / f"newstest2019-{language}.txt").read_text("utf-8").splitlines()
+    seen, unseen, options = lines[:800], lines[-200:], {"byte_fallback": True, "vocab_size": 2000}
+    proto = train_sentencepiece(seen, model_type="bpe", **options)
+    library = sentencepiece.SentencePieceProcessor(model_proto=proto.SerializeToString())
+    tokenizer = train(seen, mode="char_bpe", **options)
+    # The library also puts a space before each line, which saves it a little on short ones.
+    assert sum(map(tokenizer.count, unseen)) <= 1.05 * sum(map(len, library.encode(unseen)))
+
+
+def test_a_space_joins_the_next_word_only_with_byte_fallback(train):
+    assert texts(train(["a b b"], mode="char_bpe", byte_fallback=True), "a b") == ["a", " b"]
+    assert texts(train(["a b b"], mode="char_bpe"), "a b") == ["a", " ", "b"]
+
+
 def test_the_digest_of_a_vocabulary_that_is_stored_as_a_tokenizer_json_is_fixed(prose):
     options = {"mode": "char_bpe", "split": "o200k", "digit_groups": THREES, "byte_fallback": True}
     options |= {"normalize": "nfc", "bos_token": "<s>", "superwords_from": 350, "vocab_size": 380}
@@ -109,7 +127,7 @@ def test_the_digest_of_a_vocabulary_that_is_stored_as_a_tokenizer_json_is_fixed(
 
 def test_a_causal_models_eos_keeps_its_id_and_is_not_appended(server, unique):
     options = {"bos_token": "<s>", "eos_token": "</s>", "special_tokens_first": True}
-    first = server.train(unique, ["low low lower lower"], add_eos=False, **options)
+    first = server.train(unique, ["low low lower lower"], **options)
     smaller = server.train(unique, base=first, vocab_size=259)
     thinking = server.train(unique, base=smaller, special_tokens=["<think>"])
 
@@ -130,6 +148,8 @@ def test_a_causal_models_eos_keeps_its_id_and_is_not_appended(server, unique):
 
     appending = server.train(unique, base=thinking, add_eos=True)
     assert server.post("/encode", vocabulary=appending, text="", add_special=True)["ids"] == [0, 1]
+    renamed = server.train(unique, base=thinking, eos_token="<end>")
+    assert server.post("/encode", vocabulary=renamed, text="", add_special=True)["ids"] == [0]
     moving = {
         "name": unique,
         "base": first,
@@ -164,6 +184,6 @@ def test_the_commands_flags_become_the_requests_fields(server, unique, tmp_path)
             "digit_groups": {"size": 2, "from": "left"},
             "byte_fallback": True,
             "add_bos": False,
-            "add_eos": True,
+            "add_eos": False,
         }.items()
     )

@@ -34,7 +34,8 @@ def _flag(field: Field) -> options.Decorator:
     if name == "chat_template":
         return click.option(flag, type=options.FILE, help="A file with a Jinja template.")
     if kind is bool:
-        flags = f"{flag}/--no-{flag[2:]}" if option.default else flag
+        # A base may have these two on or off.
+        flags = f"{flag}/--no-{flag[2:]}" if name in ("add_bos", "add_eos") else flag
         return click.option(flags, is_flag=True, default=None, help=help)
     if kind in (int, float):
         return click.option(flag, type=kind, metavar="N", help=help)

@@ -55,8 +55,8 @@ class VocabularyFields(TypedDict, total=False):
     split: Annotated[
         str | SplitPattern,
         Option(
-            "How text is cut into pieces: `o200k` for `byte_bpe` and `words` for the other modes, "
-            "unless you choose.",
+            "How text is cut into pieces. Unless you choose, `o200k` for `byte_bpe` and with "
+            "`byte_fallback`, and otherwise `words`.",
             choices=tuple(SPLIT_PATTERNS),
         ),
     ]
@@ -94,12 +94,7 @@ class VocabularyFields(TypedDict, total=False):
         Option("Whether `add_special` and exports put BOS before a text. On by default.", True),
     ]
     add_eos: Annotated[
-        bool,
-        Option(
-            "Whether `add_special` and exports put EOS after a text. On by default; turn it off "
-            "for a causal model.",
-            True,
-        ),
+        bool, Option("Whether `add_special` and exports put EOS after a text.", False)
     ]
     chat_template: Annotated[str, Option("A Jinja template, as transformers reads it.")]
     deduplicate: Annotated[bool, Option("Count identical documents once.", False)]
@@ -158,6 +153,10 @@ class TrainingOptions(_Defaults):  # type: ignore[misc]
     @property
     def roles(self) -> dict[str, str]:
         return {role: getattr(self, role) for role in ROLES if getattr(self, role) is not None}
+
+    @property
+    def has_byte_tokens(self) -> bool:
+        return bool(self.mode == "byte_bpe" or self.byte_fallback)
 
     @property
     def is_bpe(self) -> bool:

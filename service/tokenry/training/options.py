@@ -66,10 +66,11 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
     if options.vocab_size is None and options.max_merges is None:
         options = replace(options, vocab_size=DEFAULT_VOCAB_SIZE)
     if options.split is None:
-        options = replace(options, split="o200k" if options.mode == "byte_bpe" else "words")
+        options = replace(options, split="o200k" if options.has_byte_tokens else "words")
     _check_agreement(options)
-    alphabet = 256 * (options.mode == "byte_bpe" or options.byte_fallback)
-    check_room(options, alphabet + (options.mode != "byte_bpe"), len(options.special_tokens))
+    byte_tokens = 256 if options.has_byte_tokens else 0
+    unknown_tokens = 0 if options.mode == "byte_bpe" else 1
+    check_room(options, byte_tokens + unknown_tokens, len(options.special_tokens))
     _check_spellings(_final_form(new_form(options), options), options.special_tokens, Draft())
     return options
 
@@ -92,6 +93,7 @@ def _from_base(
         raise _conflict("superwords_from", "Superwords are learned from text. Send `corpora`.")
     _check_agreement(options)
     _check_special_tokens_stay(options, base, specials)
+    _check_takes_effect(chosen, base)
     final = _final_form(form, options)
     if specials:
         _check_spellings(final, specials, form.read(in_kernel(base)))
@@ -111,8 +113,8 @@ def _inherited(chosen: Mapping[str, Any], form: Form, base: Tokenizer) -> dict[s
             raise _conflict(name, f"`{name}` comes from the base{shown}. Leave it out.")
     # A base goes on adding what it adds, unless the request says otherwise.
     parts = in_kernel(base).parts
-    for role, ids in (("bos", parts.prefix_ids), ("eos", parts.suffix_ids)):
-        inherited[f"add_{role}"] = chosen.get(f"add_{role}", bool(ids) or f"{role}_token" in chosen)
+    inherited["add_bos"] = chosen.get("add_bos", bool(parts.prefix_ids) or "bos_token" in chosen)
+    inherited["add_eos"] = chosen.get("add_eos", bool(parts.suffix_ids))
     return inherited
 
 
@@ -190,6 +192,24 @@ def _check_special_tokens_stay(options: TrainingOptions, base: Tokenizer, new: l
             "special_tokens_first",
             "A base keeps its ids, so special tokens cannot move ahead of them. Leave it out.",
         )
+
+
+def _check_takes_effect(chosen: Mapping[str, Any], base: Tokenizer) -> None:
+    """Refuse what would leave the base as it is, against the request."""
+    ordinary = {token.text for token in base.added_tokens if not token.special}
+    for text in ordinary.intersection(chosen.get("special_tokens", ())):
+        raise InvalidInput(
+            "invalid_special_token",
+            f"The base has {text!r:.60} as an added token that always matches. It cannot become "
+            "special, since texts would change their ids. Leave it out.",
+            "/special_tokens",
+        )
+    added, parts = {token.text for token in base.added_tokens}, in_kernel(base).parts
+    for role, ids in (("bos", parts.prefix_ids), ("eos", parts.suffix_ids)):
+        has_token = f"{role}_token" in chosen or base.vocabulary.roles.get(f"{role}_token") in added
+        if chosen.get(f"add_{role}") and not (ids or has_token):
+            detail = f"The base has no {role.upper()} to add. Send `{role}_token` too."
+            raise _conflict(f"add_{role}", detail)
 
 
 def _check_spellings(form: Form, specials: list[str], draft: Draft) -> None:

@@ -19,5 +19,10 @@ def library(folder_of):
 def lower(server):
     """Ids 256 and 257 are "lo" and "low", and 258 and 259 are <s> and </s>."""
     return server.train(
-        "compat-lower", ["low low low lower"], split="words", bos_token="<s>", eos_token="</s>"
+        "compat-lower",
+        ["low low low lower"],
+        split="words",
+        bos_token="<s>",
+        eos_token="</s>",
+        add_eos=True,
     )

@@ -98,7 +98,8 @@ class _TrainingJob:
         self.work = work
         self.registry = work.registry
         self.recipe = Recipe(**recipe)
-        self.options = TrainingOptions(**self.recipe.options)
+        # Release 0.1.0 always added EOS, and the jobs that it queued do not name the option.
+        self.options = TrainingOptions(**{"add_eos": True} | self.recipe.options)
         self.base = self.registry.catalog.resolve(self.recipe.base) if self.recipe.base else None
 
     @cached_property

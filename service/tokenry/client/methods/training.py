@@ -29,7 +29,7 @@ class TrainingMethods(Methods):
 
         docs/training.md describes the options. Wait for the job that this returns.
 
-        >>> job = client.train("small", documents=["low lower"], eos_token="</s>", add_eos=False)
+        >>> job = client.train("small", documents=["low lower"], eos_token="</s>")
         >>> job.wait().result["vocabulary"]
         'small@1'
         """

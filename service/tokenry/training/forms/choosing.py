@@ -22,7 +22,7 @@ def form_of(base: Tokenizer) -> Form:
 
 
 def new_form(options: TrainingOptions) -> Form:
-    split = options.split or ("o200k" if options.mode == "byte_bpe" else "words")
+    split = options.split or ("o200k" if options.has_byte_tokens else "words")
     name = split if isinstance(split, str) else "none"
     preparation = Preparation(name, options.split_digits, options.normalize, options.lowercase)
     if not options_beyond_a_table(options):

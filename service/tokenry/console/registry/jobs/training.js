@@ -36,7 +36,7 @@ function trainingOptions(corpora, versions) {
     custom: {
       vocab_size: { description: "", field: { placeholder: "32,000" } },
       mode: { description: "" },
-      split: { description: "How text is cut into pieces: o200k for byte_bpe, or else words." },
+      split: { description: "How text is cut: o200k where bytes are tokens, or else words." },
       "split/pattern": { kind: "verbatim", description: "A regular expression of your own." },
       chat_template: { kind: "text" },
       add_bos: { kind: "yesOrNo", description: "Whether exports put it before a text." },
