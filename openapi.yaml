@@ -1524,74 +1524,6 @@ paths:
                     format: binary
       operationId: report_costs
       x-role: reader
-  /models:
-    get:
-      parameters:
-      - in: query
-        name: limit
-        schema:
-          type: integer
-          default: 100
-          minimum: 1
-          maximum: 10000
-        required: false
-      - in: query
-        name: cursor
-        description: The `next_cursor` of the page before.
-        schema:
-          type: string
-        required: false
-      - in: query
-        name: search
-        description: Words in the id, name or provider.
-        schema:
-          type: string
-          default: ''
-          maxLength: 200
-        required: false
-      - in: query
-        name: provider
-        schema:
-          type: string
-          minLength: 1
-          maxLength: 200
-        required: false
-      responses:
-        '422':
-          $ref: '#/components/responses/Problem'
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/PricedModelPage'
-              example:
-                items:
-                - input_per_million: '2.5'
-                  output_per_million: '10'
-                  cached_per_million: '1.25'
-                  cache_write_per_million: null
-                  currency: USD
-                  per_request: null
-                  tiers: []
-                  model: gpt-4o
-                  provider: openai
-                  processing: standard
-                  date: '2026-01-15'
-                  source: genai-prices
-                  version: 0.4.0
-                  name: gpt 4o
-                  context_window: 128000
-                  family: o200k_base
-                next_cursor: null
-        default:
-          $ref: '#/components/responses/Problem'
-      summary: Search the models that have a token price
-      description: A model's maker comes before those who resell it.
-      tags:
-      - cost
-      operationId: list_models
-      x-role: reader
   /truncate:
     post:
       responses:
@@ -3055,6 +2987,73 @@ paths:
       schema:
         type: string
         minLength: 1
+  /models:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: search
+        description: Words in the id, name or provider.
+        schema:
+          type: string
+          default: ''
+          maxLength: 200
+        required: false
+      - in: query
+        name: provider
+        schema:
+          type: string
+          maxLength: 200
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PricedModelPage'
+              example:
+                items:
+                - input_per_million: '2.5'
+                  output_per_million: '10'
+                  cached_per_million: '1.25'
+                  cache_write_per_million: null
+                  currency: USD
+                  per_request: null
+                  tiers: []
+                  model: gpt-4o
+                  provider: openai
+                  processing: standard
+                  date: '2026-01-15'
+                  source: genai-prices
+                  version: 0.4.0
+                  name: gpt 4o
+                  context_window: 128000
+                  family: o200k_base
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Search the models that have a token price
+      description: A model's maker comes before those who resell it.
+      tags:
+      - models
+      operationId: list_models
+      x-role: reader
   /vocabularies/{ref}/merges:
     get:
       parameters:
@@ -3460,7 +3459,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/EncodeAnswer'
+                $ref: '#/components/schemas/EncodedAnswer'
               example:
                 vocabulary: demo@1
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
@@ -3497,7 +3496,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/DecodeAnswer'
+                $ref: '#/components/schemas/DecodedAnswer'
               example:
                 vocabulary: demo@1
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
@@ -3532,7 +3531,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/CountAnswer'
+                $ref: '#/components/schemas/Count'
               example:
                 vocabulary: demo@1
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
@@ -3977,6 +3976,8 @@ tags:
   description: Work that runs on a worker
 - name: keys
   description: Who may call
+- name: models
+  description: The published models, and the registry's own
 - name: ledgers
   description: A vocabulary's merges and tokens
 - name: requests
@@ -3998,6 +3999,10 @@ components:
           description: A JSON Pointer into the body, or `/` and the name of a query parameter.
         detail:
           type: string
+        parameters:
+          type: object
+          description: What the field takes, and its `value`.
+          additionalProperties: {}
       required:
       - detail
       - pointer
@@ -4011,21 +4016,21 @@ components:
           type: string
         status:
           type: integer
-          minimum: 0
         code:
           type: string
           description: Stable, for programs.
         detail:
           type: string
           description: The cause and the way out, for people.
+        parameters:
+          type: object
+          description: The facts that `detail` states, such as `limit`, `value`, `setting` and `choices`.
+          additionalProperties: {}
         errors:
           type: array
           items:
             $ref: '#/components/schemas/FieldProblem'
         error:
-          type:
-          - object
-          - string
           description: 'Under /compat: as that server words it.'
         error_type:
           type: string
@@ -4322,8 +4327,8 @@ components:
             required:
             - pattern
             additionalProperties: false
-          description: 'How text is cut into pieces: `o200k` for `byte_bpe` and `words` for the other
-            modes, unless you choose. Send a name, or your own regular expression as `{pattern}`.'
+          description: How text is cut into pieces. Unless you choose, `o200k` for `byte_bpe` and with
+            `byte_fallback`, and otherwise `words`. Send a name, or your own regular expression as `{pattern}`.
         split_digits:
           type: boolean
           description: Make each digit a piece of its own.
@@ -4383,9 +4388,7 @@ components:
           description: Whether `add_special` and exports put BOS before a text. On by default.
         add_eos:
           type: boolean
-          default: true
-          description: Whether `add_special` and exports put EOS after a text. On by default; turn it
-            off for a causal model.
+          description: Whether `add_special` and exports put EOS after a text.
         chat_template:
           type: string
           description: A Jinja template, as transformers reads it.
@@ -6042,90 +6045,6 @@ components:
       - version
       - warnings
       additionalProperties: false
-    PricedModel:
-      type: object
-      properties:
-        input_per_million:
-          type: string
-        output_per_million:
-          type:
-          - string
-          - 'null'
-        cached_per_million:
-          type:
-          - string
-          - 'null'
-        cache_write_per_million:
-          type:
-          - string
-          - 'null'
-        currency:
-          type: string
-        per_request:
-          type:
-          - string
-          - 'null'
-          description: A fee on top of the tokens.
-        tiers:
-          type: array
-          items:
-            $ref: '#/components/schemas/PriceTier'
-        model:
-          type: string
-          description: The model that was matched.
-        provider:
-          type: string
-        processing:
-          type: string
-          enum:
-          - standard
-          - batch
-          description: Which rates these are.
-        date:
-          type: string
-          description: The day whose rates these are.
-        source:
-          type: string
-        version:
-          type: string
-          description: Of the source, whose data has no date of its own.
-        name:
-          type: string
-        context_window:
-          type:
-          - integer
-          - 'null'
-          minimum: 0
-        family:
-          type:
-          - string
-          - 'null'
-          description: Its vocabulary family, where that is known.
-      required:
-      - cache_write_per_million
-      - cached_per_million
-      - context_window
-      - currency
-      - family
-      - input_per_million
-      - name
-      - output_per_million
-      additionalProperties: false
-    PricedModelPage:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/PricedModel'
-        next_cursor:
-          type:
-          - string
-          - 'null'
-      required:
-      - items
-      - next_cursor
-      additionalProperties: false
     TruncateRequest:
       type: object
       properties:
@@ -6971,14 +6890,14 @@ components:
           - admin
         name:
           type: string
-          description: Shown as `created_by`, and in the log.
           pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+          description: Shown as `created_by`, and in the log.
         expires_at:
           type:
           - string
           - 'null'
           format: date-time
-          description: When it stops working. In UTC, unless it has an offset.
+          description: When it stops working, such as 2030-01-31. In UTC, unless it has an offset.
         rate_limit:
           type:
           - string
@@ -7118,6 +7037,90 @@ components:
       - open
       - rate_limit
       - role
+      additionalProperties: false
+    PricedModel:
+      type: object
+      properties:
+        input_per_million:
+          type: string
+        output_per_million:
+          type:
+          - string
+          - 'null'
+        cached_per_million:
+          type:
+          - string
+          - 'null'
+        cache_write_per_million:
+          type:
+          - string
+          - 'null'
+        currency:
+          type: string
+        per_request:
+          type:
+          - string
+          - 'null'
+          description: A fee on top of the tokens.
+        tiers:
+          type: array
+          items:
+            $ref: '#/components/schemas/PriceTier'
+        model:
+          type: string
+          description: The model that was matched.
+        provider:
+          type: string
+        processing:
+          type: string
+          enum:
+          - standard
+          - batch
+          description: Which rates these are.
+        date:
+          type: string
+          description: The day whose rates these are.
+        source:
+          type: string
+        version:
+          type: string
+          description: Of the source, whose data has no date of its own.
+        name:
+          type: string
+        context_window:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        family:
+          type:
+          - string
+          - 'null'
+          description: Its vocabulary family, where that is known.
+      required:
+      - cache_write_per_million
+      - cached_per_million
+      - context_window
+      - currency
+      - family
+      - input_per_million
+      - name
+      - output_per_million
+      additionalProperties: false
+    PricedModelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/PricedModel'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
       additionalProperties: false
     LedgerRowPage:
       type: object
@@ -7507,43 +7510,81 @@ components:
           type: boolean
           default: false
           description: Apply the vocabulary's BOS and EOS template.
+        text:
+          type: string
+        texts:
+          type: array
+          description: A batch, in place of `text`.
+          items:
+            type: string
         messages:
           type: array
+          description: A chat, as OpenAI's API and transformers take it.
           items:
             type: object
             properties:
               role:
                 type: string
               content: {}
-          description: A chat, as OpenAI's API and transformers take it.
+            additionalProperties: {}
         tools:
           type: array
+          description: JSON schemas of the tools on offer.
           items:
             type: object
-          description: JSON schemas of the tools on offer.
+            additionalProperties: {}
         chat_template_kwargs:
           type: object
           description: Further variables for the chat template, such as `enable_thinking`.
+          additionalProperties: {}
         add_generation_prompt:
           type: boolean
           description: End by opening the assistant's turn. True by default.
-        text:
-          type: string
-        texts:
-          type: array
-          items:
-            type: string
-          description: A batch, in place of `text`.
-        heal:
-          type: boolean
-          default: false
-          description: Leave out the final tokens that more text could change.
         details:
           type: boolean
           default: false
           description: Add `tokens`, with their spelling and offsets.
+        heal:
+          type: boolean
+          default: false
+          description: Leave out the final tokens that more text could change.
       required:
       - vocabulary
+      additionalProperties: false
+    PlacedToken1:
+      type: object
+      properties:
+        id:
+          type: integer
+        text:
+          type: string
+          description: Bytes that are not whole UTF-8 show as `\xNN`.
+        hex:
+          type: string
+          description: The exact bytes.
+        start:
+          type: integer
+          description: In code points of the text as sent.
+        end:
+          type: integer
+          description: Excluded.
+      required:
+      - end
+      - hex
+      - id
+      - start
+      - text
+      additionalProperties: false
+    Notice1:
+      type: object
+      properties:
+        code:
+          type: string
+        detail:
+          type: string
+      required:
+      - code
+      - detail
       additionalProperties: false
     Encoding:
       type: object
@@ -7552,57 +7593,54 @@ components:
           type: array
           items:
             type: integer
-            minimum: 0
         count:
           type: integer
-          minimum: 0
         tokens:
           type: array
+          description: With `details`.
           items:
-            $ref: '#/components/schemas/PlacedToken'
+            $ref: '#/components/schemas/PlacedToken1'
       required:
       - count
       - ids
       additionalProperties: false
-    EncodeAnswer:
+    EncodedAnswer:
       type: object
       properties:
-        remainder:
-          type: string
-          description: 'With `heal`: the text after the last id.'
-        allowed_ids:
-          type: array
-          items:
-            type: integer
-            minimum: 0
-          description: 'With `heal`: every token that may come next.'
-        ids:
-          type: array
-          items:
-            type: integer
-            minimum: 0
-        count:
-          type: integer
-          minimum: 0
-        tokens:
-          type: array
-          items:
-            $ref: '#/components/schemas/PlacedToken'
         vocabulary:
           type: string
           description: The version that answered, as `name@3`.
         digest:
           type: string
+        ids:
+          type: array
+          items:
+            type: integer
+        count:
+          type: integer
+        tokens:
+          type: array
+          description: With `details`.
+          items:
+            $ref: '#/components/schemas/PlacedToken1'
+        remainder:
+          type: string
+          description: 'With `heal`: the text after the last id.'
+        allowed_ids:
+          type: array
+          description: 'With `heal`: every token that may come next.'
+          items:
+            type: integer
+        warnings:
+          type: array
+          description: For `messages` and `heal`.
+          items:
+            $ref: '#/components/schemas/Notice1'
         results:
           type: array
           description: For `texts`.
           items:
             $ref: '#/components/schemas/Encoding'
-        warnings:
-          type: array
-          description: For `messages` and `heal`.
-          items:
-            $ref: '#/components/schemas/Notice'
       required:
       - count
       - digest
@@ -7621,12 +7659,12 @@ components:
             minimum: 0
         batch:
           type: array
+          description: Lists of ids, in place of `ids`.
           items:
             type: array
             items:
               type: integer
               minimum: 0
-          description: Lists of ids, in place of `ids`.
         skip_special:
           type: boolean
           default: false
@@ -7657,9 +7695,14 @@ components:
       - text
       - valid_utf8
       additionalProperties: false
-    DecodeAnswer:
+    DecodedAnswer:
       type: object
       properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
         text:
           type: string
           description: With U+FFFD for bytes that are not UTF-8.
@@ -7668,14 +7711,8 @@ components:
         hex:
           type: string
           description: The exact bytes, when they are not UTF-8.
-        vocabulary:
-          type: string
-          description: The version that answered, as `name@3`.
-        digest:
-          type: string
         pending:
           type: integer
-          minimum: 0
           description: 'With `start`: how many final ids are held back for the rest of a character. The
             next `start` is the number of ids less this.'
         results:
@@ -7701,37 +7738,40 @@ components:
           type: boolean
           default: false
           description: Apply the vocabulary's BOS and EOS template.
+        text:
+          type: string
+        texts:
+          type: array
+          description: A batch, in place of `text`.
+          items:
+            type: string
         messages:
           type: array
+          description: A chat, as OpenAI's API and transformers take it.
           items:
             type: object
             properties:
               role:
                 type: string
               content: {}
-          description: A chat, as OpenAI's API and transformers take it.
+            additionalProperties: {}
         tools:
           type: array
+          description: JSON schemas of the tools on offer.
           items:
             type: object
-          description: JSON schemas of the tools on offer.
+            additionalProperties: {}
         chat_template_kwargs:
           type: object
           description: Further variables for the chat template, such as `enable_thinking`.
+          additionalProperties: {}
         add_generation_prompt:
           type: boolean
           description: End by opening the assistant's turn. True by default.
-        text:
-          type: string
-        texts:
-          type: array
-          items:
-            type: string
-          description: A batch, in place of `text`.
       required:
       - vocabulary
       additionalProperties: false
-    CountAnswer:
+    Count:
       type: object
       properties:
         vocabulary:
@@ -7741,17 +7781,16 @@ components:
           type: string
         count:
           type: integer
-          minimum: 0
         counts:
           type: array
+          description: For `texts`.
           items:
             type: integer
-          description: For `texts`.
         warnings:
           type: array
           description: For `messages`.
           items:
-            $ref: '#/components/schemas/Notice'
+            $ref: '#/components/schemas/Notice1'
       required:
       - count
       - digest
@@ -7803,8 +7842,8 @@ components:
             required:
             - pattern
             additionalProperties: false
-          description: 'How text is cut into pieces: `o200k` for `byte_bpe` and `words` for the other
-            modes, unless you choose. Send a name, or your own regular expression as `{pattern}`.'
+          description: How text is cut into pieces. Unless you choose, `o200k` for `byte_bpe` and with
+            `byte_fallback`, and otherwise `words`. Send a name, or your own regular expression as `{pattern}`.
         split_digits:
           type: boolean
           description: Make each digit a piece of its own.
@@ -7864,9 +7903,7 @@ components:
           description: Whether `add_special` and exports put BOS before a text. On by default.
         add_eos:
           type: boolean
-          default: true
-          description: Whether `add_special` and exports put EOS after a text. On by default; turn it
-            off for a causal model.
+          description: Whether `add_special` and exports put EOS after a text.
         chat_template:
           type: string
           description: A Jinja template, as transformers reads it.

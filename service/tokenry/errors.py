@@ -1,6 +1,7 @@
 """Failures and warnings that a user can act on, in the words that the API will use."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -14,16 +15,21 @@ class Notice:
 class TokenryError(Exception):
     """`code` is stable, for programs; `detail` names the cause and the way out, for people.
 
-    `pointer` is the JSON Pointer of the request field at fault, where there is one.
+    `pointer` is the JSON Pointer of the request field at fault, where there is one. `parameters`
+    are the facts that `detail` states, as JSON values: a `limit` and its `setting`, the `value`
+    that was sent, the `choices`.
     """
 
     status = 500
 
-    def __init__(self, code: str, detail: str, pointer: str | None = None) -> None:
+    def __init__(
+        self, code: str, detail: str, pointer: str | None = None, **parameters: Any
+    ) -> None:
         super().__init__(code, detail, pointer)
         self.code = code
         self.detail = detail
         self.pointer = pointer
+        self.parameters = {name: fact for name, fact in parameters.items() if fact is not None}
 
     def __str__(self) -> str:
         return self.detail

@@ -18,6 +18,7 @@ from tokenry.api.app import create_app
 from tokenry.api.fastpath.quick import QUICK_ROUTES
 from tokenry.api.fastpath.wire import read_request
 from tokenry.settings import Settings
+from tokenry.validation.plain import plain_reader
 
 LOCAL = {"REMOTE_ADDR": "127.0.0.1"}
 BODY = {"vocabulary": "quick", "text": "lower"}
@@ -67,7 +68,9 @@ def test_it_takes_exactly_the_texts_that_the_schema_accepts_and_answers_alike(ap
     assert (by_front.status, by_front.data) == (by_route.status, by_route.data)
     assert by_front.content_type == by_route.content_type
     was_accepted = by_route.status_code == 200 or by_route.json["code"] == "unknown_vocabulary"
-    assert QUICK_ROUTES[path].takes(body, 3) == was_accepted
+    is_past_a_limit = "setting" in by_route.json.get("parameters", {})
+    is_taken = plain_reader(QUICK_ROUTES[path].request_type)(body) is not None
+    assert is_taken == (was_accepted or is_past_a_limit)
 
 
 def test_a_warm_request_runs_neither_flask_nor_sql(app, monkeypatch):

@@ -5,6 +5,7 @@ from sqlalchemy import event, exc
 
 from support.processes import eventually
 from support.registry import add_version, at_once, refused
+from tokenry.contract.keys import KeyRequest
 from tokenry.registry.cache import Cache
 from tokenry.registry.vocabularies import catalog
 
@@ -17,7 +18,7 @@ def no_polling(monkeypatch):
 def test_a_warm_request_runs_no_sql(registry):
     add_version(registry, "demo")
     registry.aliases.move("demo", "production", 1)
-    _, secret = registry.keys.create("reader")
+    secret = registry.keys.create(KeyRequest(role="reader")).key
     assert registry.catalog.resolve_cached("demo") is None
     registry.catalog.resolve("demo")
     add_version(registry, "unrelated", b"cd")
@@ -42,7 +43,10 @@ def test_a_version_or_key_made_elsewhere_works_at_once(registry, open_registry):
     other.start()
     add_version(registry, "demo")
     assert other.catalog.resolve("demo@1").reference == "demo@1"
-    assert other.keys.authenticate(registry.keys.create("writer")[1]).role == "writer"
+    assert (
+        other.keys.authenticate(registry.keys.create(KeyRequest(role="writer")).key).role
+        == "writer"
+    )
 
 
 def test_moves_and_deletions_made_elsewhere_are_noticed(registry, open_registry):

@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import insert, update
 
 from support.registry import add_version, refused
+from tokenry.contract.keys import KeyRequest
 from tokenry.errors import Conflict, NotFound
 from tokenry.registry import names
 from tokenry.registry.database.models import Installation, Version, VocabularyName
@@ -54,7 +55,7 @@ def test_suggestions_and_alias_moves_look_at_few_of_ten_thousand_names(crowded, 
         with refused(404, "unknown_vocabulary", f"Did you mean '{meant}'"):
             crowded.catalog.find(typed)
     crowded.aliases.move("support-tickets", "production", 1)
-    crowded.keys.create("reader")
+    crowded.keys.create(KeyRequest(role="reader"))
 
     assert crowded.catalog.find("support-tickets@production").version == 1
     assert max(compared) < 100
@@ -70,7 +71,7 @@ def test_a_snapshot_kept_up_to_date_equals_one_read_afresh(registry, open_regist
         lambda name, number: registry.aliases.move(name, chance.choice("xy"), number),
         lambda name, _: registry.aliases.delete(name, chance.choice("xy")),
         lambda name, number: registry.vocabularies.delete(f"{name}@{number}"),
-        lambda name, _: registry.keys.create("reader", name),
+        lambda name, _: registry.keys.create(KeyRequest(role="reader", name=name)),
         lambda name, _: registry.keys.revoke(name),
     ]
     for _ in range(40):

@@ -2,20 +2,24 @@ from sqlalchemy import text
 
 from support.processes import eventually
 from support.registry import refused
+from tokenry.contract.keys import KeyRequest
 from tokenry.registry.database.schema import migrate
+from tokenry.registry.keys import hash_secret
 
 
 def test_a_key_is_known_by_a_secret_that_is_not_stored(registry):
-    key, secret = registry.keys.create("writer", "ci", by="root")
+    key = registry.keys.create(KeyRequest(role="writer", name="ci"), by="root")
+    secret = key.key
     assert registry.keys.authenticate(secret) == (key.id, "ci", "writer", None, None)
-    for wrong in ("", secret[:-1], key.secret_hash, "\0\ud800"):
+    for wrong in ("", secret[:-1], hash_secret(secret), "\0\ud800"):
         assert registry.keys.authenticate(wrong) is None
     with registry.database.read() as session:
         assert secret[4:] not in str(session.execute(text("SELECT * FROM keys")).one())
 
 
 def test_a_revocation_reaches_other_processes(registry, open_registry):
-    key, secret = registry.keys.create("reader")
+    key = registry.keys.create(KeyRequest(role="reader"))
+    secret = key.key
     other = open_registry()
     assert other.keys.authenticate(secret).name == key.name
     registry.keys.revoke(key.id)
@@ -27,20 +31,18 @@ def test_a_revocation_reaches_other_processes(registry, open_registry):
 
 def test_revoking_the_last_key_does_not_open_the_server_again(registry, open_registry):
     assert registry.keys.is_open()
-    registry.keys.create("admin", "only")
+    registry.keys.create(KeyRequest(role="admin", name="only"))
     registry.keys.revoke("only")
-    assert registry.keys.page().items == []
+    assert registry.keys.page(100).items == []
     assert not open_registry().keys.is_open()
 
 
 def test_a_name_belongs_to_one_live_key(registry):
-    registry.keys.create("reader", "ci")
+    registry.keys.create(KeyRequest(role="reader", name="ci"))
     with refused(409, "key_exists"):
-        registry.keys.create("admin", "ci")
+        registry.keys.create(KeyRequest(role="admin", name="ci"))
     registry.keys.revoke("ci")
-    assert registry.keys.create("admin", "ci")[0].role == "admin"
-    with refused(422, "invalid_role"):
-        registry.keys.create("owner")
+    assert registry.keys.create(KeyRequest(role="admin", name="ci")).role == "admin"
 
 
 def test_a_new_admin_key_in_the_environment_replaces_the_old(open_registry):
@@ -51,7 +53,7 @@ def test_a_new_admin_key_in_the_environment_replaces_the_old(open_registry):
     assert first.keys.authenticate("first").role == "admin"
     second.start()
     assert second.keys.authenticate("first") is None
-    assert [key.role for key in second.keys.page().items] == ["admin"]
+    assert [key.role for key in second.keys.page(100).items] == ["admin"]
 
 
 def test_a_revoked_admin_key_is_not_revived_by_a_restart(open_registry):

@@ -13,7 +13,7 @@ from tokenry.api.fastpath.front import ROUTE, Front
 from tokenry.api.http.access import Gate, Role
 from tokenry.api.http.answers import write_json
 from tokenry.api.http.bodies import parse_json
-from tokenry.api.http.context import Service, service
+from tokenry.api.http.context import Service, serve, service
 from tokenry.api.http.metrics import Metrics
 from tokenry.api.http.openapi import Api
 from tokenry.api.http.problems import problem_for
@@ -56,7 +56,8 @@ def create_app(settings: Settings) -> Front:
     registry.catalog.serves_requests = True
     parts = Service(settings, registry, Gate(registry, RateLimit(settings)), Metrics(registry))
     flask = create_flask()
-    flask.extensions["tokenry"] = parts
+    routes = flask.wsgi_app
+    flask.wsgi_app = lambda environ, respond: serve(parts, environ, routes, environ, respond)  # type: ignore[method-assign, assignment]
     registry.start()
     threading.Thread(target=parts.metrics.watch_cache, name="metrics", daemon=True).start()
     return Front(flask, parts)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal
+from typing import Any
 
-from tokenry.client.results.registry import Caller, Key, NewKey
 from tokenry.client.transport import Transport, path_of
+from tokenry.contract.keys import Caller, Key, NewKey, Role
 
 
 class Keys:
@@ -14,14 +14,7 @@ class Keys:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
-    def create(
-        self,
-        role: Literal["reader", "writer", "admin"],
-        name: str | None = None,
-        *,
-        expires_at: datetime | str | None = None,
-        rate_limit: str | None = None,
-    ) -> NewKey:
+    def create(self, role: Role, name: str | None = None, **options: Any) -> NewKey:
         """Make a key. Its secret is in the result's `key`, and is never shown again.
 
         From `expires_at` on, the key is refused. A `datetime` with no time zone is local time,
@@ -30,9 +23,10 @@ class Keys:
 
         The first key makes an open server require keys for good, so make that one an admin's.
         """
+        expires_at = options.get("expires_at")
         if isinstance(expires_at, datetime) and expires_at.tzinfo is None:
-            expires_at = expires_at.astimezone()
-        body = {"role": role, "name": name, "expires_at": expires_at, "rate_limit": rate_limit}
+            options["expires_at"] = expires_at.astimezone()
+        body = {"role": role, "name": name, **options}
         response = self._transport.send("POST", "/keys", body=body, repeatable=False)
         return self._transport.read(NewKey, response)
 

@@ -6,7 +6,6 @@ import random
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from decimal import Decimal
 from itertools import count
 from time import sleep
 from typing import Any, Self, TypeVar
@@ -16,7 +15,7 @@ import httpx
 import orjson
 
 from tokenry import errors
-from tokenry.client.parsing import parse
+from tokenry.contract.json_form import from_json, json_default
 from tokenry.errors import InvalidInput, TokenryError, Unavailable
 
 Result = TypeVar("Result")
@@ -92,14 +91,17 @@ class Transport:
         while True:
             response = self.send("GET", path, query={**query, "limit": PAGE_SIZE, "cursor": cursor})
             with self._json_of(response) as page:
-                items, cursor = [parse(kind, item) for item in page["items"]], page["next_cursor"]
+                items, cursor = (
+                    [from_json(kind, item) for item in page["items"]],
+                    page["next_cursor"],
+                )
             yield from items
             if cursor is None:
                 return
 
     def read(self, kind: type[Result], response: httpx.Response) -> Result:
         with self._json_of(response) as answer:
-            return parse(kind, answer)
+            return from_json(kind, answer)
 
     def send(
         self,
@@ -168,11 +170,14 @@ class Transport:
             problem = orjson.loads(response.content)
             fields = problem.get("errors") or [{"pointer": None}]
             code, detail, pointer = problem["code"], problem["detail"], fields[0]["pointer"]
+            parameters = dict(problem.get("parameters", {}))
         except (orjson.JSONDecodeError, LookupError, TypeError, AttributeError):
             return self._unexpected(response)
         if response.status_code == 500:
             detail += f" (X-Request-ID: {response.headers.get('X-Request-ID')})"
-        return _error(response.status_code, code, detail, pointer)
+        error = _error(response.status_code, code, detail, pointer)
+        error.parameters = parameters
+        return error
 
     def _unexpected(self, response: httpx.Response) -> TokenryError:
         return _error(
@@ -193,7 +198,7 @@ def path_of(template: str, *names: object) -> str:
 
 def write_json(value: object) -> bytes:
     try:
-        return orjson.dumps(value, default=_as_json, option=orjson.OPT_UTC_Z)
+        return orjson.dumps(value, default=json_default, option=orjson.OPT_UTC_Z)
     except orjson.JSONEncodeError as error:
         if _has_lone_surrogate(value):
             raise _lone_surrogate() from None
@@ -216,11 +221,6 @@ def _lone_surrogate() -> InvalidInput:
     )
 
 
-def _as_json(value: Any) -> object:
-    """Write a Decimal as an exact string, and buffers and NumPy values as lists and numbers."""
-    return f"{value:f}" if isinstance(value, Decimal) else value.tolist()
-
-
 def _without_none(fields: Mapping[str, object]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -234,8 +234,8 @@ def _error(status: int, code: str, detail: str, pointer: str | None = None) -> T
 def _checked_url(url: str) -> str:
     with suppress(httpx.InvalidURL):
         parsed = httpx.URL(url.strip() if "://" in url else f"http://{url.strip()}")
-        is_as_json = not (parsed.userinfo or parsed.query or parsed.fragment)
-        if parsed.scheme in ("http", "https") and parsed.host and is_as_json:
+        is_bare_url = not (parsed.userinfo or parsed.query or parsed.fragment)
+        if parsed.scheme in ("http", "https") and parsed.host and is_bare_url:
             return str(parsed).rstrip("/")
     raise InvalidInput(
         "invalid_url", f"The server's address must look like {DEFAULT_URL}, with no user or query."

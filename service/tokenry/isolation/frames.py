@@ -54,12 +54,13 @@ def read_frame(pipe: IO[bytes], max_bytes: int | None = None) -> Frame | None:
 
 
 def dump_error(error: TokenryError) -> bytes:
-    return json.dumps([error.status, error.code, error.detail, error.pointer]).encode()
+    parts = [error.status, error.code, error.detail, error.pointer, error.parameters]
+    return json.dumps(parts).encode()
 
 
 def load_error(payload: bytes) -> TokenryError:
     """Rebuild an error as the class in `errors` that has its status."""
-    status, code, detail, pointer = json.loads(payload)
+    status, code, detail, pointer, parameters = json.loads(payload)
     classes = (each for each in TokenryError.__subclasses__() if each.__module__ == errors.__name__)
     error_class = next((each for each in classes if each.status == status), TokenryError)
-    return error_class(code, detail, pointer)
+    return error_class(code, detail, pointer, **parameters)

@@ -7,16 +7,18 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
+from tokenry.contract import keys
+from tokenry.contract.common import Page
+from tokenry.contract.keys import KeyRequest, NewKey
+from tokenry.contract.names import quoted
 from tokenry.errors import Conflict, InvalidInput, NotFound
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Key
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, page_by
-from tokenry.registry.names import check_name, quoted
+from tokenry.registry.database.paging import page_by
 from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.registry.vocabularies.snapshot import KnownKey, announce_change
 from tokenry.settings import Settings
 
-ROLES = ("reader", "writer", "admin")  # each includes the ones before it
 ENVIRONMENT_KEY_NAME = "environment-admin"
 
 _LIVE = Key.revoked_at.is_(None)
@@ -54,20 +56,8 @@ class Keys:
         """Whether there has never been a key."""
         return not (self._admin_key or self._catalog.snapshot().has_had_key)
 
-    def create(
-        self,
-        role: str,
-        name: str | None = None,
-        by: str | None = None,
-        *,
-        expires_at: datetime | None = None,
-        rate_limit: str | None = None,
-    ) -> tuple[Key, str]:
-        """The new key and its secret. An `expires_at` with no time zone is in UTC."""
-        if role not in ROLES:
-            raise InvalidInput("invalid_role", f"A role is one of {', '.join(ROLES)}.", "/role")
-        if name is not None:
-            check_name(name, "/name")
+    def create(self, request: KeyRequest, by: str | None = None) -> NewKey:
+        name, expires_at, rate_limit = request.name, request.expires_at, request.rate_limit
         if expires_at is not None:
             expires_at = _checked_expiry(expires_at)
         if rate_limit is not None:
@@ -79,10 +69,10 @@ class Keys:
                 raise Conflict(
                     "key_exists", f"The key name '{name}' is taken. Choose another.", "/name"
                 )
-            key = _add(session, role, name, secret, by)
+            key = _add(session, request.role, name, secret, by)
             key.expires_at, key.rate_limit = expires_at, rate_limit
         self._catalog.catch_up()
-        return key, secret
+        return NewKey.of(key, key=secret)
 
     def install_admin_key(self) -> None:
         """Stores TOKENRY_ADMIN_KEY in place of its earlier value. A revoked one stays revoked."""
@@ -99,9 +89,10 @@ class Keys:
                 _revoke(session, key)
             _add(session, "admin", ENVIRONMENT_KEY_NAME, self._admin_key, None)
 
-    def page(self, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page[Key]:
+    def page(self, limit: int, cursor: str | None = None) -> Page[keys.Key]:
         with self._database.read() as session:
-            return page_by(session, select(Key).where(_LIVE), Key.name, limit, cursor)
+            live = select(Key).where(_LIVE)
+            return page_by(session, live, Key.name, limit, cursor).map(keys.Key.of)
 
     def revoke(self, id_or_name: str) -> Key:
         with self._database.write() as session:

@@ -15,19 +15,17 @@ from tokenry.api.fastpath.quick import QUICK_ROUTES
 from tokenry.api.http.access import CALLER
 from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.bodies import PARSED, check_depth, read_json
-from tokenry.api.http.context import Service
+from tokenry.api.http.context import RESOLVED, Service, serve
 from tokenry.api.http.disconnects import ANSWERING
 from tokenry.api.http.long_json import KEY_WEIGHT
 from tokenry.api.http.problems import problem_for
-from tokenry.api.http.text_growth import check_text_growth
-from tokenry.api.resources.text.encoded import Encoded
+from tokenry.api.http.streaming import JsonBody, json_body
 from tokenry.isolation.pool import WouldBlock
-from tokenry.settings import KIB
+from tokenry.validation.plain import plain_reader
 
 ROUTE = "tokenry.route"  # in the WSGI environment: the rule that matched, not the path as sent
 
-_RESOLVED = "tokenry.resolved"
-_LONGEST_INLINE_CHAT = 16 * KIB
+_REQUEST = "tokenry.request"
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"})
 # A caller's own id is kept only in this form, so that no free text reaches the log.
 _REQUEST_ID = re.compile(r"[0-9A-Fa-f-]{16,64}")
@@ -77,12 +75,14 @@ class Front:
         except orjson.JSONDecodeError:
             return False
         route = QUICK_ROUTES[environ["PATH_INFO"]]
-        if not route.takes(body, service.settings.max_batch_texts) or body.get("details"):
+        request: Any = plain_reader(route.request_type)(body)
+        if request is None or not route.on_loop(request, len(data)):
             return False
-        if "messages" in body and len(data) > _LONGEST_INLINE_CHAT:
+        resolved = service.registry.catalog.resolve_cached(request.vocabulary)
+        if resolved is None or not resolved.tokenizer.is_quick:
             return False
-        resolved = environ[_RESOLVED] = service.registry.catalog.resolve_cached(body["vocabulary"])
-        return resolved is not None and resolved.tokenizer.is_quick
+        environ[_REQUEST], environ[RESOLVED] = request, resolved
+        return True
 
     def _begin(self, environ: WSGIEnvironment, start_response: StartResponse) -> StartResponse:
         """Give the request its id. Return a `start_response` that also counts and logs it."""
@@ -98,22 +98,21 @@ class Front:
 
         return respond
 
-    def _answer_quickly(self, environ: WSGIEnvironment) -> Encoded | None:
+    def _answer_quickly(self, environ: WSGIEnvironment) -> JsonBody | None:
         route = QUICK_ROUTES.get(environ["PATH_INFO"])
         if route is None or environ["REQUEST_METHOD"] != "POST":
             return None
         service = self.service
         environ[ROUTE] = environ["PATH_INFO"]
-        service.gate.admit(environ, "reader")
+        service.gate.admit(environ, route.role)
         body = read_json(environ, service.settings)
-        if type(body) is dict and "messages" in body:  # the other quick bodies are flat
+        request = environ.get(_REQUEST) or plain_reader(route.request_type)(body)
+        if request is None:
+            return None
+        if "text" not in body:  # what comes with a text is flat
             check_depth(environ)
-        if (resolved := environ.get(_RESOLVED)) is None:
-            if not route.takes(body, service.settings.max_batch_texts):
-                return None
-            resolved = service.registry.catalog.resolve(body["vocabulary"])
-            check_text_growth(resolved.tokenizer, environ, service.settings)
-        return route.answer(resolved, body, service.metrics)
+        request.check_limits(service.settings)
+        return json_body(serve(service, environ, route.handler, request))
 
     def _record(
         self, environ: WSGIEnvironment, request_id: str, status: int, started: float

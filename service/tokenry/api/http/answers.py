@@ -1,4 +1,4 @@
-"""Answers that bypass a schema: large JSON, CSV and files."""
+"""Writing an answer: JSON, CSV or a file."""
 
 import codecs
 import csv
@@ -10,17 +10,19 @@ from typing import Any
 import orjson
 from flask import Response
 
+from tokenry.contract.json_form import json_default
+
 JSON_TYPE = "application/json"
+_JSON_OPTIONS = orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _ROWS_PER_WRITE = 1_000
 
 
 def write_json(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS)
+    return orjson.dumps(value, json_default, _JSON_OPTIONS)
 
 
 def json_answer(value: Any, status: int = 200) -> Response:
-    """For an answer too large for marshmallow, which takes microseconds a field."""
     return Response(write_json(value), status, content_type=JSON_TYPE)
 
 

@@ -1,20 +1,29 @@
 """How a route is declared: its role, its schemas and its examples, as decorators."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, NoReturn, cast
+from functools import wraps
+from inspect import unwrap
+from types import UnionType
+from typing import Any, ClassVar, NamedTuple, NoReturn, cast, overload
 
 import flask
 import flask_smorest
 from marshmallow import Schema, ValidationError
 from webargs.flaskparser import FlaskParser
+from werkzeug import Response
 
 from tokenry.api.http.access import Role
+from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.bodies import check_depth, read_json
 from tokenry.api.http.context import settings
-from tokenry.api.http.problems import InvalidFields
+from tokenry.api.http.streaming import json_body
+from tokenry.contract.declaring import Request, is_declared
+from tokenry.validation.schemas import InvalidFields, Loaded, Place, schema_of
 
 View = Callable[..., Any]
 Decorator = Callable[[View], View]
+# Whether a request, whose body has so many bytes, is little enough work for the event loop.
+OnLoop = Callable[[Any, int], bool]
 
 
 class _Parser(FlaskParser):
@@ -28,15 +37,46 @@ class _Parser(FlaskParser):
             raise InvalidFields("The body must be a JSON object.")
         return body
 
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        request = super().parse(*args, **kwargs)
+        if isinstance(request, Request):
+            request.check_limits(settings())
+        return request
+
     def handle_error(self, error: ValidationError, *args: Any, **kwargs: Any) -> NoReturn:
         (messages,) = error.messages_dict.values()  # under the name of their location
         raise InvalidFields(messages)
 
 
-def load_body(schema: type[Schema]) -> dict[str, Any]:
+class QuickRoute(NamedTuple):
+    """A handler that needs no Flask, so that the quick path may call it."""
+
+    role: Role
+    request_type: type[Request]
+    handler: View
+    on_loop: OnLoop
+
+
+@overload
+def load_body(kind: type[Schema]) -> dict[str, Any]: ...
+@overload
+def load_body(kind: type[Loaded]) -> Loaded: ...
+def load_body(kind: Any) -> Any:
     """What `Blueprint.body` does, for a route whose body is not always JSON."""
-    body: dict[str, Any] = _Parser().parse(schema, location="json")
-    return body
+    return _Parser().parse(_schema(kind, "body"), location="json")
+
+
+def _schema(kind: Any, place: Place) -> Any:
+    return schema_of(kind, place) if isinstance(kind, UnionType) or is_declared(kind) else kind
+
+
+def _as_response(result: Any, status: int) -> Any:
+    """Write a handler's answer as JSON. It may come with headers, or be a `Response` already."""
+    if isinstance(result, tuple):
+        return _as_response(result[0], status), *result[1:]
+    if isinstance(result, Response):
+        return result
+    return flask.Response(json_body(result), status, content_type=JSON_TYPE)
 
 
 class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
@@ -46,12 +86,22 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, description=description)
+        self.quick_routes: dict[str, QuickRoute] = {}
 
     def get(self, rule: str, *, role: Role, documented: bool = True) -> Decorator:
         return self._operation("GET", rule, role, documented)
 
-    def post(self, rule: str, *, role: Role, documented: bool = True) -> Decorator:
-        return self._operation("POST", rule, role, documented)
+    def post(
+        self, rule: str, *, role: Role, documented: bool = True, on_loop: OnLoop | None = None
+    ) -> Decorator:
+        """With `on_loop`, the quick path may call the view too, so it must not use Flask."""
+
+        def register(view: Any) -> View:
+            if on_loop:
+                self.quick_routes[rule] = QuickRoute(role, view.request_type, unwrap(view), on_loop)
+            return self._operation("POST", rule, role, documented)(view)
+
+        return register
 
     def put(self, rule: str, *, role: Role) -> Decorator:
         return self._operation("PUT", rule, role, documented=True)
@@ -59,21 +109,40 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
     def delete(self, rule: str, *, role: Role) -> Decorator:
         return self._operation("DELETE", rule, role, documented=True)
 
-    def body(self, schema: type[Schema], *, example: Any) -> Decorator:
-        """Passes the JSON body to the view, as a dictionary."""
-        return cast(Decorator, self.arguments(schema, example=example))
+    def body(self, kind: Any, *, example: Any) -> Decorator:
+        """Pass the JSON body to the view, as an instance of this `Request`."""
 
-    def query(self, schema: type[Schema]) -> Decorator:
-        """Passes the query string to the view, as a dictionary."""
-        return cast(Decorator, self.arguments(schema, location="query"))
+        def decorate(view: View) -> Any:
+            parsing = self.arguments(_schema(kind, "body"), example=example)(view)
+            parsing.request_type = kind
+            return parsing
 
-    def response(self, status: int, schema: Any = None, **options: Any) -> Decorator:
-        """Dumps what the view returns with the schema, unless that is already a `Response`."""
-        return cast(Decorator, super().response(status, schema, **options))
+        return decorate
 
-    def alt_response(self, status: int, **options: Any) -> Decorator:
-        """Documents another status, or another media type for the same one."""
-        return cast(Decorator, super().alt_response(status, **options))
+    def query(self, kind: Any) -> Decorator:
+        """Pass the query string to the view, as an instance of this `Request`."""
+        return cast(Decorator, self.arguments(_schema(kind, "query"), location="query"))
+
+    def response(self, status: int, kind: Any = None, **options: Any) -> Decorator:
+        """Document the view's answer, an `Answer`, a `Page` or a union of such, and write it."""
+        schema = _schema(kind, "answer")
+        document = cast(Decorator, super().response(status, schema, **options))
+        if schema is kind:
+            return document
+
+        def decorate(view: View) -> View:
+            @wraps(view)
+            def answer(*args: Any, **kwargs: Any) -> Any:
+                return _as_response(view(*args, **kwargs), status)
+
+            return document(answer)
+
+        return decorate
+
+    def alt_response(self, status: int, *, schema: Any = None, **options: Any) -> Decorator:
+        """Document another status, or another media type for the same one."""
+        described = _schema(schema, "answer")
+        return cast(Decorator, super().alt_response(status, schema=described, **options))
 
     def csv_response(self, *, example: str) -> Decorator:
         return self.alt_response(

@@ -1,10 +1,10 @@
-"""Access from a view to the settings, the registry and the current request."""
+"""What a handler can reach, with or without Flask: the settings, the registry and its request."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
-
-from flask import current_app, request
+from typing import Any, TypeVar
+from wsgiref.types import WSGIEnvironment
 
 from tokenry.api.http.access import CALLER, Caller, Gate
 from tokenry.api.http.bodies import Body, open_body
@@ -15,6 +15,11 @@ from tokenry.registry import Registry
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.registry.vocabularies.snapshot import Entry
 from tokenry.settings import Settings
+
+Result = TypeVar("Result")
+
+# In the WSGI environment of a request on the event loop: its vocabulary, which was found in memory.
+RESOLVED = "tokenry.resolved"
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,26 @@ class Service:
     metrics: Metrics
 
 
+_current: ContextVar[tuple[Service, WSGIEnvironment]] = ContextVar("request")
+
+
+def serve(
+    parts: Service, environ: WSGIEnvironment, call: Callable[..., Result], *arguments: Any
+) -> Result:
+    """Make a call, during which the functions below answer for this request."""
+    token = _current.set((parts, environ))
+    try:
+        return call(*arguments)
+    finally:
+        _current.reset(token)
+
+
 def service() -> Service:
-    found: Service = current_app.extensions["tokenry"]
-    return found
+    return _current.get()[0]
+
+
+def environ() -> WSGIEnvironment:
+    return _current.get()[1]
 
 
 def settings() -> Settings:
@@ -41,19 +63,22 @@ def registry() -> Registry:
 
 
 def caller() -> Caller:
-    found: Caller = request.environ[CALLER]
+    found: Caller = environ()[CALLER]
     return found
 
 
 def client_check() -> Callable[[], None]:
     """Return a function that raises once this request's client has gone. Call it in long loops."""
-    return ClientCheck(request.environ)
+    return ClientCheck(environ())
 
 
 def resolve(reference: str) -> Resolved:
     """Load a vocabulary, and check that this request's text is within its limits."""
-    resolved = registry().catalog.resolve(reference)
-    check_text_growth(resolved.tokenizer, request.environ, settings())
+    parts, environ = _current.get()
+    resolved: Resolved | None = environ.get(RESOLVED)
+    if resolved is None:
+        resolved = parts.registry.catalog.resolve(reference)
+        check_text_growth(resolved.tokenizer, environ, parts.settings)
     return resolved
 
 
@@ -68,4 +93,4 @@ def provenance_headers(entry: Entry) -> dict[str, str]:
 
 def body_stream(setting: str) -> Body:
     """The request's body, limited by a setting such as "max_import_bytes"."""
-    return open_body(request.environ, settings(), setting)
+    return open_body(environ(), settings(), setting)

@@ -10,9 +10,11 @@ import yaml
 from flask import Flask
 
 from tokenry.api.http.answers import write_json
-from tokenry.api.http.fields import MAX_INTEGER
 from tokenry.api.http.problems import PROBLEM_TYPE
-from tokenry.api.http.schemas import Problem
+from tokenry.contract.common import Problem
+from tokenry.contract.declaring import MAX_INTEGER
+from tokenry.validation.fields import Either
+from tokenry.validation.schemas import schema_of
 
 _DESCRIPTION = (
     "A tokenizer service with a persistent vocabulary registry. `x-role` is the least role that an "
@@ -49,12 +51,15 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
         }
         super().__init__(flask, spec_kwargs=options)
         self.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
+        self.ma_plugin.converter.add_attribute_function(_describe_either)
 
     def _register_error_handlers(self) -> None:
         """Register none, since the app has its own error handlers."""
 
     def _register_responses(self) -> None:
-        content = {PROBLEM_TYPE: {"schema": Problem, "example": _EXAMPLE_PROBLEM}}
+        content = {
+            PROBLEM_TYPE: {"schema": schema_of(Problem, "answer"), "example": _EXAMPLE_PROBLEM}
+        }
         self.spec.components.response("Problem", {"description": "A problem", "content": content})
 
     @cached_property
@@ -72,6 +77,13 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
     def as_yaml(self) -> str:
         document = orjson.loads(self.as_json)
         return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _describe_either(converter: Any, field: Any, **_: Any) -> dict[str, Any]:
+    if not isinstance(field, Either):
+        return {}
+    forms = [converter.field2property(form) for form in field.by_type.values()]
+    return {"anyOf": [*forms, {"type": "null"}] if field.allow_none else forms}
 
 
 def _name_problems(responses: dict[str, Any]) -> None:

@@ -1,21 +1,20 @@
 """Every failure as an RFC 9457 problem."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
 from http import HTTPStatus
 from http.client import responses
-from itertools import islice
 from typing import Any
 
-import orjson
 from werkzeug import Response
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from tokenry.errors import InvalidInput, TokenryError, TooMany, Unavailable
+from tokenry.api.http.answers import write_json
+from tokenry.contract.common import FieldProblem, Problem
+from tokenry.errors import TokenryError, TooMany, Unavailable
+from tokenry.validation.schemas import InvalidFields as InvalidFields
 
 PROBLEM_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
-MAX_LISTED_FIELDS = 20
 
 logger = logging.getLogger(__name__)
 
@@ -45,31 +44,8 @@ class RateLimited(TooMany):
         super().__init__(
             "rate_limited",
             f"This key may make {limit}. Try again in {retry_seconds} s.",
+            retry_seconds=retry_seconds,
         )
-        self.retry_seconds = retry_seconds
-
-
-class InvalidFields(InvalidInput):
-    """What a schema refused, from marshmallow's nested messages."""
-
-    def __init__(self, messages: Any) -> None:
-        self.errors = list(islice(_flatten(messages, ""), MAX_LISTED_FIELDS))
-        super().__init__(
-            "invalid_request",
-            " ".join(f"{at[1:]}: {detail}" if at else detail for at, detail in self.errors[:3]),
-        )
-
-
-def _flatten(messages: Any, pointer: str) -> Iterator[tuple[str, str]]:
-    if isinstance(messages, Mapping):
-        for key, inner in messages.items():
-            step = f"{key!s:.80}".replace("~", "~0").replace("/", "~1")
-            yield from _flatten(inner, pointer if key == "_schema" else f"{pointer}/{step}")
-    elif isinstance(messages, list):
-        for inner in messages:
-            yield from _flatten(inner, pointer)
-    else:
-        yield pointer, str(messages)
 
 
 def problem_for(error: Exception) -> Response:
@@ -77,11 +53,17 @@ def problem_for(error: Exception) -> Response:
         logger.error("A request ran out of memory", exc_info=error)
         error = Unavailable("out_of_memory", "The server ran out of memory. Send less at a time.")
     if isinstance(error, TokenryError):
-        response = _problem(error.status, error.code, error.detail, _fields_at_fault(error))
+        response = _problem(
+            error.status,
+            error.code,
+            error.detail,
+            parameters=error.parameters or None,
+            errors=_fields_at_fault(error),
+        )
         if error.status == 401:
             response.headers["WWW-Authenticate"] = "Bearer"
         elif error.status in (429, 503):
-            seconds = error.retry_seconds if isinstance(error, RateLimited) else RETRY_SECONDS
+            seconds = error.parameters.get("retry_seconds", RETRY_SECONDS)
             response.headers["Retry-After"] = str(seconds)
         return response
     if isinstance(error, MethodNotAllowed):
@@ -103,17 +85,15 @@ def title_of(status: int) -> str:
     return responses.get(status, "Client Closed Request")  # 499 is our only unofficial status
 
 
-def _fields_at_fault(error: TokenryError) -> Sequence[tuple[str, str]]:
+def _fields_at_fault(error: TokenryError) -> list[FieldProblem] | None:
     if isinstance(error, InvalidFields):
         return error.errors
-    return [] if error.pointer is None else [(error.pointer, error.detail)]
+    if error.pointer is None:
+        return None
+    parameters = error.parameters or None
+    return [FieldProblem(pointer=error.pointer, detail=error.detail, parameters=parameters)]
 
 
-def _problem(
-    status: int, code: str, detail: str, errors: Sequence[tuple[str, str]] = ()
-) -> Response:
-    title = title_of(status)
-    body = {"type": "about:blank", "title": title, "status": status, "code": code, "detail": detail}
-    if errors:
-        body["errors"] = [{"pointer": pointer, "detail": text} for pointer, text in errors]
-    return Response(orjson.dumps(body), status, content_type=PROBLEM_TYPE)
+def _problem(status: int, code: str, detail: str, **members: Any) -> Response:
+    problem = Problem(title=title_of(status), status=status, code=code, detail=detail, **members)
+    return Response(write_json(problem), status, content_type=PROBLEM_TYPE)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from marshmallow import RAISE, Schema, ValidationError, fields, pre_load, validates_schema
 
-from tokenry.api.http.fields import Choice, Flag, Integer, Json, Reference, Text
+from tokenry.api.http.fields import Choice, Flag, Integer, Reference, Text
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer
 
 EXAMPLE_DIGEST = "sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92"
@@ -107,24 +107,6 @@ class Token(Answer):
 class PlacedToken(Token):
     start = Integer("In code points of the text as sent.")
     end = Integer("Excluded.")
-
-
-class FieldProblem(Answer):
-    pointer = Text("A JSON Pointer into the body, or `/` and the name of a query parameter.")
-    detail = Text()
-
-
-class Problem(Answer):
-    optional = ("errors", "error", "error_type")
-
-    type = Text()
-    title = Text()
-    status = Integer()
-    code = Text("Stable, for programs.")
-    detail = Text("The cause and the way out, for people.")
-    errors = fields.List(fields.Nested(FieldProblem))
-    error = Json("Under /compat: as that server words it.", {"type": ["object", "string"]})
-    error_type = Text("Under /compat/tei.")
 
 
 def page_of(item: type[Schema], base: type[Answer] = Answer) -> type[Schema]:

@@ -13,6 +13,8 @@ import orjson
 from flask import Response
 
 from tokenry.api.http.answers import JSON_TYPE, write_json
+from tokenry.contract.declaring import Answer
+from tokenry.contract.json_form import members_of
 from tokenry.settings import KIB, MIB
 from tokenry.tokenizer.engines.interface import ids_as_json
 
@@ -23,6 +25,9 @@ _ITEMS_PER_BLOCK = 1024
 _WHOLE_BYTES = MIB
 
 
+JsonBody = bytes | Iterator[bytes]  # a short answer whole, or a long one in blocks
+
+
 @dataclass(frozen=True)
 class Written:
     """One JSON value, as the parts of its text."""
@@ -30,13 +35,28 @@ class Written:
     parts: Iterable[bytes]
 
 
+def written(parts: Iterable[bytes]) -> Any:
+    """Stand in for a field of a declared answer, with JSON that is written as it is sent."""
+    return Written(parts)
+
+
+def lazily(items: Iterable[Any]) -> Any:
+    """Stand in for a list in a declared answer, with items that are made as they are sent."""
+    return iter(items)
+
+
+def json_body(value: Any) -> JsonBody:
+    """Write an answer as `json_parts` does. Bytes are taken to be JSON already."""
+    return value if isinstance(value, bytes) else whole_or_blocks(json_parts(value))
+
+
 def stream_json(value: Any) -> Response:
     """Answer with `value`, as `json_parts` writes it.
 
     Most of a long answer is written after the view has returned and the status has been sent.
-    So check the request first, and do not use Flask's context in an iterator.
+    So check the request first, and use nothing of `context` in an iterator.
     """
-    return Response(whole_or_blocks(json_parts(value)), content_type=JSON_TYPE)
+    return Response(json_body(value), content_type=JSON_TYPE)
 
 
 def whole_or_blocks(parts: Iterable[bytes]) -> bytes | Iterator[bytes]:
@@ -49,9 +69,11 @@ def whole_or_blocks(parts: Iterable[bytes]) -> bytes | Iterator[bytes]:
 def json_parts(value: Any) -> Iterator[bytes]:
     """Write JSON. An iterator becomes an array, and is read one item at a time.
 
-    An iterator or a `Written` may be the value itself, an iterator's item, or a value of a
-    dictionary in one of these places. Anything else, a list included, is written in one call.
+    An iterator or a `Written` may be the value itself, an iterator's item, or a member of a
+    dictionary or an `Answer` in one of these places. Anything else is written in one call.
     """
+    if isinstance(value, Answer):
+        value = members_of(value)
     if isinstance(value, Written):
         yield from value.parts
     elif isinstance(value, Iterator):
@@ -105,7 +127,7 @@ def is_utf8(data: bytes) -> bool:
     return True
 
 
-def utf8_string(data: bytes) -> str | Written:
+def utf8_string(data: bytes) -> Any:
     """The bytes as a JSON string, with U+FFFD for what is not UTF-8."""
     if len(data) <= BLOCK_BYTES:
         return data.decode(errors="replace")
@@ -113,7 +135,7 @@ def utf8_string(data: bytes) -> str | Written:
     return _quoted(orjson.dumps(text)[1:-1] for text in texts)
 
 
-def hex_string(data: bytes) -> str | Written:
+def hex_string(data: bytes) -> Any:
     if len(data) <= BLOCK_BYTES:
         return data.hex()
     return _quoted(block.hex().encode() for block in _slices(data))

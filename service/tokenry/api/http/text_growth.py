@@ -8,7 +8,7 @@ from typing import Any
 from wsgiref.types import WSGIEnvironment
 
 from tokenry.api.http.bodies import PARSED, UNICODE_BYTES
-from tokenry.errors import InvalidInput
+from tokenry.contract import limits
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.interface import MOST_GROWTH, Tokenizer
 
@@ -28,11 +28,7 @@ def check_text_growth(tokenizer: Tokenizer, environ: WSGIEnvironment, settings: 
     for text in texts:
         growth += max(_growth(tokenizer, text), 0)
         if growth > limit:
-            raise InvalidInput(
-                "normalized_text_too_long",
-                f"This vocabulary's normalizer would lengthen the text by over {limit:,} bytes. "
-                "Send it in parts, or raise TOKENRY_MAX_TEXT_GROWTH_BYTES.",
-            )
+            raise limits.TEXT_GROWTH.exceeded(limit)
 
 
 def _growth(tokenizer: Tokenizer, text: str) -> int:

@@ -2,19 +2,24 @@
 
 import os
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from tokenry.cli import options
-from tokenry.cli.output import fields, show_list
+from tokenry.cli import options, output
+from tokenry.cli.flags import flags
+from tokenry.cli.output import show_list
+from tokenry.contract.common import DEFAULT_PAGE_SIZE
+from tokenry.contract.json_form import to_json
+from tokenry.contract.keys import Key, KeyRequest
 
 if TYPE_CHECKING:
     from tokenry.registry.keys import Keys
 
-COLUMNS = fields("id", "name", "role", "created_at", "created_by", "expires_at", "rate_limit")
+COLUMNS = output.fields(
+    "id", "name", "role", "created_at", "created_by", "expires_at", "rate_limit"
+)
 
 data_dir_option = click.option(
     "--data-dir",
@@ -22,14 +27,6 @@ data_dir_option = click.option(
     metavar="DIR",
     help="Work on the database in this folder, with no server and no key.",
 )
-
-
-def _read_time(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError("write it like 2030-01-31 or 2030-01-31T12:00:00Z.") from None
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 @click.group()
@@ -46,23 +43,9 @@ def keys() -> None:
 
 
 @keys.command()
-@click.option("--role", type=click.Choice(["reader", "writer", "admin"]), required=True)
-@click.option("--name", help="What `created_by` and the logs show.")
-@click.option(
-    "--expires-at",
-    type=_read_time,
-    metavar="TIME",
-    help="When it stops working, such as 2030-01-31. In UTC, unless it has an offset.",
-)
-@click.option("--rate-limit", metavar="LIMIT", help="Such as 100/second, in place of the server's.")
+@flags(KeyRequest)
 @data_dir_option
-def create(
-    role: Literal["reader", "writer", "admin"],
-    name: str | None,
-    expires_at: datetime | None,
-    rate_limit: str | None,
-    data_dir: Path | None,
-) -> None:
+def create(fields: dict[str, Any], data_dir: Path | None) -> None:
     """Print a new key. It is stored hashed, and never shown again.
 
     \b
@@ -70,11 +53,12 @@ def create(
       export TOKENRY_API_KEY=$(tokenry keys create --role admin --data-dir tokenry-data)
     """
     if stored := _stored_keys(data_dir, create=True):
-        _, secret = stored.create(role, name, expires_at=expires_at, rate_limit=rate_limit)
+        from tokenry.validation.schemas import load
+
+        created = stored.create(load(KeyRequest, to_json(fields)))
     else:
-        remote = options.connect().keys
-        secret = remote.create(role, name, expires_at=expires_at, rate_limit=rate_limit).key
-    click.echo(secret)
+        created = options.connect().keys.create(**fields)
+    click.echo(created.key)
 
 
 @keys.command("list")
@@ -113,13 +97,10 @@ def _stored_keys(data_dir: Path | None, *, create: bool = False) -> "Keys | None
     return click.get_current_context().with_resource(open_registry(data_dir, create=create)).keys
 
 
-def _every_key(stored: "Keys") -> Iterator[object]:
-    """The stored keys as the client's results, which leave out the hashes."""
-    from tokenry.client.results.registry import Key
-
+def _every_key(stored: "Keys") -> Iterator[Key]:
     cursor = None
     while True:
-        page = stored.page(cursor=cursor)
-        yield from (Key(**{name: getattr(key, name) for name in COLUMNS}) for key in page.items)
+        page = stored.page(DEFAULT_PAGE_SIZE, cursor)
+        yield from page.items
         if not (cursor := page.next_cursor):
             return

@@ -4,19 +4,18 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from tokenry.cli import options
 from tokenry.cli.commands.requests import count_request, request_options
 from tokenry.cli.escaping import harmless
+from tokenry.cli.flags import flags
 from tokenry.cli.output import on_terminal, show_json, show_result, show_table, warn, warn_of
 from tokenry.cli.reading import STANDARD_INPUT, read_file, read_text, read_texts
+from tokenry.contract.tokenizing import Count, CountRequest, DecodeRequest, EncodeRequest
 from tokenry.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from tokenry.client.results.tokenizing import Count
 
 # Past these, a request could meet a server's limits, and fetching the vocabulary costs less.
 MAX_SENT_CHARACTERS, MAX_SENT_TEXTS = 2_000_000, 1_000
@@ -25,11 +24,10 @@ MAX_SENT_CHARACTERS, MAX_SENT_TEXTS = 2_000_000, 1_000
 @click.command()
 @options.vocabulary
 @options.one_text
-@options.special
-@options.flag("--heal", "Leave out the final tokens that more text could change. See --json.")
+@flags(EncodeRequest, without=("vocabulary", "details", "add_generation_prompt"))
 @options.as_json
 def encode(
-    vocabulary: str, text: str | None, file: Path | None, as_json: bool, **flags: bool
+    vocabulary: str, text: str | None, file: Path | None, fields: dict[str, Any], as_json: bool
 ) -> None:
     """Turn text into ids.
 
@@ -40,7 +38,7 @@ def encode(
       tokenry encode o200k "Hello, world!"
     """
     text, is_drawn = read_text(text, file), on_terminal() and not as_json
-    encoded = options.connect().encode(vocabulary, text, details=as_json or is_drawn, **flags)
+    encoded = options.connect().encode(vocabulary, text, details=as_json or is_drawn, **fields)
     if as_json:
         show_json(encoded)
         return
@@ -61,11 +59,11 @@ def encode(
 @click.command()
 @options.vocabulary
 @click.argument("ids", nargs=-1)
-@options.flag("--skip-special", "Leave special tokens out of the text.")
+@flags(DecodeRequest, without=("vocabulary", "start", "final"))
 @options.flag("--stream", "Print the text of each line of standard input as it arrives.")
 @options.as_json
 def decode(
-    vocabulary: str, ids: tuple[str, ...], skip_special: bool, stream: bool, as_json: bool
+    vocabulary: str, ids: tuple[str, ...], fields: dict[str, Any], stream: bool, as_json: bool
 ) -> None:
     """Turn ids into text.
 
@@ -78,10 +76,10 @@ def decode(
     if stream:
         if ids not in ((), ("-",)) or as_json:
             raise click.UsageError("--stream reads standard input, and goes with no IDS or --json.")
-        _decode_stream(vocabulary, skip_special)
+        _decode_stream(vocabulary, fields)
         return
     listed = _parse_ids(" ".join(ids) if ids not in ((), ("-",)) else read_file(STANDARD_INPUT))
-    decoded = options.connect().decode(vocabulary, listed, skip_special=skip_special)
+    decoded = options.connect().decode(vocabulary, listed, **fields)
     if as_json:
         show_json(decoded)
         return
@@ -98,7 +96,7 @@ def decode(
 @click.argument("vocabulary", required=False)
 @click.argument("text", required=False)
 @options.many_files
-@options.special
+@flags(CountRequest, without=("vocabulary", "add_generation_prompt"))
 @options.flag("--chat", "The input is JSON: a list of messages, or {messages, tools}.")
 @request_options
 @options.as_json
@@ -110,8 +108,8 @@ def count(
     request: Path | None,
     format: str | None,
     model: str | None,
+    fields: dict[str, Any],
     as_json: bool,
-    **special: bool,
 ) -> None:
     """Count the tokens of a text, files, a chat or a provider's request.
 
@@ -123,7 +121,7 @@ def count(
       tokenry count --request request.json
     """
     if request:
-        if text is not None or files or chat or any(special.values()):
+        if text is not None or files or chat or any(fields.values()):
             raise click.UsageError("--request goes with no text, --file, --chat or special tokens.")
         count_request(request, format, model, vocabulary, as_json)
         return
@@ -134,7 +132,7 @@ def count(
     if chat and len(files) > 1:
         raise click.UsageError("--chat takes one file.")
     texts = read_texts(text, files)
-    counted = _count_chat(vocabulary, texts[0]) if chat else _count(vocabulary, texts, special)
+    counted = _count_chat(vocabulary, texts[0]) if chat else _count(vocabulary, texts, fields)
     if as_json or len(files) < 2:
         show_result(counted, str(counted.count), as_json)
     else:
@@ -142,8 +140,8 @@ def count(
         show_table(("tokens", "file"), [*rows, (counted.count, "total")])
 
 
-def _decode_stream(vocabulary: str, skip_special: bool) -> None:
-    decoder = options.connect().tokenizer(vocabulary).stream_decoder(skip_special=skip_special)
+def _decode_stream(vocabulary: str, fields: dict[str, Any]) -> None:
+    decoder = options.connect().tokenizer(vocabulary).stream_decoder(**fields)
 
     def show(text: str) -> None:
         click.echo(harmless(text) if on_terminal() else text.encode(), nl=False)
@@ -153,18 +151,16 @@ def _decode_stream(vocabulary: str, skip_special: bool) -> None:
     show(decoder.finish() + "\n" * on_terminal())
 
 
-def _count(vocabulary: str, texts: list[str], special: dict[str, Any]) -> "Count":
-    from tokenry.client.results.tokenizing import Count
-
+def _count(vocabulary: str, texts: list[str], fields: dict[str, Any]) -> Count:
     client = options.connect()
     if len(texts) <= MAX_SENT_TEXTS and sum(map(len, texts)) <= MAX_SENT_CHARACTERS:
-        return client.count_batch(vocabulary, texts, **special)
+        return client.count_batch(vocabulary, texts, **fields)
     local = client.tokenizer(vocabulary)
-    counts = [local.count(text, **special) for text in texts]
+    counts = [local.count(text, **fields) for text in texts]
     return Count(vocabulary=local.vocabulary, digest=local.digest, count=sum(counts), counts=counts)
 
 
-def _count_chat(vocabulary: str, text: str) -> "Count":
+def _count_chat(vocabulary: str, text: str) -> Count:
     try:
         chat = json.loads(text)
     except (ValueError, RecursionError) as error:

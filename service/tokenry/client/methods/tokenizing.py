@@ -1,38 +1,24 @@
 """Encoding, decoding and counting."""
 
 from collections.abc import Sequence
-from typing import TypedDict, Unpack
+from typing import Any
 
 from tokenry.client.methods.base import Methods
-from tokenry.client.options import Json, SpecialOptions
-from tokenry.client.results.requests import EncodedChat
-from tokenry.client.results.tokenizing import (
+from tokenry.client.options import Json
+from tokenry.contract.tokenizing import (
     Count,
     Decoded,
     DecodedBatch,
     Encoded,
     EncodedBatch,
+    EncodedChat,
 )
 
 Ids = Sequence[int] | memoryview
 
 
-class ChatOptions(TypedDict, total=False):
-    tools: Sequence[Json]
-    chat_template_kwargs: Json
-    add_generation_prompt: bool
-
-
 class TokenizingMethods(Methods):
-    def encode(
-        self,
-        vocabulary: str,
-        text: str,
-        *,
-        details: bool = False,
-        heal: bool = False,
-        **special: Unpack[SpecialOptions],
-    ) -> Encoded:
+    def encode(self, vocabulary: str, text: str, **options: Any) -> Encoded:
         """Turn a text into ids. With `details`, `tokens` gives each one's spelling and offsets.
 
         The text of a special token, such as `<|endoftext|>`, is ordinary text unless
@@ -45,24 +31,14 @@ class TokenizingMethods(Methods):
         >>> client.decode("demo", encoded.ids).text
         'lower'
         """
-        body = {"text": text, "details": details, "heal": heal or None, **special}
-        return self._ask(Encoded, "/encode", vocabulary, **body)
+        return self._ask(Encoded, "/encode", vocabulary, text=text, **options)
 
-    def encode_batch(
-        self,
-        vocabulary: str,
-        texts: Sequence[str],
-        *,
-        details: bool = False,
-        **special: Unpack[SpecialOptions],
-    ) -> EncodedBatch:
+    def encode_batch(self, vocabulary: str, texts: Sequence[str], **options: Any) -> EncodedBatch:
         """Encode several texts in one request. `results` has one entry for each, in order."""
-        return self._ask(
-            EncodedBatch, "/encode", vocabulary, texts=texts, details=details, **special
-        )
+        return self._ask(EncodedBatch, "/encode", vocabulary, texts=texts, **options)
 
     def encode_messages(
-        self, vocabulary: str, messages: Sequence[Json], **options: Unpack[ChatOptions]
+        self, vocabulary: str, messages: Sequence[Json], **options: Any
     ) -> EncodedChat:
         """Return the ids of the prompt that the vocabulary's chat template makes of a chat.
 
@@ -70,15 +46,7 @@ class TokenizingMethods(Methods):
         """
         return self._ask(EncodedChat, "/encode", vocabulary, messages=messages, **options)
 
-    def decode(
-        self,
-        vocabulary: str,
-        ids: Ids,
-        *,
-        skip_special: bool = False,
-        start: int | None = None,
-        final: bool = False,
-    ) -> Decoded:
+    def decode(self, vocabulary: str, ids: Ids, **options: Any) -> Decoded:
         """Turn ids into text. If they hold only part of a character, `hex` has the exact bytes.
 
         For a stream, `start` gives only the text that `ids[start:]` add. The next call's `start` is
@@ -87,34 +55,25 @@ class TokenizingMethods(Methods):
         >>> client.decode("demo", client.encode("demo", "low").ids).text
         'low'
         """
-        body = {"ids": ids, "skip_special": skip_special, "start": start, "final": final or None}
-        return self._ask(Decoded, "/decode", vocabulary, **body)
+        return self._ask(Decoded, "/decode", vocabulary, ids=ids, **options)
 
-    def decode_batch(
-        self, vocabulary: str, batch: Sequence[Ids], *, skip_special: bool = False
-    ) -> DecodedBatch:
+    def decode_batch(self, vocabulary: str, batch: Sequence[Ids], **options: Any) -> DecodedBatch:
         """Decode several lists of ids in one request."""
-        return self._ask(
-            DecodedBatch, "/decode", vocabulary, batch=batch, skip_special=skip_special
-        )
+        return self._ask(DecodedBatch, "/decode", vocabulary, batch=batch, **options)
 
-    def count(self, vocabulary: str, text: str, **special: Unpack[SpecialOptions]) -> Count:
+    def count(self, vocabulary: str, text: str, **options: Any) -> Count:
         """Count a text's tokens, without receiving their ids.
 
         >>> client.count("demo", "lower").count == len(client.encode("demo", "lower").ids)
         True
         """
-        return self._ask(Count, "/token-count", vocabulary, text=text, **special)
+        return self._ask(Count, "/token-count", vocabulary, text=text, **options)
 
-    def count_batch(
-        self, vocabulary: str, texts: Sequence[str], **special: Unpack[SpecialOptions]
-    ) -> Count:
+    def count_batch(self, vocabulary: str, texts: Sequence[str], **options: Any) -> Count:
         """Count several texts in one request. `counts` has each one's, and `count` their sum."""
-        return self._ask(Count, "/token-count", vocabulary, texts=texts, **special)
+        return self._ask(Count, "/token-count", vocabulary, texts=texts, **options)
 
-    def count_messages(
-        self, vocabulary: str, messages: Sequence[Json], **options: Unpack[ChatOptions]
-    ) -> Count:
+    def count_messages(self, vocabulary: str, messages: Sequence[Json], **options: Any) -> Count:
         """Count the prompt that the vocabulary's chat template makes of a chat.
 
         For a model of OpenAI, Anthropic or Google, use `client.requests.count`.

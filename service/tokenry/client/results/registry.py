@@ -1,7 +1,6 @@
 """What the registry holds."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 from tokenry.client.results.common import Authorship, Notice, Provenance, Token
@@ -112,26 +111,3 @@ class Progress:
     phase: str | None
     done: int
     total: int | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Key(Authorship):
-    id: str
-    name: str
-    role: str
-    expires_at: datetime | None = None
-    rate_limit: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class NewKey(Key):
-    key: str = field(repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Caller:
-    name: str | None
-    role: str
-    open: bool
-    expires_at: datetime | None = None
-    rate_limit: str | None = None

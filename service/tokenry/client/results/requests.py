@@ -38,12 +38,3 @@ class RequestCount:
 class FittedRequest(RequestCount):
     request: dict[str, Any]
     dropped: list[int]
-
-
-@dataclass(frozen=True, kw_only=True)
-class EncodedChat:
-    vocabulary: str
-    digest: str
-    ids: list[int]
-    count: int
-    warnings: list[Notice]

@@ -1,56 +1,8 @@
 """The answers of encoding, decoding, counting and cutting."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from tokenry.client.results.common import Notice, PlacedToken, Provenance
-
-
-@dataclass(frozen=True, kw_only=True)
-class Encoding:
-    ids: list[int]
-    count: int
-    tokens: list[PlacedToken] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Encoded(Encoding, Provenance):
-    """`remainder`, `allowed_ids` and `warnings` are None unless the text was healed."""
-
-    remainder: str | None = None
-    allowed_ids: list[int] | None = None
-    warnings: list[Notice] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class EncodedBatch(Provenance):
-    results: list[Encoding]
-    count: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Decoding:
-    text: str
-    valid_utf8: bool
-    hex: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Decoded(Decoding, Provenance):
-    """With `start`, `pending` is the number of final ids that were held back."""
-
-    pending: int | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class DecodedBatch(Provenance):
-    results: list[Decoding]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Count(Provenance):
-    count: int
-    counts: list[int] | None = None
-    warnings: list[Notice] = field(default_factory=list)
+from tokenry.client.results.common import Provenance
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,27 +4,21 @@ and go. To callers it is opaque."""
 import base64
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from sqlalchemy import ColumnElement, Integer, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
+from tokenry.contract.common import DEFAULT_PAGE_SIZE
+from tokenry.contract.common import Page as Page
 from tokenry.errors import InvalidInput
 from tokenry.registry.names import NEIGHBOURS, as_name
 
-DEFAULT_LIMIT = 100
+DEFAULT_LIMIT = DEFAULT_PAGE_SIZE
 _PAGE_CHARACTERS = 4 * 2**20
 
-Item = TypeVar("Item")
 SortKey = TypeVar("SortKey", int, str)
-
-
-@dataclass(frozen=True)
-class Page(Generic[Item]):
-    items: list[Item]
-    next_cursor: str | None
 
 
 def write_cursor(key: int | str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from tokenry.api.http.context import settings
-from tokenry.errors import InvalidInput
+from tokenry.contract import limits
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 _IDS_AT_ONCE = 2**16
@@ -31,11 +31,7 @@ def check_decoded_size(tokenizer: Tokenizer, batch: Sequence[Sequence[Any]]) -> 
     for size in _block_sizes(lengths.by_id, batch):
         total += size
         if total > limit:
-            raise InvalidInput(
-                "decoded_text_too_long",
-                f"These ids stand for more than {limit:,} bytes of text. "
-                "Send them in parts, or raise TOKENRY_MAX_DECODED_BYTES.",
-            )
+            raise limits.DECODED_TEXT.exceeded(limit)
 
 
 def _lengths_of(tokenizer: Tokenizer) -> _TokenLengths:

@@ -1,98 +1,68 @@
-from typing import Any, ClassVar
+"""POST /encode, /decode and /token-count."""
 
-from flask import Response
-from marshmallow import fields
-
-from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import resolve, service
-from tokenry.api.http.fields import Array, Flag, Ids, Integer, Text, Texts
-from tokenry.api.http.schemas import (
-    EXAMPLE_PROVENANCE,
-    Answer,
-    Notice,
-    PlacedToken,
-    Provenance,
-    TokenizingRequest,
+from tokenry.api.http.context import resolve
+from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
+from tokenry.api.resources.text.decoding import answer_decode
+from tokenry.api.resources.text.encoding import answer_count, answer_encode
+from tokenry.contract.tokenizing import (
+    Count,
+    CountRequest,
+    Decoded,
+    DecodedBatch,
+    DecodeRequest,
+    Encoded,
+    EncodedBatch,
+    EncodedChat,
+    EncodeRequest,
 )
-from tokenry.api.resources.text.chat_fields import ChatFields
-from tokenry.api.resources.text.decoding import DecodeAnswer, DecodeRequest, answer_decode
-from tokenry.api.resources.text.encoded import answer_count, answer_encode
-from tokenry.api.resources.text.healing import HealedFields, HealFields, answer_heal
+from tokenry.settings import KIB
 
 blueprint = Blueprint("tokenizing", "Text to ids, and back")
 
-
-class CountRequest(ChatFields, TokenizingRequest):
-    one_of = ("text", "texts", "messages")
-
-    text = Text()
-    texts = Texts("A batch, in place of `text`.")
+_LONGEST_CHAT_ON_LOOP = 16 * KIB
 
 
-class EncodeRequest(HealFields, CountRequest):
-    details = Flag("Add `tokens`, with their spelling and offsets.", load_default=False)
+def _counts_quickly(body: CountRequest, size: int) -> bool:
+    return body.messages is None or size <= _LONGEST_CHAT_ON_LOOP
 
 
-class Encoding(Answer):
-    optional: ClassVar[tuple[str, ...]] = ("tokens",)
-
-    ids = Ids()
-    count = Integer()
-    tokens = fields.List(fields.Nested(PlacedToken))
+def _encodes_quickly(body: EncodeRequest, size: int) -> bool:
+    return _counts_quickly(body, size) and not (body.details or body.heal)
 
 
-class EncodeAnswer(Provenance, Encoding, HealedFields):
-    optional = ("ids", "tokens", "results", "remainder", "allowed_ids", "warnings")
-
-    results = fields.List(fields.Nested(Encoding), metadata={"description": "For `texts`."})
-    warnings = fields.List(
-        fields.Nested(Notice), metadata={"description": "For `messages` and `heal`."}
-    )
-
-
-class CountAnswer(Provenance):
-    optional = ("counts", "warnings")
-
-    count = Integer()
-    counts = Array({"type": "integer"}, "For `texts`.")
-    warnings = fields.List(fields.Nested(Notice), metadata={"description": "For `messages`."})
-
-
-@blueprint.post("/encode", role="reader")
+@blueprint.post("/encode", role="reader", on_loop=_encodes_quickly)
 @blueprint.body(EncodeRequest, example={"vocabulary": "demo", "text": "lower"})
 @blueprint.response(
-    200, EncodeAnswer, example={**EXAMPLE_PROVENANCE, "count": 3, "ids": [257, 101, 114]}
+    200,
+    Encoded | EncodedBatch | EncodedChat,
+    example={**EXAMPLE_PROVENANCE, "count": 3, "ids": [257, 101, 114]},
 )
-def encode(body: dict[str, Any]) -> Response:
+def encode(body: EncodeRequest) -> Encoded | EncodedBatch | EncodedChat | bytes:
     """Turn text into ids
 
     `messages` give the ids of the prompt that the vocabulary's chat template makes of them.
     """
-    if body["heal"]:
-        return answer_heal(resolve(body["vocabulary"]), body)
-    answer = answer_encode(resolve(body["vocabulary"]), body, service().metrics)
-    return Response(answer, content_type=JSON_TYPE)
+    return answer_encode(resolve(body.vocabulary), body)
 
 
 @blueprint.post("/decode", role="reader")
 @blueprint.body(DecodeRequest, example={"vocabulary": "demo", "ids": [257, 101, 114]})
 @blueprint.response(
-    200, DecodeAnswer, example={**EXAMPLE_PROVENANCE, "text": "lower", "valid_utf8": True}
+    200, Decoded | DecodedBatch, example={**EXAMPLE_PROVENANCE, "text": "lower", "valid_utf8": True}
 )
-def decode(body: dict[str, Any]) -> Response:
+def decode(body: DecodeRequest) -> Decoded | DecodedBatch:
     """Turn ids into text"""
-    return answer_decode(resolve(body["vocabulary"]), body)
+    return answer_decode(resolve(body.vocabulary), body)
 
 
-@blueprint.post("/token-count", role="reader")
+@blueprint.post("/token-count", role="reader", on_loop=_counts_quickly)
 @blueprint.body(CountRequest, example={"vocabulary": "demo", "text": "lower"})
-@blueprint.response(200, CountAnswer, example={**EXAMPLE_PROVENANCE, "count": 3})
-def count_tokens(body: dict[str, Any]) -> Response:
+@blueprint.response(200, Count, example={**EXAMPLE_PROVENANCE, "count": 3})
+def count_tokens(body: CountRequest) -> bytes:
     """Count the tokens of a text, a batch or a chat
 
     `messages` are rendered with the vocabulary's own chat template, which decides every special
     token: `parse_special` and `add_special` have no effect on them.
     """
-    answer = answer_count(resolve(body["vocabulary"]), body, service().metrics)
-    return Response(answer, content_type=JSON_TYPE)
+    return answer_count(resolve(body.vocabulary), body)

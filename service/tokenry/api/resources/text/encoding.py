@@ -1,0 +1,134 @@
+"""The answers of /encode and /token-count. The commonest are written straight to bytes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from tokenry.api.http.context import provenance, service
+from tokenry.api.http.schemas import token_object
+from tokenry.api.http.streaming import IDS_PER_BLOCK, array_parts, id_array, in_blocks, written
+from tokenry.chat import messages
+from tokenry.contract.tokenizing import (
+    CountRequest,
+    Encoded,
+    EncodedBatch,
+    EncodedChat,
+    EncodeRequest,
+)
+from tokenry.registry.vocabularies.catalog import Resolved
+from tokenry.tokenizer.engines.interface import Spans, Tokenizer, ids_as_json
+from tokenry.tokenizer.generation.healing import heal
+
+
+def answer_encode(
+    resolved: Resolved, body: EncodeRequest
+) -> Encoded | EncodedBatch | EncodedChat | bytes:
+    answer: Encoded | EncodedBatch | EncodedChat
+    if body.texts is not None:
+        answer = _encode_batch(resolved, body.texts, body)
+    elif body.text is None:
+        _, ids, warnings = _encode_chat(resolved.tokenizer, body)
+        answer = EncodedChat(
+            **provenance(resolved), count=len(ids), ids=written(id_array(ids)), warnings=warnings
+        )
+    elif body.heal or body.details:
+        answer = _encode_with_spans(resolved, body.text, body)
+    else:
+        ids = resolved.tokenizer.encode_array(body.text, **_options(body))
+        if len(ids) <= IDS_PER_BLOCK:
+            service().metrics.count_tokens("encode", len(ids))
+            return b'%b,"ids":%b}' % (_head(resolved, len(ids)), ids_as_json(ids))
+        answer = Encoded(**provenance(resolved), count=len(ids), ids=written(id_array(ids)))
+    service().metrics.count_tokens("encode", answer.count)
+    return answer
+
+
+def answer_count(resolved: Resolved, body: CountRequest) -> bytes:
+    tokenizer, members = resolved.tokenizer, b""
+    if body.text is not None:
+        count = tokenizer.count(body.text, **_options(body))
+    elif body.texts is not None:
+        counts = [len(ids) for ids in tokenizer.encode_arrays(body.texts, **_options(body))]
+        count, members = sum(counts), b',"counts":%b' % orjson.dumps(counts)
+    else:
+        _, ids, warnings = _encode_chat(tokenizer, body)
+        count, members = len(ids), b',"warnings":%b' % orjson.dumps(warnings)
+    service().metrics.count_tokens("count", count)
+    return b"%b%b}" % (_head(resolved, count), members)
+
+
+def _encode_with_spans(resolved: Resolved, text: str, body: EncodeRequest) -> Encoded:
+    tokenizer = resolved.tokenizer
+    members: dict[str, Any] = {}
+    if body.heal:
+        members = heal(tokenizer, text, **_options(body))._asdict()
+        spans = members.pop("spans")
+    else:
+        spans = tokenizer.encode_spans(text, **_options(body))
+    if body.details:
+        members["tokens"] = written(token_array(spans, token_starter(tokenizer)))
+    ids = written(id_array(spans.ids))
+    return Encoded(**provenance(resolved), count=len(spans.ids), ids=ids, **members)
+
+
+def _encode_batch(resolved: Resolved, texts: Sequence[str], body: EncodeRequest) -> EncodedBatch:
+    tokenizer, options = resolved.tokenizer, _options(body)
+    members: list[Iterable[bytes]]
+    if body.details:
+        batch = [tokenizer.encode_spans(text, **options) for text in texts]
+        counts, start_token = [len(spans.ids) for spans in batch], token_starter(tokenizer)
+        members = [_ids_and_tokens(spans, start_token) for spans in batch]
+    else:
+        arrays = tokenizer.encode_arrays(texts, **options)
+        counts, members = [*map(len, arrays)], [*map(id_array, arrays)]
+    results = written(_results(members, counts))
+    return EncodedBatch(**provenance(resolved), count=sum(counts), results=results)
+
+
+def _encode_chat(tokenizer: Tokenizer, body: CountRequest) -> messages.EncodedChat:
+    return messages.encode_chat(
+        tokenizer,
+        body.messages or [],
+        tools=body.tools,
+        chat_template_kwargs=body.chat_template_kwargs,
+        add_generation_prompt=body.add_generation_prompt is not False,
+    )
+
+
+def _options(body: CountRequest) -> dict[str, bool]:
+    return {"parse_special": body.parse_special, "add_special": body.add_special}
+
+
+def _head(resolved: Resolved, count: int) -> bytes:
+    # Neither a reference nor a digest can hold a character that JSON escapes.
+    head = f'{{"vocabulary":"{resolved.reference}","digest":"{resolved.digest}","count":{count}'
+    return head.encode()
+
+
+def _results(members: list[Iterable[bytes]], counts: list[int]) -> Iterator[bytes]:
+    yield b"["
+    for position, (parts, count) in enumerate(zip(members, counts, strict=True)):
+        yield b',{"ids":' if position else b'{"ids":'
+        yield from parts
+        yield b',"count":%d}' % count
+    yield b"]"
+
+
+def token_starter(tokenizer: Tokenizer) -> Callable[[int], bytes]:
+    """Return a function that writes a token's JSON object, without its closing brace."""
+    return cache(lambda token: orjson.dumps(token_object(tokenizer, token))[:-1])
+
+
+def token_array(spans: Spans, start_token: Callable[[int], bytes]) -> Iterator[bytes]:
+    tokens = (
+        b'%b,"start":%d,"end":%d}' % (start_token(token), start, end)
+        for token, start, end in zip(*spans, strict=True)
+    )
+    return array_parts(in_blocks(tokens))
+
+
+def _ids_and_tokens(spans: Spans, start_token: Callable[[int], bytes]) -> Iterator[bytes]:
+    return chain(id_array(spans.ids), [b',"tokens":'], token_array(spans, start_token))

@@ -1,0 +1,70 @@
+"""Every limit that a setting raises, with the refusal for going past it."""
+
+from dataclasses import dataclass
+
+from tokenry.errors import InvalidInput, TokenryError, TooLarge
+from tokenry.settings import Settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limit:
+    setting: str  # the field of `Settings` that holds its value
+    code: str
+    refusal: str  # a sentence, with {limit} for the value
+    remedy: str  # what the caller can do, short of raising the limit
+    error: type[TokenryError] = InvalidInput
+
+    def value(self, settings: Settings) -> int:
+        value: int = getattr(settings, self.setting)
+        return value
+
+    def check(self, size: int, settings: Settings, pointer: str | None = None) -> None:
+        if size > (limit := self.value(settings)):
+            raise self.exceeded(limit, pointer, size=size)
+
+    def exceeded(
+        self, limit: int, pointer: str | None = None, *, size: int | None = None
+    ) -> TokenryError:
+        """Return the refusal. This is for code that holds only the number, or that stops early."""
+        variable = f"TOKENRY_{self.setting.upper()}"
+        detail = f"{self.refusal.format(limit=f'{limit:,}')} {self.remedy}, or raise {variable}."
+        return self.error(self.code, detail, pointer, limit=limit, value=size, setting=variable)
+
+
+# Bodies and texts
+
+JSON_BODY = Limit(
+    setting="max_json_bytes",
+    code="body_too_large",
+    refusal="The body is larger than the limit of {limit} bytes.",
+    remedy="Send less at a time",
+    error=TooLarge,
+)
+BATCH = Limit(
+    setting="max_batch_texts",
+    code="invalid_request",
+    refusal="A batch holds at most {limit}.",
+    remedy="Send it in parts",
+)
+DECODED_TEXT = Limit(
+    setting="max_decoded_bytes",
+    code="decoded_text_too_long",
+    refusal="These ids stand for more than {limit} bytes of text.",
+    remedy="Send them in parts",
+)
+TEXT_GROWTH = Limit(
+    setting="max_text_growth_bytes",
+    code="normalized_text_too_long",
+    refusal="This vocabulary's normalizer would lengthen the text by over {limit} bytes.",
+    remedy="Send it in parts",
+)
+
+# Chunks
+
+# Vocabularies
+
+# Corpora, datasets and jobs
+
+# Providers' requests
+
+# Costs

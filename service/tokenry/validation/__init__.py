@@ -1,0 +1,1 @@
+"""Checking requests against the contract, with no need of a server."""
