@@ -26,7 +26,7 @@ def assert_streams_as_whole_documents(tokenizer, documents, row_bytes):
         for token, start, end in zip(*tokenizer.encode_spans(text), strict=True)
         if token == tokenizer.unknown_id
     ]
-    assert all(batch.round_trips() for batch in streamed) == all(
+    assert all(batch.fidelity().round_trip for batch in streamed) == all(
         tokenizer.decode(tokenizer.encode(text)) == text.encode() for text in documents
     )
     return streamed

@@ -1,5 +1,8 @@
+import unicodedata
+
 import pytest
 
+from tokenry.analysis.fidelity import Fidelity
 from tokenry.analysis.quality.measures import Tally, TextSize, side_by_side
 from tokenry.registry.vocabularies.catalog import Resolved
 
@@ -25,13 +28,54 @@ def test_the_fewest_tokens_are_recommended_among_those_with_enough_coverage():
     assert [round(each["coverage"], 3) for each in answer["results"]] == [0.999, 0.998, 0.933]
     assert answer["recommended"] == "b"
     assert "(1,300)" in answer["reason"]
-    assert "c (0.9333)" in answer["reason"]
+    assert "c (93.33%)" in answer["reason"]
 
 
 def test_coverage_exactly_at_the_bar_is_enough_and_below_it_nothing_is_recommended():
     assert verdict((200, 1))["recommended"] == "a"
     assert verdict((200, 3))["recommended"] is None
     assert verdict((200, 3), min_coverage=0.98)["recommended"] == "a"
+
+
+def test_a_tie_is_called_a_tie():
+    answer = verdict((7, 0), (9, 0), (7, 0))
+    assert (answer["recommended"], answer["tied"]) == ("a", ["a", "c"])
+    assert answer["reason"].startswith("a and c tie for the fewest tokens (7)")
+    assert verdict((7, 0), (9, 0))["tied"] == []
+
+
+VIETNAMESE = "Tiếng Việt là ngôn ngữ chính thức của Việt Nam."
+
+
+@pytest.mark.parametrize(
+    ("keeper", "text"),
+    [
+        ("gpt2", "def leave(self):\n        if self.late:\n                return None\n"),
+        ("gpt2", VIETNAMESE),
+        ("gpt2", "THE FERRY LEAVES"),
+        # It composes the accents, so its round trip is not exact either.
+        ("qwen3", unicodedata.normalize("NFD", "Ở ẤN ĐỘ VÀ Ở MỸ")),
+    ],
+)
+def test_one_that_loses_text_never_beats_one_that_keeps_it(server, keeper, text):
+    vocabularies = [server.reference("bert"), server.reference(keeper)]
+    answer = server.post("/compare", vocabularies=vocabularies, text=text)
+    lossy, kept = answer["results"]
+    assert lossy["token_count"] < kept["token_count"]
+    assert lossy["changed_characters"] > kept["changed_characters"] == 0
+    assert answer["recommended"] == kept["vocabulary"]
+    assert f"Shorter, but text is lost: {lossy['vocabulary']}" in answer["reason"]
+
+
+def test_where_all_lose_text_the_one_that_loses_least_is_recommended():
+    candidates = [Resolved(name, "", None, None) for name in "ab"]
+    tallies = [
+        Tally(0, tokens=5, fidelity=Fidelity.of(["Ferry  At Nine"], ["ferry at nine"])),
+        Tally(0, tokens=8, fidelity=Fidelity.of(["Ferry  At Nine"], ["Ferry At Nine"])),
+    ]
+    answer = side_by_side(candidates, TextSize(), tallies, 0.995)
+    assert answer["recommended"] == "b"
+    assert "decoding changes 1 character." in answer["reason"]
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +123,7 @@ def test_a_short_encoding_full_of_unknowns_is_not_recommended(server, orchard):
         "bytes_per_token": 16 / 6,
         "attention_ratio": 1.0,
         "round_trip": False,
+        "changed_characters": 9,
     }
     assert characters["attention_ratio"] == pytest.approx((14 / 6) ** 2)
     assert answer["recommended"] == orchard["byte_bpe"]

@@ -111,11 +111,18 @@ def test_bits_per_byte_are_null_with_a_reason_where_there_are_unknowns(server, u
     assert codes(own) == ["leakage", "bigram_leakage"]
 
 
-def test_bits_saved_by_losing_text_are_warned_of(server, unique):
+def test_bits_saved_by_losing_text_give_no_figure(server, unique):
     server.train(unique, ["ab"], lowercase=True)
     server.result(server.post("/bigram-models", name=unique, vocabulary=unique, corpus="starter"))
     result = evaluate(server, vocabularies=[unique], bigram_models=[unique], corpus="starter")
-    assert codes(result) == ["starter_corpus", "bigram_leakage", "lossy_vocabulary"]
+    (model,) = result["bigram_models"]
+    assert model["bits_per_byte"] is None
+    assert "Characters that the vocabulary changes" in model["reason"]
+
+
+def test_an_imported_vocabulary_has_no_known_leakage(server):
+    result = evaluate(server, vocabularies=[server.reference("gpt2")], corpus="starter")
+    assert result["results"][0]["leakage"] == {"documents": None, "share": None}
 
 
 @pytest.mark.parametrize(

@@ -25,8 +25,8 @@ PARTS = [
 texts = st.lists(st.sampled_from(PARTS), max_size=40).map("".join)
 
 
-def chunk(tokenizer, text, max_tokens, **options):
-    return Chunker(tokenizer, max_tokens, **options).chunk(text)
+def chunk(tokenizer, text, max_tokens, add_special=False, **options):
+    return Chunker(tokenizer, max_tokens, add_special=add_special, **options).chunk(text)
 
 
 def boundaries(text):
@@ -150,7 +150,9 @@ def test_no_paragraph_that_would_have_served_is_passed_over(tokenizer):
     chosen_and_latest = []
     for max_tokens in (8, 13, 20):
         for each in chunk(tokenizer, text, max_tokens)[:-1]:
-            reach = each.start + len(truncate(tokenizer, text[each.start :], max_tokens).text)
+            reach = each.start + len(
+                truncate(tokenizer, text[each.start :], max_tokens, add_special=False).text
+            )
             serving = [
                 end
                 for end in paragraph_ends
@@ -196,7 +198,7 @@ def test_a_text_that_fits_is_kept_though_its_start_would_not(load):
 
 
 def test_the_template_must_leave_room_for_text(load):
-    with pytest.raises(InvalidInput, match="at least 3, since add_special takes 2"):
+    with pytest.raises(InvalidInput, match="at least 3, since BOS and EOS take 2"):
         chunk(load("bert"), "a b c", 2, add_special=True)
 
 
@@ -265,7 +267,7 @@ def test_truncating_near_the_cut_gives_what_the_whole_text_would(tokenizer, keep
 @pytest.mark.parametrize("run", ["7", "港の", "=", "👩\u200d👧"])
 def test_truncating_a_text_without_words_encodes_little_of_it(load, keep, run):
     metered, text = Metered(load("mistral")), run * 1_000_000
-    kept = truncate(metered, text, 50, keep=keep)
+    kept = truncate(metered, text, 50, keep=keep, add_special=False)
 
     longer = kept.text + run
     assert metered.characters < 200_000

@@ -1,6 +1,7 @@
 from dataclasses import asdict
 
 import pytest
+import tokenizers
 
 import tokenry
 from support.processes import eventually
@@ -12,7 +13,7 @@ TEXT = "The ferry leaves at nine.\n\nThe café opens at eight. 港のカフェ �
 @pytest.mark.parametrize("name", ["gpt2", "bert"])
 def test_every_part_encodes_to_its_count_on_either_engine(server, name):
     vocabulary = server.reference(name)
-    asked = {"vocabulary": name, "text": TEXT, "max_tokens": 8}
+    asked = {"vocabulary": name, "text": TEXT, "max_tokens": 8, "add_special": False}
     start, end = (server.post("/truncate", **asked, keep=keep) for keep in ("start", "end"))
     chunked = server.post("/chunk", **asked)
 
@@ -24,6 +25,24 @@ def test_every_part_encodes_to_its_count_on_either_engine(server, name):
     for part in [start, end, *chunked["chunks"]]:
         assert 0 < part["count"] == len(server.encode(vocabulary, part["text"])) <= 8
     assert start["vocabulary"] == chunked["vocabulary"] == vocabulary
+
+
+def test_every_part_fits_the_model_with_its_bos_and_eos(
+    server, published_paths, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("TOKENRY_CACHE_DIR", str(tmp_path))
+    vocabulary, text = server.reference("bert"), "word " * 40
+    model_input = tokenizers.Tokenizer.from_file(str(published_paths("bert")[0])).encode
+    with tokenry.Client(server.url) as client:
+        local = client.tokenizer(vocabulary)
+        parts = [
+            client.truncate(vocabulary, text, 12),
+            local.truncate(text, 12, keep="end"),
+            *client.chunk(vocabulary, text, 12).chunks,
+            *local.chunk(text, 12, structure="markdown"),
+            *local.chunk_batch([text], 12)[0],
+        ]
+    assert {(part.count, len(model_input(part.text))) for part in parts} == {(12, 12)}
 
 
 def test_special_token_text_is_one_token_only_when_asked(server):

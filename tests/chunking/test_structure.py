@@ -89,6 +89,7 @@ SOURCES = {
 
 def chunk(tokenizer, text, max_tokens, language=None, **options):
     structure = "code" if language else "markdown"
+    options.setdefault("add_special", False)
     chunker = Chunker(tokenizer, max_tokens, structure=structure, language=language, **options)
     return chunker.chunk(text)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenry.analysis.fidelity import Fidelity
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END, regroup
 from tokenry.tokenizer.engines.interface import Tokenizer, ids_as_list
@@ -24,10 +25,17 @@ class Batch:
     """Texts encoded one by one. Each but the last ends a document.
 
     A single text may be a window on a long document. Windows overlap, so `own` selects the tokens
-    that this batch counts.
+    that this batch counts. If the first text continues a document, `preceding` is the id before it.
     """
 
-    def __init__(self, tokenizer: Tokenizer, texts: Sequence[str], own: slice = _EVERYTHING):
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        texts: Sequence[str],
+        own: slice = _EVERYTHING,
+        preceding: bytes = b"",
+    ):
+        self._preceding = preceding
         self.tokenizer = tokenizer
         self.texts = texts
         self.own = own
@@ -55,19 +63,25 @@ class Batch:
                 _, starts, ends = (part[self.own] for part in self.tokenizer.encode_spans(text))
                 yield from (text[starts[at] : ends[at]] for at in np.flatnonzero(is_unknown).data)
 
-    def round_trips(self) -> bool:
-        """Whether decoding gives the texts back exactly."""
-        decode = self.tokenizer.decode
-        if not self.tokenizer.decodes_without_context:
-            pairs = zip(self.texts, self._arrays, strict=True)
-            return all(decode(ids_as_list(array)) == text.encode() for text, array in pairs)
-        expected, matched = b"".join([text.encode() for text in self.texts]), 0
-        for at in range(0, len(self._all_ids), _IDS_AT_ONCE):
-            decoded = decode(ids_as_list(self._all_ids[at : at + _IDS_AT_ONCE].data))
-            if not expected.startswith(decoded, matched):
-                return False
-            matched += len(decoded)
-        return matched == len(expected)
+    def fidelity(self) -> Fidelity:
+        """Compare the texts with what their ids decode to."""
+        decoded = [self._decode(ids) for ids in self._arrays]
+        if self._preceding:  # a decoder may drop the space before a document's first word
+            whole = self._decode(memoryview(self._preceding + self._arrays[0]).cast("I"))
+            decoded[0] = whole.removeprefix(self._decode(memoryview(self._preceding).cast("I")))
+        return Fidelity.of(self.texts, decoded)
+
+    def last_id(self) -> bytes:
+        """The `preceding` of the next batch. It is empty if a document has just ended."""
+        earlier = self._preceding if len(self.texts) == 1 else b""
+        return self._arrays[-1][-1:].tobytes() or earlier
+
+    def _decode(self, ids: memoryview) -> str:
+        blocks = [ids]
+        if self.tokenizer.decodes_without_context:
+            blocks = [ids[at : at + _IDS_AT_ONCE] for at in range(0, len(ids), _IDS_AT_ONCE)]
+        data = b"".join([self.tokenizer.decode(ids_as_list(block)) for block in blocks])
+        return data.decode(errors="replace")
 
 
 def encode_stream(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
@@ -78,7 +92,7 @@ def encode_stream(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch
 
 
 def _encode_between_safe_cuts(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
-    held = 0
+    held, preceding = 0, b""
 
     def bounded() -> Iterator[bytes]:
         nonlocal held
@@ -89,7 +103,10 @@ def _encode_between_safe_cuts(tokenizer: Tokenizer, rows: Iterable[bytes]) -> It
 
     for block in regroup(bounded(), tokenizer.find_safe_cut):
         held -= len(block)
-        yield Batch(tokenizer, [part.decode() for part in block.split(DOCUMENT_END)])
+        texts = [part.decode() for part in block.split(DOCUMENT_END)]
+        batch = Batch(tokenizer, texts, preceding=preceding)
+        preceding = batch.last_id()
+        yield batch
 
 
 def _encode_in_windows(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:

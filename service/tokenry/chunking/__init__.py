@@ -14,16 +14,13 @@ class Truncation:
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    """The code points from `start` up to `end`. `count` is what they encode to by themselves."""
+    """The code points from `start` up to `end`. `count` is what they encode to by themselves.
+
+    For Markdown and code, `path` has its headings or definitions, outermost first.
+    """
 
     text: str
     start: int
     end: int
     count: int
-
-
-@dataclass(frozen=True, slots=True)
-class StructuredChunk(Chunk):
-    """A chunk of Markdown or code. `path` has its headings or definitions, outermost first."""
-
-    path: list[str]
+    path: list[str] | None = None

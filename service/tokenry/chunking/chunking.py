@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from tokenry.chunking import Chunk, StructuredChunk
+from tokenry.chunking import Chunk
 from tokenry.chunking.blocks import Block, skip_spaces, titles_around, trim_end
 from tokenry.chunking.code import load_grammar, read_code
 from tokenry.chunking.languages import LANGUAGES, STRUCTURES, Structure
@@ -38,7 +38,7 @@ class Chunker:
         structure: Structure = "text",
         language: str | None = None,
         parse_special: bool = False,
-        add_special: bool = False,
+        add_special: bool = True,
         limits: Limits = NO_LIMITS,
     ) -> None:
         self._added = template_tokens(tokenizer, max_tokens, add_special)
@@ -84,7 +84,7 @@ class Chunker:
             self._size.add_chunk(end - start)
             yield Chunk(text[start:end], start, end, ruler.count(start, end) + self._added)
 
-    def _structured_chunks(self, text: str) -> Iterator[StructuredChunk]:
+    def _structured_chunks(self, text: str) -> Iterator[Chunk]:
         require_structured_size(text, self._limits)
         ruler = self._measure(text)
         self._size.require_room(ruler.total // self._room, len(text))
@@ -108,7 +108,7 @@ class Chunker:
             path = self._path(root, min(first, last_visible), last_visible + 1)
             self._size.add_chunk(end - start + sum(map(len, path)))
             count = ruler.count(start, end) + self._added
-            yield StructuredChunk(text[start:end], start, end, count, path)
+            yield Chunk(text[start:end], start, end, count, path)
 
     def _measure(self, text: str) -> Ruler:
         return Ruler(self._tokenizer, text, self._parse_special)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tokenry.chunking import Chunk, StructuredChunk
+from tokenry.chunking import Chunk
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.limits import NO_LIMITS, Limits, TreeTooLarge
 from tokenry.isolation.frames import Allowance
@@ -43,7 +43,7 @@ def chunk_confined(
     memory = max(_CHILD_MEMORY_PER_BYTE * limits.structured_bytes, _CHILD_LEAST_MEMORY)
     allowance = Allowance(memory_bytes=memory, cpu_seconds=_CHILD_CPU_SECONDS)
     try:
-        return _children.call(work, list[list[StructuredChunk]], allowance, check=limits.check)
+        return _children.call(work, list[list[Chunk]], allowance, check=limits.check)
     except ChildFailed:
         raise TreeTooLarge(
             "too_many_blocks",

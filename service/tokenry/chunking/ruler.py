@@ -20,7 +20,7 @@ def template_tokens(tokenizer: Tokenizer, max_tokens: int, add_special: bool) ->
     """Return how many tokens `add_special` adds to a part. They must leave room for text."""
     added = tokenizer.count("", add_special=True) if add_special else 0
     if max_tokens <= added:
-        why = f", since add_special takes {added}" if added else ""
+        why = f", since BOS and EOS take {added} unless add_special is false" if added else ""
         raise InvalidInput(
             "max_tokens_too_small", f"max_tokens must be at least {added + 1}{why}.", "/max_tokens"
         )

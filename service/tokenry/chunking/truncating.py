@@ -27,7 +27,7 @@ def truncate(
     *,
     keep: Literal["start", "end"] = "start",
     parse_special: bool = False,
-    add_special: bool = False,
+    add_special: bool = True,
 ) -> Truncation:
     """Return the text's start or end, cut where one more grapheme would not fit."""
     if keep not in ("start", "end"):

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from operator import index
-from typing import Any, Literal, SupportsIndex, Unpack, overload
+from typing import Any, Literal, SupportsIndex, Unpack
 
-from tokenry.chunking import Chunk, StructuredChunk, Truncation
+from tokenry.chunking import Chunk, Truncation
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.languages import Structure
 from tokenry.chunking.truncating import truncate
@@ -120,39 +120,17 @@ class Tokenizer:
         *,
         keep: Literal["start", "end"] = "start",
         parse_special: bool = False,
-        add_special: bool = False,
+        add_special: bool = True,
     ) -> Truncation:
         """Keep as much of the text's start, or of its end, as fits in `max_tokens`.
+
+        The vocabulary's BOS and EOS count too, unless `add_special` is false.
 
         >>> client.tokenizer("demo").truncate("low\\nlow\\nlower", 3)
         Truncation(text='low\\nlow', count=3, truncated=True)
         """
         special = {"parse_special": parse_special, "add_special": add_special}
         return truncate(self._engine, text, max_tokens, keep=keep, **special)
-
-    @overload
-    def chunk(
-        self,
-        text: str,
-        max_tokens: int,
-        *,
-        overlap: int = 0,
-        structure: Literal["markdown", "code"],
-        language: str | None = None,
-        **special: Unpack[SpecialOptions],
-    ) -> list[StructuredChunk]: ...
-
-    @overload
-    def chunk(
-        self,
-        text: str,
-        max_tokens: int,
-        *,
-        overlap: int = 0,
-        structure: Structure = "text",
-        language: str | None = None,
-        **special: Unpack[SpecialOptions],
-    ) -> list[Chunk]: ...
 
     def chunk(
         self,
@@ -163,9 +141,9 @@ class Tokenizer:
         structure: Structure = "text",
         language: str | None = None,
         parse_special: bool = False,
-        add_special: bool = False,
-    ) -> list[Any]:
-        """Cut the text into chunks of at most `max_tokens`.
+        add_special: bool = True,
+    ) -> list[Chunk]:
+        """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
         Each repeats at most `overlap` tokens of the one before. With `structure="markdown"`, or
         `structure="code"` and a `language`, cuts follow the document and chunks have a `path`.

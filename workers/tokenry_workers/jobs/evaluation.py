@@ -47,7 +47,7 @@ def run(work: Work) -> None:
         candidate = registry.catalog.resolve(model.version.reference)
         figures = score(registry.bigram_models.counts(model), candidate, samples)
         result["bigram_models"].append({**identify(model), **figures})
-        warnings += _bigram_warnings(model, figures, corpora)
+        warnings += _bigram_warnings(model, corpora)
 
     for corpus, figures in zip(corpora, result["corpora"], strict=True):
         figures["corpus_digest"] = corpus.digest
@@ -116,6 +116,10 @@ def _add_leakage(
     work: Work, candidate: Resolved, corpora: Sequence[Corpus], figures: Figures
 ) -> list[Notice]:
     """Add `leakage` to a vocabulary's figures, and return the warnings that it calls for."""
+    if not work.registry.vocabularies.get(candidate.reference).job:  # imported: its text is unknown
+        for part in (figures, *figures["corpora"]):
+            part["leakage"] = {"documents": None, "share": None}
+        return []
     overlap = work.registry.overlap
     leaks = [overlap.count_leaked(corpus, candidate.entry.id) for corpus in corpora]
     for corpus, leaked, part in zip(corpora, leaks, figures["corpora"], strict=True):
@@ -154,18 +158,10 @@ _MODEL_WRITTEN = Notice(
 )
 
 
-def _bigram_warnings(
-    model: BigramModel, figures: Figures, corpora: Sequence[Corpus]
-) -> Iterator[Notice]:
+def _bigram_warnings(model: BigramModel, corpora: Sequence[Corpus]) -> Iterator[Notice]:
     if any(model.corpus_digest == corpus.digest for corpus in corpora):
         yield Notice(
             "bigram_leakage",
             f"The bigram model '{model.name}' was fitted on this same text, so its bits per "
             "byte are lower here than they will be on new text.",
-        )
-    if figures["bits_per_byte"] is not None and not figures["round_trip"]:
-        yield Notice(
-            "lossy_vocabulary",
-            f"{model.version.reference} does not give this text back exactly. The bigram model "
-            f"'{model.name}' spends no bits on what is lost, so its figure is too low.",
         )

@@ -22,7 +22,6 @@ from tokenry.analysis.quality.measures import (
     Figures,
     Tally,
     TextSize,
-    count_unknowns,
     naming_vocabulary,
     ratio,
     side_by_side,
@@ -130,34 +129,37 @@ def curve_point(tokenizer: Tokenizer, samples: Sequence[Sample]) -> Figures:
 def score(model: Bigrams, candidate: Candidate, samples: Sequence[Sample]) -> Figures:
     """Measure a bigram model in bits per byte, which can be compared across vocabularies."""
     bits: dict[str | None, float] = defaultdict(float)
-    unknowns: Counter[str | None] = Counter()
-    round_trip = True
+    whole = Tally(_LISTED_FRAGMENTS_PER_PART)
+    by_language: dict[str | None, Tally] = defaultdict(lambda: Tally(_LISTED_FRAGMENTS_PER_PART))
     with naming_vocabulary(candidate):
         for language, rows in (run for sample in samples for run in sample.read()):
             for batch, keys, counts in count_pairs(encode_stream(candidate.tokenizer, rows)):
                 bits[language] += model.bits(keys, counts)
-                unknowns[language] += count_unknowns(batch)
-                round_trip = round_trip and batch.round_trips()
+                counted = Tally.of(batch, 0)
+                whole.add(counted)
+                by_language[language].add(counted)
 
     sizes = _sizes_by_language(samples)
     return {
-        **_bits_per_byte(sum(bits.values()), _total(sizes).bytes, unknowns.total()),
-        "round_trip": round_trip,
+        **_bits_per_byte(sum(bits.values()), _total(sizes).bytes, whole),
+        "round_trip": whole.fidelity.round_trip,
         "languages": [
-            {"language": language} | _bits_per_byte(bits[language], size.bytes, unknowns[language])
+            {"language": language}
+            | _bits_per_byte(bits[language], size.bytes, by_language[language])
             for language, size in sizes.items()
         ],
     }
 
 
-def _bits_per_byte(bits: float, size: int, unknowns: int) -> Figures:
-    if unknowns:
-        reason = (
-            f"Unknown tokens ({unknowns:,}) stand for text that the model never has to predict, "
-            "so the figure would be too low."
-        )
-        return {"bits_per_byte": None, "reason": reason}
-    return {"bits_per_byte": ratio(bits, size), "reason": None if size else "There is no text."}
+def _bits_per_byte(bits: float, size: int, tally: Tally) -> Figures:
+    if tally.unknowns:
+        lost = f"Unknown tokens ({tally.unknowns:,}) stand for text"
+    elif changed := tally.fidelity.changed_characters:
+        lost = f"Characters that the vocabulary changes ({changed:,}) are text"
+    else:
+        return {"bits_per_byte": ratio(bits, size), "reason": None if size else "There is no text."}
+    reason = f"{lost} that the model never has to predict, so the figure would be too low."
+    return {"bits_per_byte": None, "reason": reason}
 
 
 def _total(sizes: Sizes) -> TextSize:
@@ -200,7 +202,7 @@ def _measure_usage(
         with naming_vocabulary(candidate):
             for language, batch in _batches(tokenizer, sample, lengths):
                 tallies = (whole, by_language[language], by_corpus[sample.name])
-                counted = Tally.of(batch, 0, check_round_trip=any(t.round_trip for t in tallies))
+                counted = Tally.of(batch, 0)
                 for tally in tallies:
                     tally.add(counted)
                 count_ids(frequencies, batch.ids)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from tokenry.analysis.batches import Batch
+from tokenry.analysis.fidelity import Fidelity
 from tokenry.analysis.quality.details import count_ids, usage_details, vocabulary_details
 from tokenry.analysis.quality.words import between_words, count_words
 from tokenry.errors import InvalidInput
@@ -59,22 +60,22 @@ class Tally:
     listed_fragments: int
     tokens: int = 0
     unknowns: int = 0
-    round_trip: bool = True
+    fidelity: Fidelity = field(default_factory=Fidelity)
     fragments: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, batch: Batch, listed_fragments: int, *, check_round_trip: bool = True) -> "Tally":
+    def of(cls, batch: Batch, listed_fragments: int) -> "Tally":
         tally = cls(listed_fragments, tokens=len(batch.ids))
         tally.unknowns = count_unknowns(batch)
         if tally.unknowns:
             tally.fragments.update(batch.unknown_spellings())
-        tally.round_trip = check_round_trip and batch.round_trips()
+        tally.fidelity = batch.fidelity()
         return tally
 
     def add(self, other: "Tally") -> None:
         self.tokens += other.tokens
         self.unknowns += other.unknowns
-        self.round_trip &= other.round_trip
+        self.fidelity.add(other.fidelity)
         for text, count in other.fragments.items():
             self.fragments[text[:LONGEST_FRAGMENT]] += count
         # A corpus can have any number of distinct unknown words, so the rarest are dropped.
@@ -122,8 +123,13 @@ def side_by_side(
         | _figures(size, tally, fewest)
         for candidate, tally in zip(candidates, tallies, strict=True)
     ]
-    recommended, reason = _recommend(results, min_coverage)
-    return {"results": results, "recommended": recommended, "reason": reason}
+    best, reason = _recommend(results, min_coverage)
+    return {
+        "results": results,
+        "recommended": best[0] if best else None,
+        "tied": best if len(best) > 1 else [],
+        "reason": reason,
+    }
 
 
 def count_unknowns(batch: Batch) -> int:
@@ -174,34 +180,53 @@ def _figures(size: TextSize, tally: Tally, fewest: int) -> Figures:
         "chars_per_token": ratio(size.characters, tally.tokens),
         "bytes_per_token": ratio(size.bytes, tally.tokens),
         "attention_ratio": ratio(tally.tokens**2, fewest**2),
-        "round_trip": tally.round_trip,
+        "round_trip": tally.fidelity.round_trip,
+        "changed_characters": tally.fidelity.changed_characters,
     }
 
 
-def _recommend(results: Sequence[Figures], min_coverage: float) -> tuple[str | None, str]:
+def _recommend(results: Sequence[Figures], min_coverage: float) -> tuple[list[str], str]:
+    """Return the best vocabularies, which are several in a tie, and the reason."""
+    if not any(result["token_count"] for result in results):
+        return [], "The text has no tokens, so there is nothing to compare."
     measured = [result for result in results if result["token_count"]]
-    if not measured:
-        return None, "The text has no tokens, so there is nothing to compare."
     covering = [result for result in measured if result["coverage"] >= min_coverage]
+    enough = f"a coverage of at least {min_coverage * 100:g}%"
     if not covering:
         nearest = max(measured, key=lambda result: result["coverage"])
-        return None, (
-            f"No vocabulary has a coverage of at least {min_coverage}. "
-            f"The nearest is {_with_coverage(nearest)}."
-        )
-    best = min(covering, key=lambda result: (result["token_count"], -result["coverage"]))
-    reason = (
-        f"{best['vocabulary']} needs the fewest tokens ({best['token_count']:,}) "
-        f"among those with a coverage of at least {min_coverage}."
-    )
-    if shorter := [result for result in measured if result["token_count"] < best["token_count"]]:
-        reason += f" Shorter, but too much is unknown: {', '.join(map(_with_coverage, shorter))}."
-    if not best["round_trip"]:
-        reason += " It does not give this text back exactly."
-    return best["vocabulary"], reason
+        return [], f"No vocabulary has {enough}. The nearest is {_with_coverage(nearest)}."
+
+    changed, tokens = min(map(_rank, covering))
+    best = [result["vocabulary"] for result in covering if _rank(result) == (changed, tokens)]
+    best = list(dict.fromkeys(best))
+    winners = f"{best[0]} needs" if len(best) == 1 else f"{' and '.join(best)} tie for"
+    rivals = "change the text least" if changed else "keep the text"
+    reason = f"{winners} the fewest tokens ({tokens:,}) among those that {rivals}."
+    if changed:
+        reason += f" None with {enough} keeps it: decoding changes {_characters(changed)}."
+
+    shorter = [result for result in measured if result["token_count"] < tokens]
+    if unknowing := [_with_coverage(result) for result in shorter if result not in covering]:
+        reason += f" Shorter, but without {enough}: {', '.join(unknowing)}."
+    if lossy := [_with_changes(result) for result in shorter if result in covering]:
+        reason += f" Shorter, but text is lost: {', '.join(lossy)}."
+    return best, reason
+
+
+def _rank(result: Figures) -> tuple[int, int]:
+    """Dropping case, accents or indentation saves tokens, so what is lost counts first."""
+    return result["changed_characters"], result["token_count"]
 
 
 def _with_coverage(result: Figures) -> str:
     # Rounded down, so that a coverage just under the minimum is not shown as equal to it.
     known = result["token_count"] - result["unknown_count"]
-    return f"{result['vocabulary']} ({known * 10_000 // result['token_count'] / 10_000})"
+    return f"{result['vocabulary']} ({known * 10_000 // result['token_count'] / 100:g}%)"
+
+
+def _with_changes(result: Figures) -> str:
+    return f"{result['vocabulary']} ({_characters(result['changed_characters'])})"
+
+
+def _characters(count: int) -> str:
+    return "1 character" if count == 1 else f"{count:,} characters"

@@ -108,7 +108,7 @@ def _show_measures(answer: Mapping[str, Any]) -> None:
     rows = [
         {
             **{column: each[name] for column, name in MEASURES.items()},
-            "recommended": each["vocabulary"] == answer["recommended"],
+            "recommended": _standing(each["vocabulary"], answer),
             **{column: each.get(name) for column, name in DETAILS.items()},
             "numbers": each["numbers"] and Tokens(each["numbers"]["example"]),
             "digit_groups": each["numbers"] and _describe_groups(each["numbers"]["digit_groups"]),
@@ -122,6 +122,10 @@ def _show_measures(answer: Mapping[str, Any]) -> None:
         if position:
             click.echo()
         show_table(columns, [[row[column] for column in columns] for row in rows])
+
+
+def _standing(vocabulary: str, answer: Mapping[str, Any]) -> bool | str:
+    return "tied" if vocabulary in answer["tied"] else vocabulary == answer["recommended"]
 
 
 def _describe_groups(groups: Mapping[str, Any] | None) -> str:

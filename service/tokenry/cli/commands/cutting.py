@@ -39,7 +39,13 @@ _LINE_BREAKS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
 )
 @options.choice("--structure", " ".join(STRUCTURES), "For every file.  [default: by extension]")
 @options.choice("--language", " ".join(LANGUAGES), "Read every file as code in this language.")
-@options.special
+@options.parse_special
+@click.option(
+    "--add-special/--no-add-special",
+    default=True,
+    show_default=True,
+    help="Leave room for the vocabulary's BOS and EOS.",
+)
 def chunk(
     vocabulary: str,
     paths: tuple[Path, ...],
@@ -67,8 +73,7 @@ def chunk(
         except InvalidInput as error:
             raise InvalidInput(error.code, f"{file}: {error.detail}") from None
         for each in chunks:
-            record = {"file": click.format_filename(file), **asdict(each)}
-            record.setdefault("path", [])
+            record = {"file": click.format_filename(file), **asdict(each), "path": each.path or []}
             click.echo(harmless_json(orjson.dumps(record).decode()).translate(_LINE_BREAKS))
 
 

@@ -36,7 +36,8 @@ class AnalysisMethods(Methods):
     ) -> Comparison:
         """Measure several vocabularies on a sample of text, and recommend one.
 
-        A vocabulary is recommended only if its `coverage` of the sample is at least `min_coverage`.
+        A vocabulary is recommended only if its `coverage` of the sample is at least `min_coverage`,
+        and never over one that keeps more of the text. In a tie, `tied` lists the equals.
         `details` adds Rényi efficiency, crossing and unreachable tokens, and how numbers are cut.
 
         >>> [each.token_count for each in client.compare(["demo"], "low lower").results]

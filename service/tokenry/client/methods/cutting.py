@@ -25,6 +25,8 @@ class CuttingMethods(Methods):
     ) -> Truncation:
         """Keep as much of the text's start, or of its end, as fits in `max_tokens`.
 
+        The vocabulary's BOS and EOS count too, unless `add_special` is false.
+
         >>> client.truncate("demo", "low lower", 3).text
         'low low'
         """
@@ -40,7 +42,7 @@ class CuttingMethods(Methods):
         overlap: int = 0,
         **options: Unpack[ChunkOptions],
     ) -> Chunks:
-        """Cut the text into chunks of at most `max_tokens`.
+        """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
         Each repeats at most `overlap` tokens of the one before. With `structure="markdown"`, or
         `structure="code"` and a `language`, cuts follow the document and chunks have a `path`.

@@ -110,6 +110,7 @@ class Measures(Provenance):
     bytes_per_token: float | None
     attention_ratio: float | None
     round_trip: bool
+    changed_characters: int
     # These come with `details`.
     renyi_efficiency: float | None = None
     crossing_token_count: int | None = None
@@ -124,6 +125,7 @@ class Measures(Provenance):
 class Comparison:
     results: list[Measures]
     recommended: str | None
+    tied: list[str]
     reason: str
 
 

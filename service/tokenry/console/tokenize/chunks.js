@@ -1,6 +1,6 @@
 // A text cut into chunks of at most a number of tokens.
 
-import { NumberField, Select, TextArea } from "../forms/fields.js";
+import { Check, NumberField, Select, TextArea } from "../forms/fields.js";
 import { reader } from "../forms/reading.js";
 import { FieldScope } from "../forms/scope.js";
 import { post } from "../lib/api.js";
@@ -23,6 +23,7 @@ const DEFAULTS = {
   overlap: "0",
   structure: "text",
   language: "",
+  add_special: "true",
 };
 const STRUCTURES = { text: "Plain text", markdown: "Markdown", code: "Code" };
 
@@ -33,6 +34,7 @@ function requestFor(view, vocabulary) {
     text: view.text,
     max_tokens: read.integer("max_tokens", { required: true, least: 1 }),
     overlap: read.integer("overlap"),
+    add_special: view.add_special === "true",
     structure: view.structure,
     language: view.structure === "code" ? read.choice("language") : undefined,
   };
@@ -67,6 +69,7 @@ export function Chunks({ stored }) {
               <${Select} name="language" options=${language.enum} />
             `}
           </div>
+          <${Check} name="add_special" label="Leave room for BOS and EOS" />
         </div>
       </div>
       <${Card} title="Chunks" aside=${html`<span class="muted">${total}</span>`}>

@@ -8,7 +8,6 @@ import { html } from "../lib/html.js";
 import { TYPING_MS, useAnswer } from "../lib/requests.js";
 import { addHistoryEntry, useView } from "../lib/view.js";
 import { Button } from "../widgets/controls.js";
-import { verdict } from "../widgets/verdict.js";
 import { chosenAmong, MOST_COMPARED, VocabularyChooser } from "../widgets/vocabularies.js";
 import { Column } from "./column.js";
 import { NextToken } from "./next-token.js";
@@ -101,5 +100,5 @@ function Verdict({ vocabularies, text }) {
     [vocabularies, text],
     { delay: TYPING_MS },
   );
-  return html`<p class="muted" aria-busy=${loading}>${data && verdict(data)}</p>`;
+  return html`<p class="muted" aria-busy=${loading}>${data?.reason}</p>`;
 }

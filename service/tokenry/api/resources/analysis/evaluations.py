@@ -42,10 +42,12 @@ EXAMPLE_COMPARISON = {
             "bytes_per_token": 2.25,
             "attention_ratio": 1.0,
             "round_trip": True,
+            "changed_characters": 0,
         }
     ],
     "recommended": "demo@1",
-    "reason": "demo@1 needs the fewest tokens (4) among those with a coverage of at least 0.995.",
+    "tied": [],
+    "reason": "demo@1 needs the fewest tokens (4) among those that keep the text.",
 }
 
 
@@ -120,6 +122,7 @@ class Measures(Provenance):
     bytes_per_token = Number(allow_none=True)
     attention_ratio = Number("(tokens / the fewest)²", allow_none=True)
     round_trip = Flag("Whether decoding gives the text back exactly.")
+    changed_characters = Integer("Those that decoding drops or alters, as by lowering their case.")
     renyi_efficiency = Number(
         f"Of order {RENYI_ORDER}. It is 1 if every id is used equally often.", allow_none=True
     )
@@ -133,7 +136,11 @@ class Measures(Provenance):
 
 class Comparison(Answer):
     results = fields.List(fields.Nested(Measures))
-    recommended = Text("The fewest tokens among those with enough coverage.", allow_none=True)
+    recommended = Text(
+        "Of those with enough coverage that change the text least, the one with the fewest tokens.",
+        allow_none=True,
+    )
+    tied = Strings("In a tie, all that are equally good. `recommended` is the first.")
     reason = Text()
 
 

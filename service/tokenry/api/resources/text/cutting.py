@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from flask import Response
 from marshmallow import fields
 
+from tokenry import chunking
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import client_check, provenance, registry, resolve, settings
 from tokenry.api.http.fields import Choice, Flag, Integer, Strings, Text, Texts
@@ -25,9 +26,8 @@ _SHORT_TEXT = 65_536  # characters; a shorter text may grow as much as one of th
 
 
 class CuttingRequest(TokenizingRequest):
-    max_tokens = Integer(
-        "With `add_special`, the template's tokens count.", minimum=1, required=True
-    )
+    max_tokens = Integer(minimum=1, required=True)
+    add_special = Flag("Leave room for the vocabulary's BOS and EOS.", load_default=True)
 
 
 class TruncateRequest(CuttingRequest):
@@ -118,8 +118,14 @@ def chunk_text(body: dict[str, Any]) -> Response:
     read_document = partial(registry().catalog.document, resolved.entry)
     limits = _limits([texts] if is_one else texts)
     batch = chunk_confined(resolved.tokenizer, read_document, texts, body, limits)
-    results = ({"chunks": iter(chunks)} for chunks in batch)
+    results = ({"chunks": map(_as_json, chunks)} for chunks in batch)
     return stream_json(provenance(resolved) | (next(results) if is_one else {"results": results}))
+
+
+def _as_json(chunk: chunking.Chunk) -> object:
+    if chunk.path is not None:
+        return chunk
+    return {"text": chunk.text, "start": chunk.start, "end": chunk.end, "count": chunk.count}
 
 
 def _limits(texts: Sequence[str]) -> Limits:

@@ -6,7 +6,6 @@ import { Chart } from "../../widgets/chart.js";
 import { Note, Warnings } from "../../widgets/feedback.js";
 import { Card } from "../../widgets/layout.js";
 import { Table } from "../../widgets/table.js";
-import { verdict } from "../../widgets/verdict.js";
 import { VersionLink } from "../parts.js";
 
 const figure = (title, name, format) => ({
@@ -33,14 +32,12 @@ const BIGRAM_COLUMNS = [
 
 const CURVE_COLUMNS = [figure("Size", "size", count), COLUMNS[1], COLUMNS[3]];
 
-export function Evaluation({ request, results, recommended, warnings, ...more }) {
+export function Evaluation({ results, reason, warnings, ...more }) {
   const { languages, corpora = [], bigram_models: models } = more;
   const nameOf = (language) => (language ? languageName(language) : "None");
   return html`
     <${Card} title="Result">
-      <${Note}>
-        ${verdict({ results, recommended }, request.min_coverage) || "There are no tokens."}
-      <//>
+      <${Note}>${reason}<//>
       <${Warnings} warnings=${warnings} />
       <${Table} label="Results" columns=${COLUMNS} rows=${results} />
     <//>
@@ -68,6 +65,10 @@ function Curve({ vocabulary, curve }) {
   `;
 }
 
+function bestOf({ recommended, tied }) {
+  return tied?.length ? `Tied: ${tied.join(", ")}` : recommended ?? "None";
+}
+
 /** Each vocabulary's tokens in each `part` of the text, if it has several. */
 function TokensBy({ part, list, rows, results, nameOf }) {
   if (rows.length < 2) return null;
@@ -79,7 +80,7 @@ function TokensBy({ part, list, rows, results, nameOf }) {
   const columns = [
     { title: labelOf(part), kind: "name", cell: (row) => nameOf(row[part]) },
     ...results.map(tokensIn),
-    figure("Recommended", "recommended", (reference) => reference ?? "None"),
+    { title: "Recommended", cell: bestOf },
   ];
   return html`
     <${Card} title="Tokens by ${part}">
