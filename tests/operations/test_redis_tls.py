@@ -1,5 +1,6 @@
-"""The broker and the rate limiter read a `rediss://` URL alike."""
+"""The broker and the rate limiter read a Redis URL alike, and some servers are refused."""
 
+import re
 import subprocess
 import uuid
 from contextlib import closing
@@ -52,7 +53,8 @@ def connects(tls, url):
 @pytest.mark.parametrize(
     ("host", "query", "refusal"),
     [
-        ("127.0.0.1", "", None),
+        ("localhost", "", "signed certificate"),
+        ("localhost", "ssl_ca_certs={ca}", None),
         ("127.0.0.1", "ssl_cert_reqs=none", None),
         ("127.0.0.1", "ssl_cert_reqs=CERT_NONE", None),
         ("localhost", "ssl_cert_reqs=required&ssl_ca_certs={ca}", None),
@@ -74,18 +76,36 @@ def test_both_use_a_unix_socket(tls):
     assert connects(tls, f"redis+socket://:hunter2@{tls.socket}?virtual_host=3") == (True, True)
 
 
-def test_jobs_run_over_a_verified_connection_with_no_warning(tls, start_server):
-    server = start_server(
-        broker_url=tls.url("localhost", "ssl_cert_reqs=required&ssl_ca_certs={ca}")
-    )
+def test_jobs_run_over_a_verified_connection(tls, start_server):
+    server = start_server(broker_url=tls.url("localhost", "ssl_ca_certs={ca}"))
     assert server.train("secure", ["low low lower"]) == "secure@1"
-    assert "ssl_cert_reqs" not in server.log()
 
 
-def test_a_url_that_does_not_say_gets_a_warning_that_names_the_option(tls, tmp_path):
-    ended = run_tokenry("migrate", data_dir=tmp_path, broker_url=tls.url("127.0.0.1", ""))
-    assert ended.returncode == 0
-    assert "ssl_cert_reqs=required" in ended.stderr
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [("Cluster", "--cluster-enabled yes --cluster-port {bus}"), ("Sentinel", "--sentinel")],
+)
+def test_a_cluster_or_a_sentinel_is_refused_at_start_by_name(tmp_path, kind, options):
+    port, configuration = free_port(), tmp_path / "redis.conf"
+    configuration.write_text(f"bind 127.0.0.1\nport {port}\n")
+    command = [program("redis-server"), configuration, *options.format(bus=free_port()).split()]
+    process = Process(command, tmp_path / "log", cwd=tmp_path)
+    try:
+        process.wait_until(lambda: re.search("Ready to|Sentinel ID", process.log()), "Redis")
+        ended = run_tokenry("worker", data_dir=tmp_path, broker_url=f"redis://127.0.0.1:{port}/3")
+    finally:
+        process.kill()
+    assert ended.returncode == 1
+    assert f"Redis {kind} is not supported" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("scheme", "kind"),
+    [("sentinel", "Sentinel"), ("redis+sentinel", "Sentinel"), ("rediscluster", "Cluster")],
+)
+def test_their_own_urls_are_refused_by_name(scheme, kind):
+    with refused(422, "bad_setting", f"Redis {kind} is not supported"):
+        RedisUrl.read(f"{scheme}://127.0.0.1/0")
 
 
 @pytest.mark.parametrize(
@@ -93,6 +113,7 @@ def test_a_url_that_does_not_say_gets_a_warning_that_names_the_option(tls, tmp_p
     [
         ("ssl_cert_reqs=yes", "ssl_cert_reqs=required, or none"),
         ("ssl_cert_req=required", "Did you mean 'ssl_cert_reqs'"),
+        ("connect_timeout=5", "only TLS options"),
         ("ssl_ca_certs=/no/such/file.pem", "path that exists as its ssl_ca_certs"),
     ],
 )

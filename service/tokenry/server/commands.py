@@ -9,6 +9,7 @@ from tokenry.errors import Unavailable
 from tokenry.garbage import making_lasting_objects
 from tokenry.logs import configure_logging
 from tokenry.registry import Registry
+from tokenry.registry.redis_url import refuse_cluster_or_sentinel
 from tokenry.server import startup
 from tokenry.server.supervisor import stop_with_supervisor, supervise
 from tokenry.settings import Settings
@@ -62,8 +63,10 @@ def _begin(data_dir: Path | None) -> Settings:
     settings = startup.load_settings(data_dir)
     startup.prepare_data_dir(settings)
     configure_logging(settings.log_level)
-    for warning in startup.setting_warnings(settings):
+    for warning in startup.misspelt_settings():
         logger.warning(warning)
+    if settings.broker_url:
+        refuse_cluster_or_sentinel(settings.broker_url)
     return settings
 
 

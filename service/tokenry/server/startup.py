@@ -16,7 +16,6 @@ from typing import Any
 from tokenry.errors import InvalidInput, Unavailable
 from tokenry.registry import Registry
 from tokenry.registry.database.failures import DatabaseUnavailable
-from tokenry.registry.redis_url import UNVERIFIED_WARNING, RedisUrl
 from tokenry.settings import Settings
 
 BACKLOG = 2048
@@ -47,13 +46,7 @@ def _problem(name: str, value: Any) -> str | None:
     return None
 
 
-def setting_warnings(settings: Settings) -> Iterator[str]:
-    yield from _misspelt_settings()
-    if settings.broker_url and RedisUrl.read(settings.broker_url).is_unverified_by_default:
-        yield UNVERIFIED_WARNING
-
-
-def _misspelt_settings() -> Iterator[str]:
+def misspelt_settings() -> Iterator[str]:
     """A misspelt TOKENRY_DATABASE_URL would otherwise silently start an empty registry."""
     known = [setting.name.upper() for setting in fields(Settings)]
     for variable in os.environ:
