@@ -18,11 +18,13 @@ x-settings: &settings
   #   TOKENRY_STORAGE_PREFIXES=s3://my-bucket/corpora,s3://my-bucket/tokens
   #   AWS_ACCESS_KEY_ID=...
   #   AWS_SECRET_ACCESS_KEY=...
+  #   AWS_SESSION_TOKEN=...  (only with temporary credentials)
   #   AWS_DEFAULT_REGION=us-east-1
   #   AWS_ENDPOINT_URL=https://s3.example.com
   TOKENRY_STORAGE_PREFIXES:
   AWS_ACCESS_KEY_ID:
   AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
   AWS_DEFAULT_REGION:
   AWS_ENDPOINT_URL:
 

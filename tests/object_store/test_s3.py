@@ -145,9 +145,9 @@ def test_a_job_outlasts_a_server_that_goes_away_and_comes_back(s3, source, regis
 
     def restart_during_a_pause(seconds):
         if outage == ["down"]:
-            with refused(503, "storage_unreachable") as caught:  # outside a job, nothing waits
+            with refused(503, "storage_unreachable") as caught:
                 file = registry.storage.locate(f"{source}/more/b.jsonl.gz")
-                Storage(SETTINGS).backend(file).size(file)
+                Storage(replace(SETTINGS, storage_timeout_seconds=0)).backend(file).size(file)
             assert s3.address not in caught.value.detail
             s3.start()
             outage.append("up")

@@ -48,7 +48,11 @@ def test_no_secret_has_a_default(missing):
 
 
 def test_a_bucket_given_in_the_environment_reaches_the_workers_and_the_api():
-    bucket = {"TOKENRY_STORAGE_PREFIXES": "s3://a/b", "AWS_SECRET_ACCESS_KEY": "secret"}
+    bucket = {
+        "TOKENRY_STORAGE_PREFIXES": "s3://a/b",
+        "AWS_SECRET_ACCESS_KEY": "secret",
+        "AWS_SESSION_TOKEN": "token",
+    }
     services = json.loads(compose_config(**SECRETS, **bucket).stdout)["services"]
     for name in ("worker", "api"):
         assert services[name]["environment"].items() >= bucket.items()

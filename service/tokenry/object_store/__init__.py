@@ -17,6 +17,7 @@ from tokenry.object_store.s3 import S3
 from tokenry.settings import Settings
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2
+_SECONDS_OUTSIDE_A_TASK = 5
 
 
 class Storage:
@@ -59,10 +60,13 @@ class Storage:
             check()
 
     def _retrying(self) -> Iterator[None]:
-        """Yields before each attempt at a request. Outside a task there is only one."""
-        deadline, pause = monotonic() + self._timeout_seconds, _FIRST_PAUSE_SECONDS
+        """Yield before each attempt at a request. Outside a task a caller is waiting, so few."""
+        seconds = self._timeout_seconds
+        if self._check is None:
+            seconds = min(seconds, _SECONDS_OUTSIDE_A_TASK)
+        deadline, pause = monotonic() + seconds, _FIRST_PAUSE_SECONDS
         yield
-        while self._check and monotonic() < deadline:
+        while monotonic() < deadline:
             sleep(pause)
             self.check()
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)

@@ -11,7 +11,7 @@ from functools import cached_property
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
-from tokenry.errors import InvalidInput
+from tokenry.errors import InvalidInput, OutOfSpace
 from tokenry.object_store.backend import StorageRefused, StorageUnreachable, file_missing
 from tokenry.object_store.locations import Location
 from tokenry.object_store.patterns import Pattern
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 _HASH_KEY = "tokenry-sha256"  # in an object's metadata
 _CONNECT_SECONDS, _READ_SECONDS = 5, 30
-_PASSING_STATUSES = (408, 409, 429)  # 409 is a conditional write that met another
+_CREDENTIAL_LOOKUPS = 3
 
 
 class _Missing(StorageRefused):
@@ -35,9 +35,17 @@ class _PastEnd(StorageRefused):
     pass
 
 
+class _NotImplemented(StorageRefused):
+    pass
+
+
+_REFUSALS = {404: _Missing, 412: _Taken, 416: _PastEnd, 501: _NotImplemented}
+
+
 class S3:
     def __init__(self, attempts: Callable[[], Iterator[None]]) -> None:
         self._attempts = attempts
+        self._write_condition = {"IfNoneMatch": "*"}
 
     def find(self, pattern: Pattern) -> Iterator[tuple[Location, int]]:
         base = pattern.base
@@ -82,18 +90,23 @@ class S3:
             self._client.put_object(
                 **_address(file),
                 Body=draft,
-                IfNoneMatch="*",
+                **self._write_condition,
                 ChecksumSHA256=base64.b64encode(bytes.fromhex(sha256)).decode(),
                 Metadata={_HASH_KEY: sha256},
             )
 
-        # Some servers ignore If-None-Match, so look first.
+        # Some servers ignore or refuse If-None-Match, so look first.
         if self._head(file) is not None:
             return False
         try:
             self._request(file, put)
         except _Taken:
             return False
+        except _NotImplemented:
+            if not self._write_condition:
+                raise
+            self._write_condition = {}  # as on Backblaze B2
+            return self.create(file, draft, sha256)
         return True
 
     def holds(self, file: Location, size: int, sha256: str) -> bool:
@@ -124,13 +137,18 @@ class S3:
     def _client(self) -> Any:
         import boto3
         from botocore.config import Config
+        from botocore.exceptions import NoCredentialsError
 
+        # A client looks for credentials only once, so one that found none must not be kept.
+        session = boto3.Session()
+        if session.get_credentials() is None:
+            raise NoCredentialsError
         config = Config(
             connect_timeout=_CONNECT_SECONDS,
             read_timeout=_READ_SECONDS,
             retries={"total_max_attempts": 1},  # `_request` retries, and can be cancelled
         )
-        return boto3.Session().client("s3", config=config)
+        return session.client("s3", config=config)
 
     def _request(self, location: Location, send: Callable[[], Result]) -> Result:
         try:
@@ -141,24 +159,40 @@ class S3:
                 "extra_missing", 'S3 needs boto3. In a clone, run: pip install ".[s3]"'
             ) from None
         broken = (exceptions.ConnectionError, exceptions.HTTPClientError, HTTPError)
+        failed_lookups = 0
         for _ in self._attempts():
             try:
                 return send()
             except (*broken, exceptions.IncompleteReadError) as error:
                 cause = type(error).__name__
             except exceptions.ClientError as error:
-                status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-                cause = re.sub(r"\W", "", str(error.response["Error"].get("Code", status)))[:60]
-                if status < 500 and status not in _PASSING_STATUSES and cause != "RequestTimeout":
-                    kinds = {404: _Missing, 412: _Taken, 416: _PastEnd}
-                    raise _refusal(kinds.get(status, StorageRefused), location, cause) from None
+                cause = _passing_cause(error.response, location)
+            except (exceptions.NoCredentialsError, exceptions.CredentialRetrievalError) as error:
+                # An instance's or a container's role comes from a service, which may be slow.
+                cause, failed_lookups = type(error).__name__, failed_lookups + 1
+                if failed_lookups == _CREDENTIAL_LOOKUPS:
+                    raise _refusal(StorageRefused, location, cause) from None
             except (exceptions.BotoCoreError, ValueError) as error:
                 raise _refusal(StorageRefused, location, type(error).__name__) from None
         raise StorageUnreachable(
             "storage_unreachable",
-            f"The S3 server does not answer for {location.url} ({cause}). Check that it runs, "
+            f"The S3 server is down or busy for {location.url} ({cause}). Check that it runs, "
             "and AWS_ENDPOINT_URL. A job waits for TOKENRY_STORAGE_TIMEOUT_SECONDS.",
         )
+
+
+def _passing_cause(response: dict[str, Any], location: Location) -> str:
+    """Return the code of an error that another attempt may get past, and raise any other."""
+    status = response["ResponseMetadata"]["HTTPStatusCode"]
+    cause = re.sub(r"\W", "", str(response["Error"].get("Code", status)))[:60]
+    if status == 507:
+        detail = f"The S3 server has no room for {location.url} ({cause}). Free some space there."
+        raise OutOfSpace("out_of_space", detail) from None
+    is_failing = status >= 500 and status not in (501, 505)
+    is_busy = status in (408, 409, 429)  # 409 is a conditional write that met another
+    if is_failing or is_busy or cause == "RequestTimeout":
+        return cause
+    raise _refusal(_REFUSALS.get(status, StorageRefused), location, cause) from None
 
 
 def _address(file: Location) -> dict[str, str]:
