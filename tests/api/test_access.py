@@ -20,6 +20,7 @@ NEEDS = {
         "POST /vocabularies/{name}/import",
         "POST /evaluations",
         "POST /bigram-models",
+        "POST /bigram-models/{name}/predict",
         "POST /datasets",
         "GET /datasets/{name}/files/{file}",
         "POST /jobs/{id}/cancel",

@@ -9,7 +9,7 @@ import { PagedTable } from "../widgets/table.js";
 import { CorpusLink, FITTING_LINK, VersionLink } from "./parts.js";
 
 const tryIt = ({ name, vocabulary }) =>
-  html`<a href=${tokenizeLink({ vocabulary, model: name })}>${name}</a>`;
+  can("writer") ? html`<a href=${tokenizeLink({ vocabulary, model: name })}>${name}</a>` : name;
 
 const deleteIt = ({ name }) => html`
   <${DeleteButton} what=${name} act=${() => remove(path`bigram-models/${name}`)}

@@ -10,13 +10,16 @@ import { Chip } from "../tokens/spelling.js";
 import { Answered, Problem } from "../widgets/feedback.js";
 import { Bar, Card } from "../widgets/layout.js";
 
-export function NextToken({ text, vocabularies }) {
+/** A prediction gives a corpus's counts, so it takes a writer. */
+export const NextToken = (props) => can("writer") && html`<${Prediction} ...${props} />`;
+
+function Prediction({ text, vocabularies }) {
   const [view, update] = useView({ model: "" });
   const { last: models, error } = useAll("bigram-models");
   if (!models) return html`<${Problem} error=${error} />`;
   if (!models.length) {
     const link = html`<a href=${FITTING_LINK}>Fit a bigram model</a>`;
-    return can("writer") && html`<p class="muted">${link} to see which token may come next.</p>`;
+    return html`<p class="muted">${link} to see which token may come next.</p>`;
   }
   const fitting = models.find((each) => vocabularies.includes(each.vocabulary)) ?? models[0];
   const name = view.model || fitting.name;

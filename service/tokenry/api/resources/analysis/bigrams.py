@@ -140,13 +140,14 @@ def delete_bigram_model(name: str) -> None:
     registry().bigram_models.delete(name)
 
 
-@blueprint.post("/bigram-models/<name>/predict", role="reader")
+@blueprint.post("/bigram-models/<name>/predict", role="writer")
 @blueprint.body(PredictRequest, example={"prefix": "A", "top": 2})
 @blueprint.response(200, Forecast, example=EXAMPLE_FORECAST)
 def predict_next_token(body: dict[str, Any], name: str) -> Response:
     """Predict the next token
 
-    The likeliest come first. Ties go by id, with the end marker last.
+    The likeliest come first. Ties go by id, with the end marker last. A corpus can be rebuilt
+    from these counts, so they need the role that reads corpora.
     """
     model = registry().bigram_models.get(name)
     resolved, bigrams = resolve(model.version.reference), registry().bigram_models.counts(model)
