@@ -1,5 +1,6 @@
 """A form stores and prices only what the user meant."""
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import figure
@@ -99,3 +100,36 @@ def test_a_corpus_with_no_english_has_no_reference_until_one_is_chosen(console, 
     expect(console.fault("Reference language")).to_contain_text("Choose a language")
     console.field("Reference language").select_option(label="French")
     expect(console.page.locator(".premium strong")).to_have_text(["2.00×", "1.00×"])
+
+
+def test_a_date_with_no_time_does_not_make_a_key_that_never_expires(open_console, start_server):
+    server = start_server()
+    console = open_console(server)
+    console.open("registry/keys")
+    console.unfold("Limits")
+    expiry = console.page.locator("[name=expires_at]")
+    expiry.press_sequentially("01022100")
+    console.unfold("Limits")
+    console.press("Make key")
+
+    expect(console.alert()).to_contain_text("Fill in every part")
+    expect(expiry).to_be_focused()
+    assert server.get("/keys")["items"] == []
+
+    expiry.fill("2100-01-02T12:00")
+    console.press("Make key")
+    expect(console.page.get_by_role("row").last).to_contain_text("2100")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"), [("min_coverage", "%"), ("min_coverage", "9e"), ("sizes", ";")]
+)
+def test_a_half_typed_number_is_not_taken_for_none(console, name, typed):
+    console.open("registry/jobs", kind="evaluation")
+    for listed in ("vocabularies", "corpora"):
+        console.page.locator(f"[name={listed}]").get_by_role("checkbox").first.check()
+    console.unfold("Options")
+    console.page.locator(f"[name={name}]").fill(typed)
+    console.press("Start evaluating")
+
+    expect(console.alert()).to_contain_text(f"“{typed}” is not a")

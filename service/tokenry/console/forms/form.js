@@ -4,6 +4,7 @@ import { html, useLayoutEffect, useRef } from "../lib/html.js";
 import { createStore } from "../lib/store.js";
 import { Button, ignoreDoubleClick } from "../widgets/controls.js";
 import { Problem, useReveal } from "../widgets/feedback.js";
+import { faultAt } from "./reading.js";
 import { FieldScope } from "./scope.js";
 
 const drafts = new Map();
@@ -46,6 +47,7 @@ export function Form({ draft, act, submit, done, resets, about, off, advice, lay
     if (off || draft.store.get().busy) return;
     draft.set({ busy: true, error: null, result: null, subject });
     try {
+      refuseHalfFilled(form.current);
       const result = await act(draft.values);
       draft.set({ busy: false, result, ...(resets && result && { values: typedSince(draft) }) });
     } catch (error) {
@@ -67,6 +69,12 @@ export function Form({ draft, act, submit, done, resets, about, off, advice, lay
       ${result && done && html`<${Outcome}>${done(result)}<//>`}
     <//>
   `;
+}
+
+/** A browser gives a half-filled input, such as a date with no time, the value of an empty one. */
+function refuseHalfFilled(form) {
+  const input = [...form.elements].find(({ validity }) => validity?.badInput);
+  if (input) throw faultAt(input.name, "Fill in every part of this, or clear them all.");
 }
 
 /** The values that have changed since `draft` was read, such as during an upload. */

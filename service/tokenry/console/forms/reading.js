@@ -40,17 +40,17 @@ export function reader(values) {
 
   /** A percentage, as a fraction. */
   function percent(name) {
-    const typed = reader({ [name]: text(name)?.replace(/\s*%$/, "") }).decimal(name);
+    const typed = reader({ [name]: text(name)?.replace(/(?<=[\d.])\s*%$/, "") }).decimal(name);
     if (typed > 100) throw faultAt(name, "Enter a percentage from 0 to 100.");
     return typed && Number(`${typed}e-2`);
   }
 
   /** Separated by spaces, or by a comma and a space, since a number may hold a comma itself. */
-  const integers = (name, options) =>
-    text(name)
-      ?.split(/[,;]?\s+|;/)
-      .filter(Boolean)
-      .map((typed) => reader({ [name]: typed }).integer(name, options));
+  function integers(name, options) {
+    const parts = text(name)?.split(/[,;]?\s+|;/).filter(Boolean);
+    if (parts?.length === 0) throw faultAt(name, notWhole(text(name)));
+    return parts?.map((typed) => reader({ [name]: typed }).integer(name, options));
+  }
 
   /** The name of something new. It is checked here because it may become part of a path. */
   function newName(name) {
