@@ -16,8 +16,9 @@ from typing import Any
 
 import billiard
 import billiard.util
+from billiard.pool import EX_RECYCLE
 from celery import current_app, shared_task, signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import SecurityWarning, WorkerLostError
 from celery.worker import state
 from sqlalchemy.orm import configure_mappers
 
@@ -32,6 +33,7 @@ from tokenry_workers.sweeper import Sweeper
 
 _BROKER_TIMEOUT_SECONDS = 5
 _PROCESS_START_SECONDS = 120  # Celery's 4 is too short for a new interpreter on a busy machine
+_LOST_WAIT_SECONDS = 0.1  # for a dead process's result, which nothing reads; Celery's is 10
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +80,7 @@ def _worker_app(settings: Settings) -> Any:
         worker_concurrency=settings.worker_concurrency,
         worker_prefetch_multiplier=1,
         worker_proc_alive_timeout=_PROCESS_START_SECONDS,
+        worker_lost_wait=_LOST_WAIT_SECONDS,
         worker_enable_remote_control=False,
         worker_redirect_stdouts=False,
         broker_connection_retry_on_startup=True,
@@ -101,9 +104,15 @@ def _wake() -> None:
     configuration = current_app.conf
     stopping = configuration.tokenry_stopping
     try:
-        run_queued(_process_registry(configuration.tokenry_settings), lambda: bool(stopping.value))
+        registry = _process_registry(configuration.tokenry_settings)
+        run_queued(registry, lambda: bool(stopping.value), _end_process)
     except TokenryError as error:
         log.warning("No task could be claimed.", extra={"code": error.code})
+
+
+def _end_process() -> None:
+    """Nothing else interrupts a call into a library. The pool starts another process."""
+    os._exit(EX_RECYCLE)
 
 
 def _set_up_pool_process(**_: Any) -> None:
@@ -120,6 +129,12 @@ def _keep_our_logging(**_: Any) -> None:
     pool_log = billiard.util.get_logger()
     pool_log.handlers.clear()
     pool_log.propagate = True
+    # The pool reports a process that crashed. This second report also follows `_end_process`.
+    logging.getLogger("celery.worker.request").addFilter(_is_not_about_a_lost_process)
+
+
+def _is_not_about_a_lost_process(record: logging.LogRecord) -> bool:
+    return not any(isinstance(value, WorkerLostError) for value in record.args or ())
 
 
 shared_task(_wake, name=WAKE_TASK)

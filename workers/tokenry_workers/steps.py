@@ -27,11 +27,15 @@ STEPS = {
 }
 
 
-def run_queued(registry: Registry, is_stopping: Callable[[], bool] = lambda: False) -> None:
+def run_queued(
+    registry: Registry,
+    is_stopping: Callable[[], bool] = lambda: False,
+    end_process: Callable[[], None] = lambda: None,
+) -> None:
     """Runs tasks until none is queued."""
     while not is_stopping() and registry.tasks.queued(1):
         if claim := registry.tasks.claim():
-            Work(registry, claim, is_stopping).run(_step_named(claim.step))
+            Work(registry, claim, is_stopping, end_process).run(_step_named(claim.step))
             _return_freed_memory()
 
 

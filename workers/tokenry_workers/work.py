@@ -15,6 +15,7 @@ from tokenry.registry.jobs.tasks import Claim, Details, LeaseLost, Progress, Pub
 Result = TypeVar("Result")
 
 _BEAT_SECONDS = 0.25
+_BEATS_TO_STOP = 8  # that a step has to notice that its task is lost
 # If a task's outcome cannot be written, its lease expires and the sweeper requeues it.
 _TOO_LATE = (LeaseLost, Unavailable, OutOfSpace)
 
@@ -28,8 +29,13 @@ class Work:
     """
 
     def __init__(
-        self, registry: Registry, claim: Claim, is_stopping: Callable[[], bool] = lambda: False
+        self,
+        registry: Registry,
+        claim: Claim,
+        is_stopping: Callable[[], bool] = lambda: False,
+        end_process: Callable[[], None] = lambda: None,
     ) -> None:
+        """`end_process` is called, on another thread, if a step runs on after its task is lost."""
         self.registry = registry
         self.job = claim.job
         self.details = claim.details
@@ -37,6 +43,7 @@ class Work:
         self._tasks = registry.tasks
         self._lease_seconds = registry.settings.job_lease_seconds
         self._is_stopping = is_stopping
+        self._end_process = end_process
         self._progress: Progress | None = None
         self._is_lost = False
         # Each renewal updates the job's one row, so the more tasks run, the less often each renews.
@@ -44,6 +51,7 @@ class Work:
         most_beats = int(self._lease_seconds / 4 / self._beat_seconds)
         self._beats_per_renewal = min(claim.running_tasks, most_beats)
         self._beats = 0  # since the last renewal
+        self._beats_since_lost = 0
 
     def progress(self, phase: str, done: int, total: int) -> None:
         """Runs no SQL. Raises `LeaseLost` once the task is no longer this worker's."""
@@ -114,6 +122,10 @@ class Work:
 
     def _beat(self) -> None:
         if self._is_lost:
+            self._beats_since_lost += 1
+            if self._beats_since_lost == _BEATS_TO_STOP:
+                self._log(logging.INFO, "The task is lost but runs on, so its process is replaced.")
+                self._end_process()
             return
         self._beats += 1
         try:
