@@ -173,12 +173,11 @@ def test_a_published_vocabulary_gets_just_the_warnings_that_apply(published, nam
     assert codes(published(name).warnings) == expected
 
 
-def test_a_model_that_makes_a_special_token_of_plain_text_is_warned_of():
-    vocab = [["<unk>", 0.0], ["</s>", 0.0], ["a", -1.0]]
-    model = {"type": "Unigram", "unk_id": 0, "vocab": vocab}
-    imported = import_json({"added_tokens": [added_token(1, "</s>")], "model": model})
-    assert imported.tokenizer.encode("a</s>") == [2, 1]
-    assert "special_from_plain_text" in codes(imported.warnings)
+def test_a_special_token_that_is_also_a_byte_is_warned_of(file):
+    file["added_tokens"].append(added_token(file["model"]["vocab"]["!"], "!"))
+    imported = import_json(file)
+    assert imported.tokenizer.encode("a!") == library_of(file).encode("a!").ids
+    assert codes(imported.warnings) == ["special_from_plain_text"]
 
 
 def test_an_added_token_that_tokenizers_numbers_otherwise_is_warned_of(file):

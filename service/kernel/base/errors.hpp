@@ -18,6 +18,11 @@ struct UnknownId : std::runtime_error {
   explicit UnknownId(std::size_t position) : runtime_error(std::to_string(position)) {}
 };
 
+// The text keeps almost matching something very long in the vocabulary, in quadratic time.
+struct SearchTooLong : std::runtime_error {
+  SearchTooLong() : runtime_error("a search is too long") {}
+};
+
 struct OverBudget : std::runtime_error {
   OverBudget() : runtime_error("over the memory budget") {}
 };

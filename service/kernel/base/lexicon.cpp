@@ -1,6 +1,7 @@
 #include "base/lexicon.hpp"
 
 #include <stdexcept>
+#include <utility>
 
 namespace tokenry {
 
@@ -52,6 +53,16 @@ void Lexicon::find_all(std::span<const std::string_view> texts, Id* ids) const {
       if (bytes(ids[i]) != texts[i] || is_word_end(ids[i])) ids[i] = find(texts[i]);
     }
     ids += count;
+  }
+}
+
+void Lexicon::hide(Id id) {
+  if (!has(id)) return;
+  size_t at = probe(bytes(id), is_word_end(id), hash(bytes(id), is_word_end(id)));
+  if (std::exchange(slots_[at], kEmpty) == kEmpty) return;
+  // A search stops at an empty slot, so the entries after this one are placed again.
+  for (size_t mask = slots_.size() - 1; slots_[at = (at + 1) & mask] != kEmpty;) {
+    index(std::exchange(slots_[at], kEmpty) & kNoId);
   }
 }
 

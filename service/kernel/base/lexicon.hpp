@@ -22,6 +22,9 @@ class Lexicon {
     return slot == kEmpty ? kNoId : slot & kNoId;
   }
 
+  // `find` no longer gives this id, which keeps its bytes. No token may be added afterwards.
+  void hide(Id id);
+
   // `find` for each of several texts, so that their waits for memory overlap.
   void find_all(std::span<const std::string_view> texts, Id* ids) const;
 

@@ -20,6 +20,7 @@ class Trie {
   struct Match {
     Id id = kNoId;
     size_t length = 0;
+    size_t bytes_read = 0;  // in search of a longer token
   };
 
   // `characters` is the most that all the tokens hold together.
@@ -42,6 +43,14 @@ class Trie {
     }
   }
 
+  // No search finds these ids any more. They must be sorted.
+  void remove(std::span<const Id> ids) {
+    if (ids.empty()) return;
+    for (u64& slot : slots_) {
+      if (std::ranges::binary_search(ids, ~Id(slot) & kNoId)) slot &= ~u64(kNoId);
+    }
+  }
+
   // `hash` is the parent's, extended by `code`. A child that is missing has no id and no children.
   Node child(u64 hash, u32 parent, char32_t code) const {
     u32 at = probe(hash, key_of(parent, code));
@@ -49,19 +58,16 @@ class Trie {
     return {hash, at, ~Id(slot) & kNoId, bool(slot & kHasChildren)};
   }
 
-  // Calls `visit(id, length)` for each token that `text` starts with, shortest first.
-  void for_each_prefix(Node node, std::string_view text, auto&& visit) const {
-    for (size_t at = 0; node.has_children && at < text.size();) {
+  Match longest_prefix(Node node, std::string_view text) const {
+    Match longest;
+    size_t at = 0;
+    while (node.has_children && at < text.size()) {
       auto [code, length] = character_at(text, at);
       node = child(extend(node.hash, code), node.slot, code);
       at += length;
-      if (node.id != kNoId) visit(node.id, at);
+      if (node.id != kNoId) longest = {node.id, at};
     }
-  }
-
-  Match longest_prefix(Node node, std::string_view text) const {
-    Match longest;
-    for_each_prefix(node, text, [&](Id id, size_t length) { longest = {id, length}; });
+    longest.bytes_read = at;
     return longest;
   }
 

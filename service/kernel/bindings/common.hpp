@@ -66,7 +66,7 @@ inline Lexicon lexicon_of(nb::iterable tokens, const std::vector<Id>& word_ends)
 
 // Python holds these by value, so the kernel never owns a reference that needs the GIL to drop.
 struct ModelHandle {
-  std::shared_ptr<const Model> model;
+  std::shared_ptr<Model> model;
 };
 struct TokensHandle {
   std::shared_ptr<const TokenList> tokens;

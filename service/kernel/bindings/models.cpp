@@ -135,6 +135,14 @@ void bind_models(nb::module_& module) {
              ids.resize(self.model->encode(piece, ids.data()) - ids.data());
              return ids;
            })
+      .def(
+          "withhold",
+          [](ModelHandle& self, std::vector<Id> ids) {
+            std::ranges::sort(ids);
+            self.model->withhold(ids);
+          },
+          WithoutGil())
+      .def_prop_ro("lookahead", [](const ModelHandle& self) { return self.model->lookahead(); })
       .def("merges",
            [](const ModelHandle& self) {
              std::vector<std::tuple<Id, Id, Id>> merges;

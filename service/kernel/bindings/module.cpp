@@ -8,6 +8,7 @@ NB_MODULE(_kernel, module) {
   nb::exception<MissingByte>(module, "MissingByte");
   nb::exception<LoneSurrogate>(module, "LoneSurrogate");
   nb::exception<UnknownId>(module, "UnknownId");
+  nb::exception<SearchTooLong>(module, "SearchTooLong");
   nb::exception<OverBudget>(module, "OverBudget");
   nb::exception<Unsupported>(module, "Unsupported", PyExc_ValueError);
   bind_conversions(module);

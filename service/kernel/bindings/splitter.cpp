@@ -68,6 +68,8 @@ void bind_normalizer(nb::module_& module) {
   define_step(
       module, "precompiled",
       +[](nb::bytes charsmap) { return precompiled(std::string(view(charsmap))); });
+  module.def("charsmap_grows_like_nfkc",
+             [](nb::bytes charsmap) { return charsmap_grows_like_nfkc(view(charsmap)); });
   define_step(
       module, "sentencepiece_normalizer",
       +[](nb::bytes charsmap, std::vector<std::string> tokens, bool adds_prefix,

@@ -1,6 +1,8 @@
 #include "json/vocabulary.hpp"
 
-#include <cmath>
+#include <charconv>
+#include <concepts>
+#include <cstdlib>
 
 #include "base/spelling.hpp"
 #include "json/strings.hpp"
@@ -42,13 +44,34 @@ class Reader {
     return storage;
   }
 
-  template <class Number>
+  template <std::integral Number>
   Number number() {
     Number value;
     auto [after, error] = std::from_chars(at_, end_, value);
     if (error != std::errc()) throw Unsupported("an id or a score in an unusual form");
     at_ = after;
     return value;
+  }
+
+  // `tokenizers` reads a score by dividing its digits by a power of ten, which can be one bit off.
+  // That bit decides ties, so this does the same.
+  double score() {
+    double sign = take('-') ? -1 : 1;
+    u64 digits = number<u64>();
+    int exponent = 0;
+    for (take('.'); at_ != end_ && *at_ >= '0' && *at_ <= '9'; --exponent) {
+      if (digits >= 1e18) throw Unsupported("a score with so many digits");
+      digits = 10 * digits + (*at_++ - '0');
+    }
+    if (take('e')) {
+      take('+');
+      exponent += number<short>();
+    }
+    if (exponent < -300 || exponent > 0) throw Unsupported("a tiny or huge score");
+    // With no decimal point, `strtod` reads alike in every locale. `pow` may round otherwise.
+    double divisor = std::strtod(("1e" + std::to_string(-exponent)).c_str(), nullptr);
+    if (double(digits) / divisor >= 1e15) throw Unsupported("a tiny or huge score");
+    return sign * (double(digits) / divisor);
   }
 
   std::string_view any_value() {
@@ -75,28 +98,6 @@ class Reader {
 
   const char *at_, *end_;
 };
-
-// `tokenizers` reads a score by dividing its digits by a power of ten, which can be one bit off.
-// That bit decides ties, so this does the same with the shortest digits that spell the score.
-double as_tokenizers_reads(double score) {
-  char text[32];
-  char* end =
-      std::to_chars(text, std::end(text) - 1, std::abs(score), std::chars_format::scientific).ptr;
-  *end = '\0';
-  char* e = std::find(text, end, 'e');
-  if (e == end) return score;
-  u64 digits = 0;
-  int exponent = std::atoi(e + 1) + 1;
-  for (char digit : std::span(text, e)) {
-    if (digit != '.') digits = 10 * digits + (digit - '0'), --exponent;
-  }
-  if (exponent < -300 || std::abs(score) >= 1e15) throw Unsupported("a tiny or huge score");
-  if (exponent >= 0) return score;
-  std::string power = "1e" + std::to_string(-exponent);
-  double divisor;
-  std::from_chars(power.data(), power.data() + power.size(), divisor);
-  return std::copysign(double(digits) / divisor, score);
-}
 
 }  // namespace
 
@@ -128,7 +129,7 @@ TokenList read_tokens(std::string_view json) {
     reader.expect(has_scores ? ',' : ':');
     if (!has_scores) return tokens.set(reader.number<u32>(), spelling);
     tokens.set(tokens.size(), spelling);
-    tokens.scores.push_back(as_tokenizers_reads(reader.number<double>()));
+    tokens.scores.push_back(reader.score());
     reader.expect(']');
   });
   return tokens;

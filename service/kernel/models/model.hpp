@@ -57,6 +57,13 @@ class Model {
   }
   virtual std::vector<PlacedToken> place(std::string_view piece) const = 0;
 
+  // Makes the model spell these tokens' texts with other tokens. The ids must be sorted, and no
+  // encoder may have the model yet. The unknown token still stands for what has no token.
+  virtual void withhold(std::span<const Id> ids) = 0;
+
+  // The most characters that a search reads from each position of a piece. BPE does not search.
+  virtual size_t lookahead() const { return 0; }
+
   // How many bytes of a piece the token stands for. It is 0 where only `place` can tell.
   u32 width(Id id) const { return widths_[id]; }
   size_t size() const { return widths_.size(); }

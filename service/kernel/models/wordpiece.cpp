@@ -6,6 +6,9 @@
 namespace tokenry {
 namespace {
 
+// On average over a piece. No piece needs more unless a token is longer than this.
+constexpr size_t kMostReadsPerByte = 256;
+
 // A token that continues a word is stored under both roots.
 size_t characters_to_hold(const TokenList& tokens, std::string_view prefix) {
   size_t characters = tokens.characters();
@@ -28,6 +31,7 @@ class WordPiece final : public Model {
       if (continues) trie_.add(trie_.root(kLater), token.substr(prefix.size()), id);
       // A piece may itself start with the prefix, so such a token has two widths.
       widths_.push_back(continues && !prefix.empty() ? 0 : u32(token.size()));
+      longest_ = std::max(longest_, count_characters(token));
     }
     forget_widths({unknown});
   }
@@ -52,6 +56,8 @@ class WordPiece final : public Model {
     return placed;
   }
 
+  void withhold(std::span<const Id> ids) override { trie_.remove(ids); }
+  size_t lookahead() const override { return std::min(longest_, most_characters_); }
   size_t memory_bytes() const override { return trie_.memory_bytes() + 4 * size(); }
 
  private:
@@ -71,11 +77,12 @@ class WordPiece final : public Model {
 
   bool cover(std::string_view piece, auto&& visit) const {
     if (piece.size() > most_characters_ && count_characters(piece) > most_characters_) return false;
-    for (size_t at = 0; at < piece.size();) {
-      auto [id, length] = trie_.longest_prefix(trie_.root(at ? kLater : kFirst), piece.substr(at));
-      if (!length) return false;
-      visit(id, at, at + length);
-      at += length;
+    for (size_t at = 0, bytes_read = 0; at < piece.size();) {
+      Trie::Match match = trie_.longest_prefix(trie_.root(at ? kLater : kFirst), piece.substr(at));
+      if (!match.length) return false;
+      if ((bytes_read += match.bytes_read) > kMostReadsPerByte * piece.size()) throw SearchTooLong();
+      visit(match.id, at, at + match.length);
+      at += match.length;
     }
     return true;
   }
@@ -83,6 +90,7 @@ class WordPiece final : public Model {
   Trie trie_;
   Id unknown_;
   size_t most_characters_;
+  size_t longest_ = 0;  // in characters
 };
 
 }  // namespace

@@ -11,7 +11,7 @@ from tokenry.formats.common.interface import Format, Reading, Reference, Source
 from tokenry.formats.common.refusals import bad_file, check_id, cut_short, unsupported
 from tokenry.formats.common.sentencepiece_models import check_model
 from tokenry.formats.huggingface import llama_tokenizer
-from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.engines.interface import Tokenizer, withheld_tokens
 from tokenry.tokenizer.vocabulary.definition import (
     AddedToken,
     Pipeline,
@@ -34,9 +34,9 @@ def _read(source: Source) -> Reading:
     _refuse_unsupported(file.name, proto)
     bare = _bare_model(proto)
     check_model(file.name, bare)
-    reference = _in_library(file)
     roles = _roles(proto, bare) | config.roles
     model = _configured(bare, roles, source)
+    reference = _in_library(file.name, proto, model)
 
     if source.options.transformers_ids:
         llama_tokenizer.require_class(source)
@@ -103,14 +103,18 @@ def _bare_model(proto: Any) -> SentencePiece:
     )
 
 
-def _in_library(file: File) -> Reference:
+def _in_library(name: str, proto: Any, model: SentencePiece) -> Reference:
     from sentencepiece import SentencePieceProcessor
 
+    # A token that the configuration makes special is no longer made of ordinary text.
+    for token in withheld_tokens(model.added_tokens, model.algorithm):
+        if token.id < len(model.types) and model.types[token.id] not in _SPECIAL_TYPES:
+            proto.pieces[token.id].type = TokenType.CONTROL
     try:
-        library = SentencePieceProcessor(model_proto=file.data)
+        library = SentencePieceProcessor(model_proto=proto.SerializeToString())
     except (RuntimeError, OSError, ValueError) as error:
         reason = f"does not load in `sentencepiece`: {error!s:.200}"
-        raise bad_file("invalid_vocabulary", file.name, reason) from None
+        raise bad_file("invalid_vocabulary", name, reason) from None
     return Reference(library.encode)
 
 

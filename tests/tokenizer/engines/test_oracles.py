@@ -1,6 +1,7 @@
 """No id differs from tiktoken or `tokenizers`: on a sample, or with `--sweep` on everything."""
 
 import base64
+import json
 from functools import cache, partial
 from types import SimpleNamespace
 
@@ -33,6 +34,14 @@ def tiktoken_encoding(path):
         return tiktoken.Encoding(**getattr(openai_public, path.stem)())
 
 
+def without_special_tokens(file):
+    """A Unigram model that, like SentencePiece's, never makes a special token of ordinary text."""
+    special = {entry["content"] for entry in file["added_tokens"] if entry["special"]}
+    model = file["model"]
+    vocab = [(f"no text {text}" if text in special else text, p) for text, p in model["vocab"]]
+    return tokenizers.models.Unigram(vocab, model["unk_id"])
+
+
 @pytest.fixture(scope="module")
 def oracles(published_paths):
     @cache
@@ -46,6 +55,8 @@ def oracles(published_paths):
                 special_texts=sorted(encoding.special_tokens_set),
             )
         library = tokenizers.Tokenizer.from_file(str(path))
+        if isinstance(library.model, tokenizers.models.Unigram):
+            library.model = without_special_tokens(json.loads(path.read_bytes()))
 
         def encode(text, special):
             library.encode_special_tokens = not special
@@ -100,9 +111,10 @@ def test_a_long_text_in_every_language_gets_the_oracles_ids_and_decoding(
     assert tokenizer.decode(ids).decode() == oracle.library.decode(ids, skip_special_tokens=False)
 
 
-@pytest.mark.parametrize("name", ["smollm2", "deepseek", "roberta", "mistral", "bert", "t5"])
+@pytest.mark.parametrize(
+    "name", ["smollm2", "qwen3", "deepseek", "roberta", "mistral", "bert", "t5"]
+)
 def test_offsets_are_those_of_the_other_engine(published, flores, name):
-    """A version that was stored when `tokenizers` ran it must keep its offsets."""
     native = published(name).tokenizer
     library = PipelineTokenizer(native.vocabulary)
     for path in sorted((flores / "devtest").iterdir()):

@@ -57,9 +57,7 @@ def test_ids_offsets_and_decoding_are_the_librarys(group, pytestconfig):
             expected = outcome(spans, library, text, **options)
             ids = outcome(native.encode, text, add_special=True, **options)
             assert ids == (expected if expected == "refused" else expected[0]), (seed, text)
-            # A file that is a plain table spans whole clusters where a normalizer changes one.
-            if native.parts.closes_gaps:
-                assert outcome(spans, native, text, **options) == expected, (seed, text)
+            assert outcome(spans, native, text, **options) == expected, (seed, text)
 
             own = ids[1:-1] if ids != "refused" else []
             some = chance.choice([own, chance.choices(range(native.size), k=4)])

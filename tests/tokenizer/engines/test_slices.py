@@ -66,7 +66,12 @@ def random_file(chance):
     flags |= {flag: chance.random() < 0.5 for flag in ("lstrip", "normalized", "special")}
     text = chance.choice(["<s>", "<s>", "ab", "ab", "B", "a b", " a", "\u037a"])
     library.add_tokens([tokenizers.AddedToken(text, **flags)])
-    return json.loads(library.to_str())
+    file = json.loads(library.to_str())
+    if flags["special"]:  # the library would make it of ordinary text, and tokenry never does
+        file["model"]["merges"] = [
+            pair for pair in file["model"]["merges"] if "".join(pair) != text
+        ]
+    return file
 
 
 def count_slices(file, text):

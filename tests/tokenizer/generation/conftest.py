@@ -68,6 +68,7 @@ BUILT = {
     "sentencepiece": sentencepiece_model,
 }
 TRAINED = {
+    "NFKC characters": {"mode": "char_bpe", "byte_fallback": True, "normalize": "nfkc"},
     "superwords": {"superwords_from": 300},
     "digits from the right": {"digit_groups": {"size": 3, "from": "right"}},
 }
@@ -78,7 +79,9 @@ def family_named(load, train):
     @cache
     def named(name):
         if name in TRAINED:
-            return train([*DOCUMENTS, "1987 23987 987 123987"] * 3, vocab_size=420, **TRAINED[name])
+            return train(
+                [*DOCUMENTS, "1987 23987 987 123987 21 21"] * 3, vocab_size=420, **TRAINED[name]
+            )
         return BUILT[name]() if name in BUILT else load(name)
 
     return named

@@ -7,7 +7,7 @@ from tokenry.tokenizer.generation.healing import MAX_TOKENS, heal
 
 FRAGMENTS = [
     *["The", " link", " is", " http", ":", "//", " straw", "ber", "ry", " low", "er", "e", "A"],
-    *["'", "'s", "l", "ll", "ve", "t", "x", "1", "23", "987", *".,/(=-_<>"],
+    *["'", "'s", "l", "ll", "ve", "t", "x", "1", "23", "987", *".,/(=-_<>½㎒…"],
     *[" ", "  ", "\n", "\n\n", "\r\n", "\t", "\u00a0", "\0", "今日", "は", "雪", "😀", "ΟΔΟΣ", "ﬁ"],
     *["é", "\u0301", "\u0323", "\u0302", "\u0338", "하", "\u11ab", "क", "्", "़", "ก่", "ุ"],
     *["<|endo", "ftext|>", "<|im_", "end|>", "<think", "[SE", "P]", "</", "s>", "<mask>", "<unk>"],
@@ -43,6 +43,8 @@ def test_no_continuation_changes_the_healed_ids_and_its_next_id_is_allowed(famil
         ("unigram", "🦜t", "\u0323a"),  # a mark makes a letter unknown, and it joins the one before
         ("unigram", "a </", "s>"),  # the model holds a special token
         ("added spaces", "low ", "  "),
+        ("NFKC characters", "a ½", "1"),  # one character makes three pieces, and the last grows
+        ("qwen3", "\u0915\u0323", "\u094d"),  # a later mark is sorted before an earlier one
     ],
 )
 def test_a_rare_continuation_is_foreseen(family_named, name, text, more):

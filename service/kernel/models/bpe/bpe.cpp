@@ -101,6 +101,21 @@ Bpe::Bpe(Alphabet alphabet, Lexicon lexicon, RankedMerges ranked, bool ignore_me
   }
 }
 
+void Bpe::withhold(std::span<const Id> ids) {
+  withheld_.assign(ids.begin(), ids.end());
+  std::vector<bool> is_withheld(size());
+  for (Id id : ids) {
+    if (id >= size()) break;
+    is_withheld[id] = true;
+    lexicon_.hide(id);
+  }
+  for (auto [left, right, token] : merges_) {
+    if (!is_withheld[token]) continue;
+    rules_.remove(left, right);
+    whole_characters_.reset();
+  }
+}
+
 Id Bpe::byte_id(u8 byte) const {
   if (byte_ids_[byte] == kNoId) [[unlikely]]
     throw MissingByte(byte);
@@ -228,7 +243,10 @@ bool Bpe::only_merges_spelled_text() const {
 
 std::shared_ptr<const Bpe> Bpe::with_first_merges(size_t count) const {
   RankedMerges first{{merges_.begin(), merges_.begin() + count}};
-  return std::make_shared<Bpe>(alphabet_, lexicon_, std::move(first), ignore_merges_, unknowns_);
+  auto model =
+      std::make_shared<Bpe>(alphabet_, lexicon_, std::move(first), ignore_merges_, unknowns_);
+  model->withhold(withheld_);
+  return model;
 }
 
 SplitPointer Bpe::own_split() const {

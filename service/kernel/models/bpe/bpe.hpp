@@ -34,6 +34,8 @@ class Bpe final : public Model {
   void encode_all(std::span<const std::string_view> pieces, Buffer<Id>& ids,
                   size_t* ends) const override;
   std::vector<PlacedToken> place(std::string_view piece) const override;
+  // The tokens must be longer than one letter of the alphabet.
+  void withhold(std::span<const Id> ids) override;
   SplitPointer own_split() const override;
   size_t memory_bytes() const override;
 
@@ -70,6 +72,7 @@ class Bpe final : public Model {
   bool ignore_merges_, has_word_ends_ = false;
   Unknowns unknowns_;
   std::vector<Merge> merges_;
+  std::vector<Id> withheld_;
   MergeRules rules_;
   std::array<Id, 256> byte_ids_;
   std::vector<Id> character_ids_;  // by code point, for the first plane

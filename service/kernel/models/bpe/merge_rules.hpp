@@ -26,6 +26,7 @@ class MergeRules {
 
   // As in `tokenizers`, a pair that is given again takes the later rank.
   void add(Rank rank, Merge merge);
+  void remove(Id left, Id right) { insert(left, right, kNoRank); }
 
   // A lookup whose loads have been started.
   struct Pending {

@@ -32,6 +32,7 @@ class Unigram final : public Model {
       if (is_usable[id]) trie_.add(trie_.root(), tokens[id], id);
       widths_.push_back(u32(tokens[id].size()));
       longest_ = std::max(longest_, tokens[id].size());
+      most_characters_ = std::max(most_characters_, count_characters(tokens[id]));
     }
     if (longest_ > kBlockBytes) throw Unsupported("a Unigram token of more than 1,024 bytes");
     forget_widths(unknowns);
@@ -68,6 +69,8 @@ class Unigram final : public Model {
     return placed;
   }
 
+  void withhold(std::span<const Id> ids) override { trie_.remove(ids); }
+  size_t lookahead() const override { return most_characters_; }
   size_t memory_bytes() const override { return trie_.memory_bytes() + 12 * size(); }
 
  private:
@@ -90,9 +93,9 @@ class Unigram final : public Model {
     size_t known_end = 0;
     auto visit_unknown = [&](size_t end) {
       std::string_view text = piece.substr(known_end, end - known_end);
-      auto [id, length] =
+      Trie::Match whole =
           kIsSentencePiece ? Trie::Match{} : trie_.longest_prefix(trie_.root(), text);
-      if (length == text.size()) return visit(id, known_end, end);
+      if (whole.length == text.size()) return visit(whole.id, known_end, end);
       auto has_token = [&](u8 byte) { return unknowns_.byte_ids[byte] != kNoId; };
       if (!std::ranges::all_of(text, has_token))
         return visit(unknowns_.id_for(text), known_end, end);
@@ -186,6 +189,7 @@ class Unigram final : public Model {
   Unknowns unknowns_;
   Score unknown_score_;
   size_t longest_ = 4;  // in bytes: the longest token or character
+  size_t most_characters_ = 1;  // of a token
 };
 
 }  // namespace

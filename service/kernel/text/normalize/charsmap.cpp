@@ -40,7 +40,27 @@ class Charsmap {
     return std::ranges::all_of(text, [&](u8 byte) { return descend(node, byte).has_value(); });
   }
 
+  // Whether no ASCII text grows, and no replacement is longer than NFKC's longest, which it has.
+  bool grows_like_nfkc() const {
+    constexpr size_t kLongestInNfkc = 33;
+    if (shortest("\uFDFA").replacement.size() != kLongestInNfkc) return false;
+    for (size_t at = 0, length; at < replacements_.size(); at += length + 1) {
+      if ((length = std::strlen(&replacements_[at])) > kLongestInNfkc) return false;
+    }
+    for (u8 first = 1; first < 0x80; ++first) {
+      if (shortest(std::string(1, char(first))).replacement.size() > 1) return false;
+      size_t node = children(0);
+      if (!descend(node, first).has_value()) continue;
+      for (u8 second = 1; second < 0x80; ++second) {
+        if (size_t next = node; descend(next, second).has_value()) return false;
+      }
+    }
+    return true;
+  }
+
  private:
+  static constexpr size_t kLongestKey = 64;  // bytes; a crafted trie can even loop
+
   u32 unit(size_t at) const { return at < units_.size() ? units_[at] : 0; }
   size_t children(size_t at) const { return at ^ (unit(at) >> 10 << (unit(at) & 0x200 ? 8 : 0)); }
 
@@ -57,6 +77,7 @@ class Charsmap {
     for (size_t node = children(0), length = 1; length <= text.size(); ++length) {
       std::optional<bool> is_key = descend(node, text[length - 1]);
       if (!is_key) break;
+      if (length > kLongestKey) throw SearchTooLong();
       if (!*is_key || (length < text.size() && is_continuation(text[length]))) continue;
       size_t value = unit(node) & 0x7FFFFFFF;
       if (value >= replacements_.size() || is_continuation(replacements_[value])) break;
@@ -273,6 +294,10 @@ class SentencePieceNormalizer final : public NormalizerStep {
 }  // namespace
 
 StepPointer precompiled(std::string charsmap) { return std::make_shared<Precompiled>(charsmap); }
+
+bool charsmap_grows_like_nfkc(std::string_view charsmap) {
+  return Charsmap(charsmap).grows_like_nfkc();
+}
 
 StepPointer sentencepiece_normalizer(std::string charsmap,
                                      std::vector<std::string> protected_tokens,

@@ -67,6 +67,7 @@ StepPointer strip(bool left, bool right);
 
 // charsmap.cpp
 StepPointer precompiled(std::string charsmap);
+bool charsmap_grows_like_nfkc(std::string_view charsmap);
 // All of the `sentencepiece` library's normalizer. It leaves the `protected_tokens` unmapped.
 StepPointer sentencepiece_normalizer(std::string charsmap,
                                      std::vector<std::string> protected_tokens,

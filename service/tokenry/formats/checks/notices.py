@@ -116,8 +116,8 @@ def _special_from_plain_text(tokenizer: Tokenizer) -> Iterator[Notice]:
     if yielded:
         yield Notice(
             "special_from_plain_text",
-            f"The model itself turns the text of {quoted(yielded)} into that special token, "
-            "even without parse_special.",
+            f"Nothing else in the vocabulary spells {quoted(yielded)}, so that text gives the "
+            "special token even without parse_special.",
         )
 
 

@@ -3,14 +3,16 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from base64 import b64decode
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, Table, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import AddedToken, SentencePiece, Table, Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import steps
+from tokenry.tokenizer.vocabulary.spelling import BYTE_TOKEN
 
 MOST_GROWTH = 11  # how many times as long a Unicode normal form can make a text
 _NORMALIZED_AT_ONCE = 2**14  # characters
@@ -166,12 +168,16 @@ class Tokenizer(ABC):
 
     @cached_property
     def has_long_replacements(self) -> bool:
-        """Whether `Replace` steps can lengthen a text, ASCII too, more than marking spaces does."""
+        """Whether the normalizer can lengthen a text otherwise than NFKC and marking spaces do."""
         definition = self.vocabulary.definition
-        if not isinstance(definition, Pipeline):
+        if isinstance(definition, Table):
             return False
+        if isinstance(definition, SentencePiece):
+            return _is_unusual_charsmap(definition.precompiled_charsmap)
         normalizer = steps(definition.outline.get("normalizer"))
-        return len("".join(step.get("content", "") for step in normalizer).encode()) > 3
+        replacements = "".join(step.get("content", "") for step in normalizer)
+        charsmaps = (b64decode(step.get("precompiled_charsmap") or "") for step in normalizer)
+        return len(replacements.encode()) > 3 or any(map(_is_unusual_charsmap, charsmaps))
 
     def token_text(self, token: int) -> str:
         return show_bytes(self.token_bytes(token) or b"")
@@ -183,6 +189,26 @@ class Tokenizer(ABC):
 
 class NoToken(InvalidInput):
     """The text holds something that the vocabulary has no token for, not even an unknown one."""
+
+
+def withheld_tokens(added: Iterable[AddedToken], mode: str) -> list[AddedToken]:
+    """The special tokens that the model must not make of ordinary text, even if it has them.
+
+    A byte, or one letter of a BPE's alphabet, is not among them: nothing else can spell it.
+    """
+    return [
+        token
+        for token in added
+        if token.special and not BYTE_TOKEN.fullmatch(token.text)
+        if len(token.text) > 1 or mode in ("word", "wordpiece", "unigram")
+    ]
+
+
+def _is_unusual_charsmap(charsmap: bytes) -> bool:
+    try:
+        return bool(charsmap) and not _kernel.charsmap_grows_like_nfkc(charsmap)
+    except _kernel.Unsupported:
+        return True
 
 
 def usable_threads(wanted: int) -> int:
@@ -211,6 +237,14 @@ def unknown_id(ids: Sequence[object], position: int) -> InvalidInput:
         "unknown_id",
         f"{ids[position]!r:.40} at position {position} is not an id in this vocabulary.",
         f"/ids/{position}",
+    )
+
+
+def search_too_long() -> InvalidInput:
+    return InvalidInput(
+        "word_too_long",
+        "The text holds a long word or run that this vocabulary would take too long to search. "
+        "Break it up with spaces, or use another vocabulary.",
     )
 
 

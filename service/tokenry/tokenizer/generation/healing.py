@@ -11,12 +11,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from tokenry.errors import Notice
-from tokenry.tokenizer.engines.interface import NoToken, Spans, Tokenizer
+from tokenry.tokenizer.engines.interface import NoToken, Spans, Tokenizer, withheld_tokens
 from tokenry.tokenizer.generation.composing import composed_forms, last_cluster
 from tokenry.tokenizer.generation.token_index import TokenIndex
 
@@ -110,15 +109,12 @@ class _Tables:
         def encodes_alike(one: str, other: str) -> bool:
             return encode(one) == encode(other) != []
 
-        # T5's model holds its special tokens too, so it gives them without `parse_special`.
         added = tokenizer.added_tokens
-        self.added = {t.id: t.text for t in added if not t.special or t.id in encode(t.text)}
+        self.added = {t.id: t.text for t in added if parse_special or not t.special}
         self.added_index = TokenIndex((text.encode(), t) for t, text in self.added.items())
-        unused = {token.id for token in added if token.id not in self.added}
+        unused = {token.id for token in withheld_tokens(added, tokenizer.mode)} - self.added.keys()
         ids = [token for token in range(tokenizer.size) if token not in unused]
-        # Gemma's added tokens of `▁` are also what its model makes of spaces.
-        spaced = ((text.replace("▁", " ").encode(), t) for t, text in self.added.items())
-        self.index = TokenIndex(chain(((tokenizer.token_bytes(t) or b"", t) for t in ids), spaced))
+        self.index = TokenIndex((tokenizer.token_bytes(token) or b"", token) for token in ids)
         is_wordpiece = tokenizer.mode == "wordpiece"
         self.inside_words = {t for t in ids if is_wordpiece and _continues_word(tokenizer, t)}
 
@@ -163,6 +159,9 @@ class _Ending:
         if dropped == self._total:
             return True
         if kept > self._unchanged or dropped >= self._shared:
+            return False
+        cluster, forms = self._composed
+        if forms and 0 < sum(map(len, self._bytes[kept:])) < len(cluster):
             return False
         # An unknown token takes in the next character, if a mark makes that one unknown too.
         may_grow = dropped > 0 and self._ids[kept - 1] == self._tokenizer.unknown_id
@@ -219,7 +218,9 @@ class _Ending:
             if more in self._continued:
                 text = self._text[start:] + more
                 pieces = self._tokenizer.trace(text, parse_special=self._parse_special).pieces
-                if all(start + piece.end != offset for piece in pieces):
+                # One character can make several pieces, as ½ does. The last of them must end here.
+                ends = [start + piece.end for piece in pieces if start + piece.start < offset]
+                if ends[-1:] != [offset]:
                     return False
         return True
 

@@ -12,7 +12,7 @@ _LETTER_OF_BYTE = {byte: byte for byte in _PRINTABLE} | {
 _BYTE_OF_LETTER = dict.fromkeys(range(256), 0xFFFD) | {
     letter: byte for byte, letter in _LETTER_OF_BYTE.items()
 }
-_FALLBACK = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
 def spell_bytes(data: bytes) -> str:
@@ -42,7 +42,7 @@ class Spelling:
         self.space_mark = next(filter(None, map(_space_mark, [*decoders, *steps(stages[1])])), " ")
 
     def fallback_byte(self, spelling: str) -> bytes | None:
-        match = self.byte_fallback and _FALLBACK.fullmatch(spelling)
+        match = self.byte_fallback and BYTE_TOKEN.fullmatch(spelling)
         return bytes.fromhex(match[1]) if match else None
 
     def split_affixes(self, spelling: str) -> tuple[str, str, str]:

@@ -1,5 +1,6 @@
 """Loading a tokenizer.json into Hugging Face `tokenizers`, and surviving its failures."""
 
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,7 +9,9 @@ import orjson
 import tokenizers
 
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.vocabulary.pipeline import Json, model_type, plain, steps
+from tokenry.tokenizer.engines.interface import withheld_tokens
+from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.pipeline import Json, mode_of, model_ids, model_type, plain, steps
 
 # A BPE with no unknown token drops what it does not know. One whose unknown token is missing from
 # its vocabulary raises instead, and is otherwise the same.
@@ -38,8 +41,46 @@ def load_library(file: Json, *, parse_special: bool) -> tokenizers.Tokenizer:
         runnable["post_processor"] = {"type": "Sequence", "processors": processors}
     with library_errors():
         library = tokenizers.Tokenizer.from_buffer(orjson.dumps(runnable))
+        # The model is replaced afterwards, since added tokens take their ids from it.
+        if withheld := _withheld_texts(library, runnable["model"]):
+            bare = {"model": _withholding(runnable["model"], withheld)}
+            library.model = tokenizers.Tokenizer.from_buffer(orjson.dumps(bare)).model
     library.encode_special_tokens = not parse_special
     return library
+
+
+def added_tokens_of(library: tokenizers.Tokenizer) -> list[AddedToken]:
+    return [
+        AddedToken(token, added.content, added.special)
+        for token, added in sorted(library.get_added_tokens_decoder().items())
+    ]
+
+
+def _withheld_texts(library: tokenizers.Tokenizer, model: Json) -> set[str]:
+    withheld = withheld_tokens(added_tokens_of(library), mode_of(model, byte_level=False))
+    return {token.text for token in withheld} & model_ids(model).keys()
+
+
+def _withholding(model: Json, texts: set[str]) -> Json:
+    """The model, with these tokens renamed to what no text spells, and without their merges."""
+    names = {text: secrets.token_hex(16) for text in texts}
+    if isinstance(model["vocab"], list):
+        return {
+            **model,
+            "vocab": [[names.get(text, text), score] for text, score in model["vocab"]],
+        }
+    skipped = len(model.get("continuing_subword_prefix") or "")
+    changed: dict[str, Any] = {
+        "vocab": {names.get(text, text): token for text, token in model["vocab"].items()},
+        "unk_token": names.get(model["unk_token"], model["unk_token"]),
+    }
+    if model_type(model) == "BPE":
+        changed["merges"] = [
+            [left, right]
+            for left, right in model["merges"]
+            if texts.isdisjoint((left, right, left + right[skipped:]))
+        ]
+    return {**model, **changed}
 
 
 def _untrimmed(step: Json) -> dict[str, Any]:

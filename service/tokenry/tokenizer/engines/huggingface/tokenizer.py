@@ -5,6 +5,7 @@ padded or silently dropped, bytes are exact, and a panic is an ordinary error.
 """
 
 import secrets
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -16,6 +17,7 @@ import tokenizers
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.huggingface.ids import IdFinder
 from tokenry.tokenizer.engines.huggingface.library import (
+    added_tokens_of,
     library_errors,
     load_library,
     normalize,
@@ -33,10 +35,11 @@ from tokenry.tokenizer.engines.interface import (
     Trace,
     TracedPiece,
     byte_without_token,
+    search_too_long,
     show_bytes,
     unknown_id,
 )
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import (
     Json,
     merge_pairs,
@@ -50,6 +53,7 @@ from tokenry.tokenizer.vocabulary.spelling import Spelling
 # Two instances of the library's tables, the parsed file and the tables here, per token or merge.
 _BYTES_PER_ENTRY = 1_200
 _BYTES_PER_TRIE_NODE = 300  # a Unigram model has up to one for each character of each token
+_LONGEST_SEARCH = 256  # characters
 
 
 class PipelineTokenizer(Tokenizer):
@@ -72,16 +76,17 @@ class PipelineTokenizer(Tokenizer):
             if kind == "Unigram"
             else self._model_ids.get(model.get("unk_token"))
         )
-        self.added_tokens = [
-            AddedToken(token, added.content, added.special)
-            for token, added in sorted(self._library.get_added_tokens_decoder().items())
-        ]
+        self.added_tokens = added_tokens_of(self._library)
         self._added = {token.id: token for token in self.added_tokens}
-        self._spellings = _spellings_by_id(model) | {t.id: t.text for t in self.added_tokens}
+        # An added token that matches normalized text is spelled as that text.
+        added_spellings = {token: self._library.id_to_token(token) or "" for token in self._added}
+        self._spellings: dict[int, str] = _spellings_by_id(model) | added_spellings
+        self._verbatim = self._added.keys() if self._spelling.byte_level else set[int]()
         self._bytes = {
-            token: text.encode() if token in self._added else self._spelling.to_bytes(text)
+            token: text.encode() if token in self._verbatim else self._spelling.to_bytes(text)
             for token, text in self._spellings.items()
         }
+        self._slow_lengths = _slow_lengths(model)
         self.size = max(self._spellings, default=-1) + 1
         self._ids = IdFinder(self._file, self._library)
 
@@ -100,7 +105,7 @@ class PipelineTokenizer(Tokenizer):
         self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
     ) -> list[memoryview]:
         library = self._parsing_library if parse_special else self._library
-        for text in filter(self._may_be_too_long, texts):
+        for text in texts if self._slow_lengths else filter(self._may_be_too_long, texts):
             for part in self._ids.slicer.slices(text):
                 self._check_size(part)
         with self._explaining_failure(texts):
@@ -133,7 +138,7 @@ class PipelineTokenizer(Tokenizer):
 
     def token_text(self, token: int) -> str:
         """With the `##` or `</w>` that tells it from another token of the same bytes."""
-        if token in self._added or token not in self._spellings:
+        if token in self._verbatim or token not in self._spellings:
             return super().token_text(token)
         prefix, _, suffix = self._spelling.split_affixes(self._spellings[token])
         return prefix + show_bytes(self._bytes[token]) + suffix
@@ -199,15 +204,20 @@ class PipelineTokenizer(Tokenizer):
             return library.encode_batch([text], add_special_tokens=add_special)[0]
 
     def _may_be_too_long(self, text: str) -> bool:
-        return len(text) * 4 * MOST_GROWTH > self.max_fallback_bytes
+        return self.has_long_replacements or len(text) * 4 * MOST_GROWTH > self.max_fallback_bytes
 
     def _check_size(self, text: str) -> None:
         """The library needs hundreds of bytes for each byte that it encodes in one call."""
         limit = self.max_fallback_bytes
+        may_grow = self.has_long_replacements or not text.isascii()
         if self._may_be_too_long(text) and (
-            len(text) > limit or (not text.isascii() and self.normalized_size(text) > limit)
+            len(text) > limit or (may_grow and self.normalized_size(text) > limit)
         ):
             raise _too_long(f"{limit:,} bytes of text")
+        if self._slow_lengths and any(
+            len(piece) in self._slow_lengths for piece in prepare(self._library, text)
+        ):
+            raise search_too_long()
 
     @contextmanager
     def _explaining_failure(self, texts: Sequence[str]) -> Iterator[None]:
@@ -318,6 +328,16 @@ class PipelineTokenizer(Tokenizer):
 
     def _is_fallback_byte(self, token: int) -> bool:
         return self._spelling.fallback_byte(self._spellings[token]) is not None
+
+
+def _slow_lengths(model: Json) -> range:
+    """The lengths of piece on which the library would take more than linear time, if any."""
+    kind = model_type(model)
+    if kind == "WordPiece":  # it tries each substring, unless the word passes the model's limit
+        return range(_LONGEST_SEARCH + 1, min(model["max_input_chars_per_word"] + 1, sys.maxsize))
+    if kind == "Unigram" and any(len(text) > _LONGEST_SEARCH for text, _ in model["vocab"]):
+        return range(_LONGEST_SEARCH + 1, sys.maxsize)
+    return range(0)
 
 
 def _too_long(most: str) -> InvalidInput:

@@ -10,7 +10,6 @@ from tokenry import _kernel
 from tokenry.tokenizer.engines.native.decoders import DecodeRules, rules_of, token_byte_rules
 from tokenry.tokenizer.engines.native.from_table import BYTES_PER_MERGE, BYTES_PER_TOKEN
 from tokenry.tokenizer.engines.native.spelled import SpelledTokenizer
-from tokenry.tokenizer.engines.native.splitter import normalizer_of
 from tokenry.tokenizer.engines.native.steps import (
     added_matches,
     makes_words,
@@ -56,28 +55,32 @@ class NativePipeline(SpelledTokenizer):
             model.get("unk_id") if self.mode == "unigram" else ids.get(model.get("unk_token"))
         )
 
-        # A file that a table can describe has a table's offsets, and no unknown token.
+        self._normalizer = _kernel.Normalizer(
+            [each for step in steps(file.get("normalizer")) for each in normalizer_steps(step)]
+        )
+        self._added_spellings = [self._as_decoded(token, entry) for token, entry in added]
+        self._added_verbatim = self._spelling.byte_level
+
         has_every_byte = all(ids[letter] is not None for letter in _BYTE_LETTERS)
-        preparation = plain_preparation(file) if has_every_byte else None
-        if preparation:
-            self.unknown_id, self._normalizer = None, normalizer_of(preparation)
-        else:
-            self._normalizer = _kernel.Normalizer(
-                [each for step in steps(file.get("normalizer")) for each in normalizer_steps(step)]
-            )
         reads_bytes = self._can_read_bytes(file, has_every_byte)
+        if reads_bytes:
+            self.unknown_id = None
         self._pieces_are_letters = self._spelling.byte_level and not reads_bytes
         rules = self._decode_rules(file, has_byte_tokens=ids[_HIGH_BYTE] is not None)
         parts = Parts(
             self._splitter(file, added, reads_bytes),
             self._model(model, reads_bytes),
-            rules.decoder(self._tokens, self.added_tokens),
+            rules.decoder(self._tokens, self._added_spellings),
             *template_ids(file.get("post_processor")),
             adds_own_split=not any(map(makes_words, steps(file.get("pre_tokenizer")))),
-            closes_gaps=not preparation,
+            closes_gaps=True,
         )
         super().__init__(parts, threads)
-        self.is_quick = not self.has_long_replacements
+
+    def _as_decoded(self, token: int, entry: Json) -> AddedToken:
+        """An added token that matches normalized text decodes as that text, `covid` as `▁covid`."""
+        text = self.normalize(entry["content"]) if entry["normalized"] else entry["content"]
+        return AddedToken(token, text, entry["special"])
 
     def _can_read_bytes(self, file: Json, has_every_byte: bool) -> bool:
         """Whether the model can be given bytes, which is faster than their letters."""
@@ -115,7 +118,7 @@ class NativePipeline(SpelledTokenizer):
             self._tokens,
             self._pipeline.list_as_json("merges"),
             _kernel.Alphabet.bytes if reads_bytes else _kernel.Alphabet.characters,
-            _kernel.NO_ID if reads_bytes else unknown,
+            unknown,
             bool(model.get("fuse_unk")),
             falls_back and not reads_bytes,
             bool(model.get("ignore_merges")),

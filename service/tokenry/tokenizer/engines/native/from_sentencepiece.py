@@ -2,6 +2,7 @@
 
 from tokenry import _kernel
 from tokenry._kernel import DecodeStep
+from tokenry.tokenizer.engines.interface import withheld_tokens
 from tokenry.tokenizer.engines.native.decoders import DecodeRules, TokenStep, token_byte_rules
 from tokenry.tokenizer.engines.native.spelled import SpelledTokenizer
 from tokenry.tokenizer.engines.native.splitter import plain_matches
@@ -21,6 +22,8 @@ _BYTES_PER_TOKEN = 100  # what Python holds for the definition
 
 
 class NativeSentencePiece(SpelledTokenizer):
+    _added_verbatim = True
+
     def __init__(self, vocabulary: Vocabulary, model: SentencePiece, threads: int = 0) -> None:
         self.vocabulary, self.added_tokens = vocabulary, model.added_tokens
         self.mode = "char_bpe" if model.algorithm == "bpe" else "unigram"
@@ -41,10 +44,11 @@ class NativeSentencePiece(SpelledTokenizer):
         self._tokens = _kernel.listed_tokens(model.tokens, model.scores)
         core = _kernel.sentencepiece_model(self._tokens, types, is_bpe, model.byte_fallback)
         self.unknown_id = types.index(TokenType.UNKNOWN) if TokenType.UNKNOWN in types else None
+        withheld = {token.id for token in withheld_tokens(model.added_tokens, self.mode)}
         user_defined = [
             AddedToken(token, model.tokens[token], special=False)
             for token, kind in enumerate(types)
-            if kind == TokenType.USER_DEFINED
+            if kind == TokenType.USER_DEFINED and token not in withheld
         ]
         require(
             all(len(token.text.encode()) <= MAX_ADDED_TOKEN_BYTES for token in user_defined),
@@ -57,15 +61,26 @@ class NativeSentencePiece(SpelledTokenizer):
             plain_matches(user_defined if is_bpe else []),
             [],
         )
-        decoder = self._decoder(model)
-        return Parts(splitter, core, decoder, model.prefix_ids, model.suffix_ids, True)
+        # A GGUF lists user-defined tokens as added ones, and `▁` is a space in them too.
+        self._added_spellings = [
+            token for token in model.added_tokens if token.special or token.id >= len(model.tokens)
+        ]
+        return Parts(
+            splitter,
+            core,
+            self._decoder(model),
+            model.prefix_ids,
+            model.suffix_ids,
+            adds_own_split=True,
+            user_defined=user_defined,
+        )
 
     def _decoder(self, model: SentencePiece) -> _kernel.Decoder:
         steps = token_byte_rules(self._spelling).steps
         rules = DecodeRules(steps, first_until_text=model.remove_extra_whitespaces)
         if model.add_dummy_prefix or model.remove_extra_whitespaces:
             rules.first_steps = [*steps[:-1], TokenStep(DecodeStep.drop_prefix, _MARK), steps[-1]]
-        added = {token.id: token for token in model.added_tokens}
+        added = {token.id: token for token in self._added_spellings}
         if (unknown := self.unknown_id) is not None:
             is_special = unknown in added and added[unknown].special
             added[unknown] = AddedToken(unknown, model.unknown_surface, is_special)

@@ -1,11 +1,14 @@
 """What tokenizer.json and SentencePiece share: tokens that are spelled, as in `▁the` or `##ing`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from tokenry import _kernel
 from tokenry.tokenizer.engines.interface import Trace, show_bytes
 from tokenry.tokenizer.engines.native.decoders import token_byte_rules
-from tokenry.tokenizer.engines.native.tokenizer import NativeTokenizer
+from tokenry.tokenizer.engines.native.tokenizer import REFUSALS, NativeTokenizer, translate_refusal
+from tokenry.tokenizer.vocabulary.definition import AddedToken
 from tokenry.tokenizer.vocabulary.spelling import Spelling, read_bytes
 
 
@@ -13,6 +16,8 @@ class SpelledTokenizer(NativeTokenizer):
     _tokens: _kernel.TokenList
     _spelling: Spelling
     _normalizer: _kernel.Normalizer
+    _added_spellings: Sequence[AddedToken]  # the added tokens, as the decoder is given them
+    _added_verbatim: bool  # whether their spellings are their bytes
     _pieces_are_letters = False  # the model is given byte-level letters, and not bytes
 
     @property
@@ -22,7 +27,10 @@ class SpelledTokenizer(NativeTokenizer):
         )
 
     def normalize(self, text: str) -> str:
-        return self._normalizer.apply(text)
+        try:
+            return self._normalizer.apply(text)
+        except REFUSALS as refusal:
+            raise translate_refusal(refusal) from None
 
     def token_bytes(self, token: int) -> bytes | None:
         return self._byte_table.token_bytes(token) if 0 <= token < self.size else None
@@ -30,12 +38,16 @@ class SpelledTokenizer(NativeTokenizer):
     def token_text(self, token: int) -> str:
         """With the `##` that tells it from another token of the same bytes."""
         text = super().token_text(token)
-        if not self._spelling.prefix or token in self._added_ids or not text:
+        if (
+            not self._spelling.prefix
+            or not text
+            or (self._added_verbatim and token in self._added_ids)
+        ):
             return text
         return self._spelling.split_affixes(self.token_spelling(token))[0] + text
 
     def token_spelling(self, token: int) -> str:
-        return self._added_texts.get(token) or self._tokens.spelling(token) or ""
+        return self._spelling_of_added.get(token) or self._tokens.spelling(token) or ""
 
     def token_score(self, token: int) -> float | None:
         is_scored = self.mode == "unigram" and token not in self._added_ids
@@ -65,14 +77,19 @@ class SpelledTokenizer(NativeTokenizer):
     def _byte_table(self) -> _kernel.Decoder:
         if self.decodes_without_context:
             return self.parts.decoder
-        return token_byte_rules(self._spelling).decoder(self._tokens, self.added_tokens)
+        rules = replace(token_byte_rules(self._spelling), added_verbatim=self._added_verbatim)
+        return rules.decoder(self._tokens, self._added_spellings)
+
+    @cached_property
+    def _spelling_of_added(self) -> dict[int, str]:
+        return {token.id: token.text for token in self._added_spellings}
 
     @cached_property
     def _added_texts(self) -> dict[int, str]:
         return {token.id: token.text for token in self.added_tokens}
 
     def _normalized(self, text: str) -> str:
-        return self._spelling.restore_spaces(self._normalizer.apply(text))
+        return self._spelling.restore_spaces(self.normalize(text))
 
     def _readable(self, piece: str) -> str:
         data = read_bytes(piece) if self._pieces_are_letters else None

@@ -16,13 +16,17 @@ from tokenry.tokenizer.engines.interface import (
     Tokenizer,
     TracedPiece,
     byte_without_token,
+    search_too_long,
     unknown_id,
     usable_threads,
+    withheld_tokens,
 )
+from tokenry.tokenizer.vocabulary.definition import AddedToken
 
-REFUSALS = (_kernel.MissingByte, _kernel.LoneSurrogate)
+REFUSALS = (_kernel.MissingByte, _kernel.LoneSurrogate, _kernel.SearchTooLong)
 
 _IDS_AT_ONCE = 1 << 16  # the kernel holds the GIL while it reads a list
+_QUICK_LOOKAHEAD = 64  # characters that a search may read from each position of a text
 _ORDINARY_TEXT = b"one two three " * 300  # longer than any added token, on both sides of a cut
 
 
@@ -34,11 +38,11 @@ class Parts(NamedTuple):
     suffix_ids: Sequence[int]
     adds_own_split: bool = False  # BPE also cuts text wherever no merge joins it
     closes_gaps: bool = False  # see kernel/encode/offsets.hpp
+    user_defined: Sequence[AddedToken] = ()  # SentencePiece's, which the splitter matches too
 
 
 class NativeTokenizer(Tokenizer):
     engine = "native"
-    is_quick = True
 
     def __init__(self, parts: Parts, threads: int) -> None:
         """Raises ValueError if the parts do not fit together."""
@@ -46,6 +50,7 @@ class NativeTokenizer(Tokenizer):
             if parts.decoder.token_bytes(token) is None:
                 raise _kernel.Unsupported(f"a template that adds {token}, not one of its ids")
         self.parts = parts
+        parts.model.withhold([token.id for token in withheld_tokens(self.added_tokens, self.mode)])
         self.kernel = _kernel.Tokenizer(
             parts.splitter,
             parts.model,
@@ -56,6 +61,9 @@ class NativeTokenizer(Tokenizer):
             parts.closes_gaps,
         )
         self.has_safe_cuts = self.find_safe_cut(_ORDINARY_TEXT) is not None
+        matched = [*self.added_tokens, *parts.user_defined]
+        lookahead = max([parts.model.lookahead, *(len(token.text) for token in matched)])
+        self.is_quick = lookahead <= _QUICK_LOOKAHEAD and not self.has_long_replacements
 
     @property
     def memory_bytes(self) -> int:
@@ -197,6 +205,8 @@ def inconsistent(cause: ValueError) -> InvalidInput:
 
 
 def translate_refusal(refusal: Exception) -> InvalidInput:
+    if isinstance(refusal, _kernel.SearchTooLong):
+        return search_too_long()
     number = int(str(refusal))
     if isinstance(refusal, _kernel.MissingByte):
         return byte_without_token(number)
