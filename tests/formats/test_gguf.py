@@ -140,6 +140,21 @@ def test_gemma_4s_kind_of_gguf_merges_by_rank(gemma, texts, tmp_path):
     assert tokenizer.encode("", add_special=True) == [2]
 
 
+def test_gemma_4_gets_its_bos_even_where_the_file_says_otherwise(gemma, tmp_path):
+    fields = {"bos_token_id": 2, "unk_token_id": 3, "add_bos_token": False}
+    for pre, model, expected in ((None, "gemma4", [2]), ("sarvam-moe", "gpt2", [])):
+        tokenizer = imported(bpe_gguf(tmp_path / "a", gemma, pre, model, **fields)).tokenizer
+        assert tokenizer.encode("", add_special=True) == expected
+
+
+def test_a_user_defined_run_of_space_marks_decodes_as_spaces(tmp_path):
+    tokens = ["<unk>", "<s>", "</s>", "a", "▁", "▁▁"]
+    fields = {"token_types": [2, 3, 3, 1, 1, 4], "add_space_prefix": False}
+    tokenizer = imported(write_gguf(tmp_path / "a", "llama", tokens, **fields)).tokenizer
+    assert tokenizer.encode("a  a") == [3, 5, 3]
+    assert (tokenizer.decode([3, 5, 3]), tokenizer.token_bytes(5)) == (b"a  a", b"  ")
+
+
 def sentencepiece_gguf(path, model_path, model, **fields):
     proto = sentencepiece_model_pb2.ModelProto.FromString(model_path.read_bytes())
     if charsmap := proto.normalizer_spec.precompiled_charsmap:
@@ -194,10 +209,10 @@ def test_named_templates_and_flags_are_read_in_either_byte_order(file, tmp_path)
     assert little.tokenizer.encode("", add_special=True) == [end]
 
 
-def test_an_end_of_turn_that_the_converter_left_ordinary_is_special(tmp_path):
-    tokens = ["<unk>", "<bos>", "<eos>", "<|im_end|>", "<end_of_turn>", "</s>"]
-    data = write_gguf(tmp_path / "a", "llama", tokens, token_types=[2, 3, 1, 1, 4, 1])
-    assert list(imported(data).tokenizer.special_tokens) == tokens[:5]
+def test_a_control_token_that_the_converter_left_ordinary_is_special(tmp_path):
+    tokens = ["<unk>", "<bos>", "<eos>", "<|im_end|>", "<turn|>", "<|fim_prefix|>", "</s>"]
+    data = write_gguf(tmp_path / "a", "llama", tokens, token_types=[2, 3, 1, 1, 4, 4, 1])
+    assert list(imported(data).tokenizer.special_tokens) == tokens[:6]
 
 
 def test_a_cased_bert_says_so(tmp_path):

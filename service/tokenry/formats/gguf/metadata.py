@@ -33,10 +33,22 @@ _DEFAULT_IDS: Mapping[str, Mapping[str, int]] = {
     "bert": {"pad_token": 0, "unk_token": 100, "sep_token": 102, "mask_token": 103},
 }
 _LOOKS_SPECIAL = re.compile(r"<.+>|\[.+\]")
-# llama.cpp also lists </s>, which in Qwen and Gemma is the HTML tag and no control token.
+# llama.cpp knows these by their text, whatever their type. It also lists </s>, which in Qwen and
+# Gemma is the HTML tag and no control token.
 _ENDS_OF_TURN = (
-    *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|end|>", "<end_of_turn>"),
-    *("<|endoftext|>", "<|end_of_text|>"),
+    *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|eot|>", "<|end|>", "<end_of_turn>", "<turn|>"),
+    *("<|endoftext|>", "<|end_of_text|>", "<eos>", "[EOS]", "<EOT>", "[EOT]", "[e~["),
+    *("<|return|>", "<|call|>", "<|calls|>", "<|flush|>", "<|tool_response>"),
+    *("<end_of_utterance>", "<\uff5cend▁of▁sentence\uff5c>"),
+)
+_INFILL_MARKS = (
+    *("<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>", "<|fim_pad|>", "<|fim_repo|>"),
+    *("<fim_prefix>", "<fim_suffix>", "<fim_middle>", "<fim_pad>", "<reponame>"),
+    *("<fim-prefix>", "<fim-suffix>", "<fim-middle>", "<fim-pad>", "<fim-repo>"),
+    *("<|code_prefix|>", "<|code_suffix|>", "<|code_middle|>", "<|repo_name|>", "<|file_sep|>"),
+    *("<|prefix|>", "<|suffix|>", "<|middle|>", "<PAD>", "[PAD]", "<REPO>"),
+    *("<PRE>", "<SUF>", "<MID>", "▁<PRE>", "▁<SUF>", "▁<MID>"),
+    *(f"<\uff5cfim▁{part}\uff5c>" for part in ("begin", "hole", "end")),
 )
 _SPECIAL_TYPES = (TokenType.CONTROL, TokenType.UNKNOWN)
 
@@ -97,10 +109,12 @@ class Metadata:
             if template and (key == _TEMPLATE_KEY or key.startswith(f"{_TEMPLATE_KEY}."))
         }
 
-    def tokens_added(self, role: str, by_default: bool) -> list[AddedToken]:
+    def tokens_added(
+        self, role: str, by_default: bool, *, is_forced: bool = False
+    ) -> list[AddedToken]:
         """Return the role's token if `add_special` is to add it."""
         token = self.role_ids.get(role)
-        if token is None or not self.get(f"add_{role}", by_default):
+        if token is None or not (is_forced or self.get(f"add_{role}", by_default)):
             return []
         return [AddedToken(token, self.tokens[token])]
 
@@ -122,7 +136,8 @@ class Metadata:
 
     def _mark_control_tokens(self) -> None:
         """Some converters leave these as ordinary tokens, and llama.cpp corrects that too."""
-        texts = {*filter(_LOOKS_SPECIAL.fullmatch, self.roles.values()), *_ENDS_OF_TURN}
+        texts = {*_ENDS_OF_TURN, *_INFILL_MARKS}
+        texts.update(filter(_LOOKS_SPECIAL.fullmatch, self.roles.values()))
         for token, text in enumerate(self.tokens):
             if text in texts and self.types[token] not in _SPECIAL_TYPES:
                 self.types[token] = TokenType.CONTROL

@@ -15,6 +15,7 @@ class PreTokenizer(NamedTuple):
     patterns: Sequence[str]  # each cuts the pieces that the one before it made
     ignore_merges: bool = False
     add_bos: bool = False  # unless the file says
+    forces_bos: bool = False  # whatever the file says: Gemma 4's first files say no, and need it
     byte_level: bool = True  # else tokens are characters, with `▁` for a space
 
 
@@ -97,7 +98,7 @@ _NAMES = {
     "falcon": PreTokenizer(_FALCON),
     "bloom poro-chat gpt3-finnish": PreTokenizer([_BLOOM]),
     "viking": PreTokenizer([_BLOOM, _DIGIT]),
-    "gemma4 granite-embed-multi-311m": PreTokenizer([], add_bos=True, byte_level=False),
+    "gemma4 granite-embed-multi-311m": PreTokenizer([], forces_bos=True, byte_level=False),
     "sarvam-moe domyn-small": PreTokenizer([r"\n+"], byte_level=False),
 }
 PRE_TOKENIZERS = {name: rules for names, rules in _NAMES.items() for name in names.split()}

@@ -105,7 +105,7 @@ def _bpe(file: Metadata, rules: PreTokenizer) -> Pipeline:
 
     names = f"{file.get('pre', b'').decode()} {file.general('name')}"
     masks = ("<mask>", "[MASK]") if _MASK_STRIPS_SPACES.search(names) else ()
-    prefix = file.tokens_added("bos_token", rules.add_bos)
+    prefix = file.tokens_added("bos_token", rules.add_bos, is_forced=rules.forces_bos)
     return Pipeline(
         steps.tokenizer_json(
             model,
