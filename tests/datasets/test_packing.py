@@ -71,7 +71,7 @@ def test_files_hold_whole_documents_in_order_however_the_rows_are_cut(
 
 
 def test_a_special_tokens_text_stays_text(small):
-    [(_, _, data)] = packed(small, ["a<|end|>b"], format="npy", separator="")
+    [(_, _, data)] = packed(small, ["a<|end|>b"], format="npy", separator="", add_bos=False)
     ids = read_ids("npy", data, "uint16")
     assert small.special_tokens["<|end|>"] not in ids
     assert small.decode(ids) == b"a<|end|>b"
@@ -79,7 +79,7 @@ def test_a_special_tokens_text_stays_text(small):
 
 def test_every_kind_of_vocabulary_gives_the_ids_of_whole_documents(tokenizer, prose):
     documents = [prose * 3, "", prose[::-1]]
-    [(_, _, data)] = packed(tokenizer, documents, 50, format="parquet", separator="")
+    [(_, _, data)] = packed(tokenizer, documents, 50, format="parquet", separator="", add_bos=False)
     rows = pyarrow.parquet.read_table(io.BytesIO(data))["input_ids"].to_pylist()
     assert rows == [tokenizer.encode(document) for document in documents]
 
@@ -104,7 +104,9 @@ def test_a_large_vocabularys_ids_have_32_bits(load, reference_data, prose, forma
     file = reference_data / "vocabularies/llama3/tokenizer.json"
     expected = tokenizers.Tokenizer.from_file(str(file)).encode(prose, add_special_tokens=False).ids
     with patch.object(formats, "_ROW_GROUP_TOKENS", 2 * len(expected)):
-        [(_, _, data)] = packed(load("llama3"), [prose] * 5, format=format, separator="")
+        [(_, _, data)] = packed(
+            load("llama3"), [prose] * 5, format=format, separator="", add_bos=False
+        )
     assert max(expected) > 2**16
     assert read_ids(format, data, "uint32") == expected * 5
 
@@ -120,6 +122,23 @@ def test_ids_have_16_bits_for_as_long_as_they_fit():
 
 def test_a_rank_files_separator_is_its_end_of_text(load):
     assert resolve_layout({"format": "npy"}, load("r50k"), 1).after == [50256]
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("gemma3", ["<bos>"], "<eos>"),
+        ("mistral", ["<s>"], "</s>"),
+        ("qwen3", [], "<|endoftext|>"),
+        ("smollm2", [], "<|endoftext|>"),
+    ],
+)
+def test_documents_are_marked_as_in_the_models_pretraining(load, name, before, after):
+    tokenizer = load(name)
+    layout = resolve_layout({"format": "npy"}, tokenizer, 1)
+    assert [tokenizer.token_spelling(token) for token in layout.before] == before
+    assert [tokenizer.token_spelling(token) for token in layout.after] == [after]
+    assert resolve_layout({"format": "npy", "add_bos": False}, tokenizer, 1).before == []
 
 
 def test_a_token_that_the_vocabulary_lacks_is_refused(small, load):

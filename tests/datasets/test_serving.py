@@ -67,6 +67,34 @@ def test_a_reader_sees_the_manifest_but_makes_and_downloads_nothing(linking):
     assert [response.status_code for response in refusals] == [403] * 4
 
 
+def test_a_reader_is_shown_no_corpus_text_in_an_error_or_a_warning(linking):
+    reader = Api(linking.url, linking.post("/keys", role="reader", name="watcher")["key"])
+    (linking.files / "bare.csv").write_text("7,a private line\n8,another\n")
+    job = linking.wait(
+        linking.post("/corpora", name="bare", source=f"{linking.files.as_uri()}/*.csv")
+    )
+    table = {"files": ("a.csv", "en,de,a private line\nYes,Ja,\n")}
+    linking.http.post("/corpora?name=table&parallel=true", files=table).raise_for_status()
+
+    for path in ("/jobs", f"/jobs/{job['id']}", "/corpora", "/corpora/table"):
+        assert "a private line" in linking.http.get(path).text
+        assert "private" not in reader.http.get(path).text
+    assert reader.get(f"/jobs/{job['id']}")["error"]["code"] == "missing_field"
+
+
+def test_an_altered_file_is_refused_whole_and_in_ranges(linking):
+    folder = linking.files / "altered"
+    linking.result(
+        linking.post("/datasets", name="altered", destination=folder.as_uri(), **REQUEST)
+    )
+    [file] = folder.glob("*.npy")
+    file.write_bytes(file.read_bytes()[::-1])
+
+    for headers in ({}, {"Range": "bytes=3-9"}):
+        response = linking.http.get(f"/datasets/altered/files/{file.name}", headers=headers)
+        assert (response.status_code, response.json()["code"]) == (409, "file_changed")
+
+
 @pytest.mark.parametrize(
     ("change", "status", "code"),
     [

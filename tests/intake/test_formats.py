@@ -7,6 +7,7 @@ import json
 import lzma
 import tarfile
 import zipfile
+from datetime import datetime
 from unittest.mock import patch
 
 import pyarrow
@@ -110,7 +111,53 @@ def test_format_overrides_the_name_also_inside_an_archive(format):
 def test_json_without_records_stays_plain_text_with_a_warning(content):
     intake = start({"package.json": content})
     assert documents(intake) == [(None, content)]
-    assert "`field`" in warnings(intake)["json_as_text"]
+    assert "holds no records" in warnings(intake)["json_as_text"]
+    assert texts({None: content}) == [content]
+
+
+@pytest.mark.parametrize("name", [None, "standard-input", "part-00000", "a.jl", "a.json"])
+@pytest.mark.parametrize("write", [json_lines, json.dumps])
+def test_records_are_known_by_their_content(name, write):
+    assert documents(start({name: write(RECORDS)})) == DOCUMENTS
+    others = {name: write([{"content": "a"}, {"content": "b"}])}
+    assert texts(others, field="content") == ["a", "b"]
+    error = refusal(others)
+    assert (error.code, error.status) == ("missing_field", 422)
+    assert "`field`" in error.detail
+    assert "format=text" in error.detail
+
+
+def test_a_file_named_txt_is_text_whatever_it_holds():
+    assert texts({"a.txt": LINES}) == [LINES.decode()]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.json": json.dumps({"version": 1, "data": RECORDS})},
+        {"pandas.json": '{"id": {"0": 1}, "text": {"0": "One"}}'},
+        {None: 'id;"Text"\r\n1;One\r\n'},
+    ],
+    ids=range(3),
+)
+def test_texts_inside_what_could_be_one_document_are_refused(files):
+    error = refusal(files)
+    assert (error.code, "format=text" in error.detail) == ("ambiguous_format", True)
+    assert len(texts(files, format="text")) == 1
+
+
+def test_sparks_own_files_are_passed_over_in_an_upload_and_an_archive():
+    files = {"t/_SUCCESS": b"{}", "t/_metadata": b"PAR1\x15", "t/part-0.parquet": parquet(RECORDS)}
+    assert documents(start(files)) == documents(start({"a.zip": zipped(files)})) == DOCUMENTS
+    assert texts({"a.zip": zipped({"t/__init__.py": "pass"})}) == ["pass"]
+
+
+def test_times_in_nanoseconds_are_read():
+    times = pyarrow.array([1_000_001_999], pyarrow.timestamp("ns"))
+    table = pyarrow.table({"at": times, "call": pyarrow.StructArray.from_arrays([times], ["at"])})
+    [record] = read_records([Upload(io.BytesIO(parquet(table)))], columns=[], max_bytes=2**20)
+    at = datetime(1970, 1, 1, 0, 0, 1, 1)
+    assert record.fields == {"at": at, "call": {"at": at}}
 
 
 @pytest.mark.parametrize(

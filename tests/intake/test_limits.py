@@ -2,17 +2,20 @@
 
 import errno
 import gzip
+import io
 import tracemalloc
 from unittest.mock import Mock
 
 import openpyxl
+import pyarrow
 import pytest
 
-from intake.reading import raw_xlsx, refusal, saved, shared_row, start, texts
+from intake.reading import parquet, raw_xlsx, refusal, saved, shared_row, start, texts
 from tokenry.errors import TooLarge
-from tokenry.intake import Upload, read_uploads, streams
+from tokenry.intake import Upload, read_records, read_uploads, streams
 
 MIB = 2**20
+ARROW_POOL = pyarrow.proxy_memory_pool(pyarrow.default_memory_pool())  # it must outlive its buffers
 
 
 class Endless:
@@ -160,3 +163,42 @@ def test_an_endless_json_array_streams_until_the_limit(peak_memory):
     with pytest.raises(TooLarge, match="TOKENRY_MAX_CORPUS_BYTES"):
         drain(read_uploads([Upload(stream, "a.json")], max_bytes=32 * MIB))
     assert peak_memory() < 8 * MIB
+
+
+def repeated(value, count):
+    return pyarrow.DictionaryArray.from_arrays(pyarrow.array([0] * count, "int32"), [value])
+
+
+def repeating_file(shape):
+    """A few kilobytes of Parquet, in which 384 values of 5 MiB are stored once."""
+    values = repeated("a" * 5 * MIB, 384)
+    columns = {
+        "column": values,
+        "struct": pyarrow.StructArray.from_arrays([values], ["body"]),
+        "lists": pyarrow.ListArray.from_arrays(range(385), values),
+        "one list": pyarrow.ListArray.from_arrays([0] * 384 + [384], values),
+    }
+    return parquet(pyarrow.table({"text": columns[shape]}), compression="zstd", store_schema=False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("shape", "field"),
+    [("column", "text"), ("struct", "text.body"), ("lists", "text.0"), ("one list", "text.0")],
+)
+def test_a_value_that_parquet_repeats_counts_each_time_and_is_unpacked_a_few_at_a_time(
+    shape, field
+):
+    content = repeating_file(shape)
+    assert len(content) < 10_000
+    usual = pyarrow.default_memory_pool()
+    pyarrow.set_memory_pool(ARROW_POOL)
+    try:
+        with pytest.raises(TooLarge):
+            drain(start({"a.parquet": content}, field=field, max_bytes=40 * MIB))
+        with pytest.raises(TooLarge):
+            for _ in read_records([Upload(io.BytesIO(content))], columns=[], max_bytes=40 * MIB):
+                pass
+    finally:
+        pyarrow.set_memory_pool(usual)
+    assert 5 * MIB < ARROW_POOL.max_memory() < 200 * MIB

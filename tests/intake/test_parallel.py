@@ -117,7 +117,7 @@ FAILED_FORMULAS = (
 )
 
 
-@pytest.mark.parametrize("cell", FAILED_FORMULAS.split())
+@pytest.mark.parametrize("cell", [*FAILED_FORMULAS.split(), "tbd", "N/A", "TODO", "???"])
 def test_a_failed_formula_in_any_program_or_language_is_a_missing_translation(cell):
     intake = start({"a.csv": f"en,de\nYes,{cell}\nNo,Nein\n"}, parallel=True)
     assert by_language(intake) == {"en": ["Yes", "No"], "de": ["", "Nein"]}
@@ -133,12 +133,20 @@ def test_text_that_only_resembles_a_failure_is_kept():
 
 
 @pytest.mark.parametrize(
-    ("language", "sentences", "kept"),
-    [("ja", ["おはよう", "ありがとう。"], ["", ""]), ("pl", ["Cześć", "Dziękuję"], None)],
+    ("language", "sentences"), [("ja", ["おはよう", "ありがとう。"]), ("pl", ["Cześć", "Dziękuję"])]
 )
-def test_a_column_saved_in_an_encoding_that_lacks_its_letters_is_named(language, sentences, kept):
+def test_a_column_saved_in_an_encoding_that_lacks_its_letters_is_refused(language, sentences):
     table = f"en,{language}\nHello,{sentences[0]}\nThanks,{sentences[1]}\n"
-    intake = start({"a.csv": table.encode("cp1252", "replace")}, parallel=True)
-    assert by_language(intake)[language] == (kept or ["Cze??", "Dzi?kuj?"])
-    assert f"'{language}' has question marks" in warnings(intake)["lost_characters"]
-    assert "CSV UTF-8" in warnings(intake)["lost_characters"]
+    error = refusal({"a.csv": table.encode("cp1252", "replace")}, parallel=True)
+    assert error.code == "lost_characters"
+    assert f"'{language}' has question marks" in error.detail
+    assert "CSV UTF-8" in error.detail
+
+
+def test_a_countrys_code_is_refused_as_a_language():
+    error = refusal({"a.csv": "EN,IN\nThank you,धन्यवाद\n"}, parallel=True)
+    assert error.code == "wrong_script"
+    assert "'IN' is read as Indonesian, but its text is in Devanagari" in error.detail
+    assert refusal({"en.txt": "Thanks", "in.txt": "धन्यवाद"}, parallel=True).code == "wrong_script"
+    error = refusal({"a.csv": "EN,DE,JP\nYes,Ja,はい\n"}, parallel=True)
+    assert (error.code, "'JP' is a country's code" in error.detail) == ("unknown_language", True)

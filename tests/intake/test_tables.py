@@ -99,14 +99,16 @@ def test_an_ambiguous_table_is_refused_with_its_cause(content, cause):
     assert cause in refusal({"a.csv": content}).detail
 
 
-def test_a_workbook_is_read_from_the_first_sheet_that_has_the_column():
+def test_a_workbook_is_read_from_the_one_sheet_that_has_the_column():
     rows = [["Greetings"], [], [None, "ID", "Text"], [None, 1, CLEAN[0]], [], [None, 2, CLEAN[1]]]
-    intake = start({"a.xlsx": xlsx(Cover=[["Read me"]], Strings=rows, Old=[["text"], ["stale"]])})
+    intake = start({"a.xlsx": xlsx(Cover=[["Read me"]], Strings=rows, Old=[["text"]])})
     assert [text for _, text in documents(intake)] == CLEAN
     assert (
         "only the sheet 'Strings' was read, not 'Cover', 'Old'"
         in warnings(intake)["ignored_sheets"]
     )
+    error = refusal({"a.xlsx": xlsx(Strings=rows, More=[["text"], ["more"]])})
+    assert (error.code, "'Strings', 'More'" in error.detail) == ("ambiguous_sheet", True)
 
 
 def test_a_hidden_sheet_is_passed_over():

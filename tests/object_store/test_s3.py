@@ -101,11 +101,13 @@ def test_an_object_that_has_changed_or_gone_fails_the_job_by_name(s3, registry):
 
 
 def test_an_object_that_appears_just_before_a_write_is_not_overwritten(s3, registry):
-    head = S3._head
+    head, looks = S3._head, []
 
     def then_another_writes(backend, file):
         found = head(backend, file)
-        if found is None and file.path.startswith("raced/"):
+        looks.append(file.path)
+        # The first look comes before the file is recorded, and the second before it is written.
+        if file.path.startswith("raced/train") and looks.count(file.path) == 2:
             s3.put(file.path, b"theirs")
         return found
 

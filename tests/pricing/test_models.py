@@ -204,14 +204,10 @@ def test_the_cap_on_input_applies_below_the_context_window(server):
     assert "of 272,000 tokens in English" in warnings(over)["context_window_exceeded"]
 
 
-def test_hindi_headed_in_gets_a_warning(server, unique):
-    table = f"EN,IN\n{TEXTS['en']},{TEXTS['hi']}\n".encode()
-    server.http.post(
-        f"/corpora?name={unique}&parallel=true", files={"files": ("table.csv", table)}
-    ).raise_for_status()
-    asked = {"vocabulary": server.train(unique, ["abc"]), "corpus": unique, "input_tokens": 1}
-    detail = warnings(server.post("/cost-estimate", **asked))["wrong_script"]
-    assert "'IN' is read as Indonesian, but its text is in Devanagari" in detail
+def test_hindi_headed_in_is_refused(server, unique):
+    table = {"files": ("table.csv", f"EN,IN\n{TEXTS['en']},{TEXTS['hi']}\n".encode())}
+    response = server.http.post(f"/corpora?name={unique}&parallel=true", files=table)
+    assert (response.status_code, response.json()["code"]) == (422, "wrong_script")
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 from unittest.mock import patch
 
 import pytest
+from sqlalchemy import update
 
 from support.datasets import (
     hashes_of,
@@ -14,6 +15,7 @@ from support.datasets import (
     submit_dataset,
 )
 from support.registry import count_rows, finish, let_leases_run_out, refused, store, train
+from tokenry.object_store import checked_file
 from tokenry.object_store.local import LocalFiles
 from tokenry.registry.database.models import Blob, BlobPart, Dataset, DatasetFile, Task
 from tokenry.registry.datasets.files import DatasetFiles
@@ -187,6 +189,66 @@ def test_anothers_file_is_neither_overwritten_nor_removed(registry, out, tasks_b
     assert error["code"] == "destination_taken"
     assert "train-000001-00000.idx" in error["detail"]
     assert {path.read_text() for path in out.iterdir()} == {"mine", "theirs"}
+
+
+@on_sqlite
+@pytest.mark.parametrize("tasks_before", [0, 1, 3])
+def test_of_two_datasets_sent_to_one_folder_by_two_names_the_first_stays_whole(
+    registry, out, tasks_before
+):
+    (alias := out.with_name("alias")).symlink_to(out)
+    first = submit_dataset(registry, "a", "text", destination=out.as_uri())
+    run_tasks(registry, tasks_before)
+    second = submit_dataset(registry, "b", "text", destination=alias.as_uri())
+
+    assert finish(registry, second).error["code"] == "destination_taken"
+    clean_up(registry)
+
+    assert registry.jobs.get(first.id).state == "succeeded"
+    assert names_in(out) == ["README.md", "manifest.json", *contents(registry, "a")]
+
+
+@on_sqlite
+def test_a_file_that_is_like_its_own_but_was_put_there_by_another_is_not_removed(registry, out):
+    make_dataset(registry, "kept", "text")
+    name, content = contents(registry, "kept").popitem()
+    job = submit_dataset(registry, "a", "text", destination=out.as_uri())
+    run_tasks(registry, 1)
+    (out / name).write_bytes(content)
+
+    assert finish(registry, job).error["code"] == "destination_taken"
+    clean_up(registry)
+    assert names_in(out) == ["README.md", name]
+
+
+@on_sqlite
+def test_deleting_leaves_the_dataset_that_has_taken_its_folder_since(registry, out):
+    (alias := out.with_name("alias")).symlink_to(out)
+    make_dataset(registry, "a", "text", destination=out.as_uri())
+    for path in out.iterdir():
+        path.unlink()
+    files = make_dataset(registry, "b", "text", destination=alias.as_uri())
+
+    with patch("tokenry.registry.datasets.store._DELETE_WAIT_SECONDS", 0):
+        registry.datasets.delete("a")
+    run_queued(registry)
+
+    assert names_in(out) == ["manifest.json", *dict(files)]
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_no_byte_of_an_altered_block_is_read(registry, out, has_checksums):
+    with patch.object(checked_file, "BLOCK_BYTES", 16):
+        [(name, _), *_] = make_dataset(registry, "a", "text", destination=out.as_uri())
+        if not has_checksums:
+            with registry.database.write() as session:
+                session.execute(update(DatasetFile).values(checksums=None))
+        original = (out / name).read_bytes()
+        (out / name).write_bytes(original[:-1] + bytes([original[-1] ^ 1]))
+        with refused(409, "file_changed"):
+            contents(registry, "a")
+        (out / name).write_bytes(original)
+        assert contents(registry, "a")[name] == original
 
 
 def test_deleting_removes_its_files_and_no_others(registry, out):

@@ -196,3 +196,41 @@ def test_what_cannot_be_linked_or_needs_stored_text_is_refused(registry, folder,
 def test_the_limit_on_uploads_does_not_apply(open_registry, folder):
     registry = open_registry(storage_prefixes=folder.as_uri(), max_corpus_bytes=10)
     assert link(registry, "linked", folder.as_uri()).state == "succeeded"
+
+
+@on_sqlite
+def test_what_spark_and_dask_keep_beside_a_table_is_passed_over(registry, folder):
+    files = {
+        "table/_SUCCESS": b"{}",
+        "table/_metadata": b"PAR1\x15",
+        "table/_temporary/0/part-1.parquet": b"PAR1\x15",
+        "table/_other.txt": b"other",
+        "table/day=1/part-0.parquet": parquet(RECORDS),
+        "code/__init__.py": b"pass",
+    }
+    for name, content in files.items():
+        (folder / "new" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "new" / name).write_bytes(content)
+
+    corpus = registry.corpora.get(link(registry, "a", (folder / "new").as_uri()).result["corpus"])
+
+    names = [file.url.rpartition("/")[2] for file in registry.links.files(corpus).items]
+    assert names == ["__init__.py", "part-0.parquet"]
+    assert (corpus.document_count, corpus.warnings) == (len(RECORDS) + 1, [])
+
+
+@on_sqlite
+def test_a_corpus_is_read_by_the_rules_that_it_was_linked_by(registry, folder):
+    lines = json_lines([{"text": "a"}, {"text": "b"}])
+    (folder / "part-0").write_bytes(lines)
+    (folder / "part-1.gz").write_bytes(gzip.compress(lines))
+    source = f"{folder.as_uri()}/part-*"
+    reading = dict.fromkeys(("format", "field", "document_per", "charset", "language"))
+    first_rules = Plan({"source": source, "reading": reading}, name="before")
+    finish(registry, registry.jobs.submit("corpus_link", {}, lambda: first_rules))
+    link(registry, "now", source)
+
+    def stream(name):
+        return b"".join(registry.texts.read(registry.corpora.get(name)))
+
+    assert (stream("before"), stream("now")) == ((lines + b"\xff") * 2, b"a\xffb\xff" * 2)

@@ -11,6 +11,7 @@ import click
 
 from tokenry.cli.output import note, warn
 from tokenry.errors import InvalidInput
+from tokenry.folders import is_hidden, side_files
 
 STANDARD_INPUT = Path("-")
 
@@ -44,10 +45,10 @@ def files_to_upload(paths: Sequence[Path]) -> list[Path]:
 
 def _files_at(path: Path) -> Iterator[Path]:
     if path != STANDARD_INPUT and path.is_dir():
-        for file in sorted(path.rglob("*")):
-            is_hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.is_file() and not is_hidden:
-                yield file
+        files = [file.relative_to(path).parts for file in path.rglob("*") if file.is_file()]
+        for names in sorted(set(files) - side_files(files)):
+            if not is_hidden(names):
+                yield path.joinpath(*names)
     elif path != STANDARD_INPUT and path.is_file():
         yield path
     else:

@@ -11,7 +11,16 @@ from tokenry.tokenizer.engines.interface import Tokenizer
 # 4 GB of wide ids, which fits llm.c's 32-bit count and one S3 request.
 MAX_TOKENS_PER_FILE = 1_000_000_000
 _BYTES_PER_TOKEN = 4  # roughly, in English
-_TIKTOKEN_END = "<|endoftext|>"  # a rank file names no EOS
+# A chat model's EOS ends a turn. Its documents were parted by one of these in pretraining.
+_ENDS_OF_TEXT = (
+    "<|endoftext|>",
+    "<|end_of_text|>",
+    "<\uff5cend▁of▁sentence\uff5c>",
+    "<eos>",
+    "</s>",
+    "<EOS_TOKEN>",
+    "[EOS]",
+)
 
 
 @dataclass(frozen=True)
@@ -24,12 +33,15 @@ class Layout:
     tokens_per_file: int
     validation_share: float
     shard_bytes: int  # the most text whose documents may share a file
+    add_bos: bool = False
 
 
 def resolve_layout(request: Mapping[str, Any], tokenizer: Tokenizer, shard_bytes: int) -> Layout:
     kind = FORMATS[request["format"]]
     separator, separator_ids = _separator(request.get("separator"), tokenizer)
-    bos = [_bos_id(tokenizer)] if request.get("add_bos") else []
+    bos = _bos_ids(request.get("add_bos"), tokenizer)
+    if kind.separator_first and bos == separator_ids and request.get("add_bos") is None:
+        bos = []  # the separator already starts each document with it
     tokens_per_file = request.get("tokens_per_file")
     return Layout(
         format=request["format"],
@@ -41,13 +53,14 @@ def resolve_layout(request: Mapping[str, Any], tokenizer: Tokenizer, shard_bytes
         validation_share=request.get("validation_share", 0.0),
         # A shard starts new files, so it must be able to fill one.
         shard_bytes=max(shard_bytes, _BYTES_PER_TOKEN * (tokens_per_file or 0)),
+        add_bos=bool(bos),
     )
 
 
 def _separator(given: str | None, tokenizer: Tokenizer) -> tuple[str, list[int]]:
     if given == "":
         return "", []
-    text = given or tokenizer.vocabulary.roles.get("eos_token", _TIKTOKEN_END)
+    text = given or _end_of_text(tokenizer)
     if (token := _added_id(tokenizer, text)) is not None:
         return text, [token]
     cause = f"has no special token {given!r:.80}" if given else "has no EOS token"
@@ -60,13 +73,31 @@ def _separator(given: str | None, tokenizer: Tokenizer) -> tuple[str, list[int]]
     )
 
 
-def _bos_id(tokenizer: Tokenizer) -> int:
-    token = _added_id(tokenizer, tokenizer.vocabulary.roles.get("bos_token"))
-    if token is None:
+def _end_of_text(tokenizer: Tokenizer) -> str:
+    eos, special = tokenizer.vocabulary.roles.get("eos_token", ""), tokenizer.special_tokens
+    return eos if eos in _ENDS_OF_TEXT else next(filter(special.__contains__, _ENDS_OF_TEXT), eos)
+
+
+def _bos_ids(add_bos: bool | None, tokenizer: Tokenizer) -> list[int]:
+    """Return BOS if it is asked for or, by default, if the vocabulary starts each text with it."""
+    if add_bos is False:
+        return []
+    named = _added_id(tokenizer, tokenizer.vocabulary.roles.get("bos_token"))
+    added = _start_token(tokenizer)
+    bos = named if add_bos and named is not None else added
+    if add_bos and bos is None:
         raise InvalidInput(
             "no_bos_token", "The vocabulary has no BOS token. Leave `add_bos` out.", "/add_bos"
         )
-    return token
+    return [] if bos is None else [bos]
+
+
+def _start_token(tokenizer: Tokenizer) -> int | None:
+    """Return the token that `add_special` puts before a text, if it puts just one."""
+    if not tokenizer.encode("", add_special=True):
+        return None
+    own, whole = tokenizer.encode("a"), tokenizer.encode("a", add_special=True)
+    return whole[0] if whole[1 : len(own) + 1] == own else None
 
 
 def _added_id(tokenizer: Tokenizer, text: str | None) -> int | None:

@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple, Self
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from tokenry.errors import InvalidInput, TooLarge
+from tokenry.folders import is_hidden
 from tokenry.intake.streams import CHUNK_BYTES, Allowance, as_file, read_chunks
 
 # zipfile and tarfile hold a zip's directory or a tar member's header whole.
@@ -89,8 +90,7 @@ def tar_members(chunks: Iterator[bytes], source: str) -> Iterator[Member]:
 
 
 def _is_hidden(name: str) -> bool:
-    parts = PureWindowsPath(name).parts  # it takes either kind of slash
-    return any(part == "__MACOSX" or (part.startswith(".") and part != "..") for part in parts)
+    return is_hidden(PureWindowsPath(name).parts)  # it takes either kind of slash
 
 
 def _chunks(content: IO[bytes], source: str) -> Iterator[bytes]:

@@ -1,14 +1,17 @@
 """What intake yields, and the checks that every corpus passes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tokenry.errors import InvalidInput, Notice
 from tokenry.pricing.languages import check_language
 
 MAX_LANGUAGES = 1_000
 _MOST_LISTED = 30
+# A linked corpus is read again by every job, so it keeps the rules by which it was linked. Those
+# of revision 2 find records by their content, pass over side files, and refuse ambiguous sheets.
+REVISION = 2
 
 
 class Fragment(NamedTuple):
@@ -34,6 +37,11 @@ class ReadingOptions:
     document_per: str | None = None
     charset: str | None = None
     language: str | None = None
+    revision: int = REVISION
+
+    @classmethod
+    def from_stored(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(**{"revision": 1, **fields})
 
     @property
     def text_field(self) -> str:

@@ -9,7 +9,9 @@ from pathlib import PureWindowsPath
 from typing import IO, NamedTuple
 
 from tokenry.errors import InvalidInput, Notice
+from tokenry.folders import is_bookkeeping
 from tokenry.intake import archives, compression, streams
+from tokenry.intake.documents import REVISION
 
 _MAX_LAYERS = 6  # of compression and archives, one inside another
 _MAX_WARNINGS = 100
@@ -44,6 +46,7 @@ class File:
     chunks: Iterator[bytes]
     original: IO[bytes] | None = None  # the same bytes, if they can be read in any order
     is_continued: bool = False  # whether `chunks` start in the middle of the file
+    revision: int = REVISION  # of the rules to read it by
 
     @property
     def extension(self) -> str:
@@ -128,6 +131,8 @@ def _unpack_members(
     depth: int,
 ) -> Iterator[File]:
     for name, chunks in members:
+        if archive.revision > 1 and is_bookkeeping(PureWindowsPath(name).parts):
+            continue
         source = f"{name[-255:]!r} in {archive.source if archive.name else 'the archive'}"
         if chunks is not None:
             member = replace(archive, name=_base_name(name), source=source, media_subtype="plain")

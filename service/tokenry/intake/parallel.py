@@ -7,6 +7,7 @@ from itertools import count, repeat
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake.documents import Fragment, check_language_count
 from tokenry.pricing.languages import check_language, parse_language
+from tokenry.pricing.scripts import SAMPLE_CHARACTERS, script_warning
 
 
 class Alignment:
@@ -18,6 +19,7 @@ class Alignment:
         self._waiting: Counter[str] = Counter()
         self._empty: Counter[str] = Counter()
         self._first_with_tag: dict[object, str] = {}
+        self._samples: dict[str, str] = {}  # the start of each language's text
 
     def add_language(self, label: str, source: str) -> str:
         """Return the name to store it under: `spa`, and `spa-x-2` for a second one."""
@@ -26,7 +28,7 @@ class Alignment:
         numbered = (f"{label}-x-{number}" for number in count(2))
         while name in self._lengths:
             name = next(numbered)
-        self._lengths[name] = 0
+        self._lengths[name], self._samples[name] = 0, ""
         first = self._first_with_tag.setdefault(parse_language(label) or label, name)
         if first != name:
             detail = f"{source} repeats the language of {first}. Both are kept, this one as {name}."
@@ -40,6 +42,8 @@ class Alignment:
         if blanks := self._waiting.pop(language, 0):
             yield from self._blanks(language, blanks)
         self._lengths[language] += 1
+        if len(self._samples[language]) < SAMPLE_CHARACTERS:
+            self._samples[language] += data.decode()[:SAMPLE_CHARACTERS]
         yield Fragment(data, language, True)
 
     def finish(self) -> Iterator[Fragment]:
@@ -49,6 +53,9 @@ class Alignment:
                 "A parallel corpus needs at least two languages; this has "
                 f"{', '.join(self._lengths) or 'none'}.",
             )
+        for language, sample in self._samples.items():
+            if mislabelled := script_warning(language, sample):
+                raise InvalidInput(mislabelled.code, mislabelled.detail)
         longest = max(self._lengths.values())
         totals = {name: length + self._waiting[name] for name, length in self._lengths.items()}
         if min(totals.values()) < longest:

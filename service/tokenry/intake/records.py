@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-import orjson
-
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake import readers
 from tokenry.intake.documents import Record, listed
 from tokenry.intake.files import File, Upload, open_upload
+from tokenry.intake.readers import json_records
 from tokenry.intake.readers.tables import Row
 from tokenry.intake.streams import Allowance
 from tokenry.intake.uploads import plain_files
@@ -49,7 +48,7 @@ def _records(file: File, columns: Sequence[str]) -> Iterator[Record]:
     kind = readers.stated_format(file, None)
     if kind in (readers.TEXT, readers.JSON, readers.JSON_LINES):
         start = file.peek(_HEAD_BYTES).decode(file.charset, "replace").lstrip("\ufeff \t\r\n")
-        if _is_object(start.partition("\n")[0]):
+        if json_records.starts_with_a_line(file):
             kind = readers.JSON_LINES  # which is faster, and names a cut line by its own number
         elif start.startswith("["):
             kind = readers.JSON
@@ -65,13 +64,6 @@ def _records(file: File, columns: Sequence[str]) -> Iterator[Record]:
             for row in table.rows:
                 fields = {names[at]: cell for at, cell in row.cells.items() if at in names}
                 yield Record(file.source, row.number, fields)
-
-
-def _is_object(line: str) -> bool:
-    try:
-        return isinstance(orjson.loads(line), dict)
-    except orjson.JSONDecodeError:
-        return False
 
 
 @dataclass(frozen=True)

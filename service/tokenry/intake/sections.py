@@ -75,13 +75,16 @@ class SectionedFile:
 
     @cached_property
     def _stated_format(self) -> readers.Format:
-        return readers.stated_format(self._open(), self._options.format)
+        file = self._open()
+        stated = readers.stated_format(file, self._options.format)
+        return readers.corpus_format(file, self._options) if stated is readers.TEXT else stated
 
     def _open(self) -> File:
         allowance = Allowance(sys.maxsize, self._max_workbook_bytes)
         upload = Upload(self._content, self._name)
         file = open_upload(upload, self._options.charset, allowance, self.warnings)
         file.source, file.original = repr(self._name), self._content
+        file.revision = self._options.revision
         file.chunks = self._chunks(0, size_of(self._content))
         return file
 

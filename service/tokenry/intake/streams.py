@@ -4,7 +4,7 @@ import codecs
 import errno
 import io
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from tempfile import TemporaryFile
@@ -47,6 +47,21 @@ class Allowance:
     def spend(self, size: int) -> None:
         self.require(size)
         self.left -= size
+
+    def prepay(self, stored: int) -> Callable[[int], None]:
+        """Spend a table's stored size, and return a function to call with the size of each part.
+
+        xlsx and Parquet store a repeated value once, so the parts may come to much more.
+        """
+        self.spend(stored)
+        credit = stored
+
+        def count(size: int) -> None:
+            nonlocal credit
+            self.spend(max(size - credit, 0))
+            credit = max(credit - size, 0)
+
+        return count
 
     @contextmanager
     def counting(self, chunks: Iterable[bytes]) -> Iterator[Iterator[bytes]]:

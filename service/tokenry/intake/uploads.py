@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from tokenry.errors import InvalidInput, Notice
+from tokenry.folders import is_bookkeeping
 from tokenry.intake import readers
 from tokenry.intake.documents import Fragment, Intake, ReadingOptions, checked
 from tokenry.intake.files import File, Upload, open_upload, unpack
@@ -43,8 +44,8 @@ def check_field_applies(options: ReadingOptions, format_names: set[str]) -> None
     if options.field and format_names == {TEXT.name}:
         raise InvalidInput(
             "conflicting_options",
-            "`field` names a record's key or a column, but everything was read as plain text, as "
-            f"is a .json file whose first record lacks that key. {_HOW_TO_TYPE}",
+            "`field` names a record's key or a column, but everything was read as plain text. "
+            f"{_HOW_TO_TYPE}",
         )
 
 
@@ -67,7 +68,7 @@ class _CorpusReader:
     def read(self, uploads: Iterable[Upload]) -> Iterator[Fragment]:
         options = self._options
         self._check_options()
-        size, limit, formats = 0, self._allowance.left, set()
+        size, formats = 0, set()
         for file in self._files(uploads):
             kind = readers.corpus_format(file, options)
             formats.add(kind.name)
@@ -75,9 +76,7 @@ class _CorpusReader:
                 check_field_applies(options, formats)
             earlier_size = size
             for fragment in self._fragments(file, kind):
-                # The text can outgrow its files: xlsx and Parquet store a repeated string once.
-                if (size := size + len(fragment.data)) > limit:
-                    raise self._allowance.exceeded()
+                size += len(fragment.data)
                 yield fragment
             if size == earlier_size:
                 file.warn("empty_file", " has no text.")
@@ -100,7 +99,8 @@ class _CorpusReader:
     def _files(self, uploads: Iterable[Upload]) -> Iterator[File]:
         for upload in uploads:
             file = open_upload(upload, self._options.charset, self._allowance, self.warnings)
-            yield from plain_files(file, self._options.format)
+            if not is_bookkeeping([file.name]):
+                yield from plain_files(file, self._options.format)
 
     def _fragments(self, file: File, kind: Format) -> Iterator[Fragment]:
         if self._parallel:

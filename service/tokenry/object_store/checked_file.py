@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
+from typing import IO
 
 from xxhash import xxh3_64_digest
 
@@ -95,9 +96,19 @@ class CheckedFile(io.RawIOBase):
             raise (file_missing if size is None else file_changed)(self._location)
 
 
+def checksums_of(content: IO[bytes]) -> tuple[str, bytes]:
+    """Return a file's SHA-256, and the checksums with which a `CheckedFile` can read it."""
+    sha256, checksums = hashlib.sha256(), bytearray()
+    content.seek(0)
+    while block := content.read(BLOCK_BYTES):
+        sha256.update(block)
+        checksums += xxh3_64_digest(block)
+    return sha256.hexdigest(), bytes(checksums)
+
+
 def file_changed(file: Location) -> Conflict:
     return Conflict(
         "file_changed",
-        f"{file.url} has changed since it was linked. Put it back as it was, or link the files "
-        "as a new corpus.",
+        f"{file.url} has changed since it was recorded. Put it back as it was, or make its corpus "
+        "or dataset again.",
     )

@@ -5,7 +5,6 @@ documents that start in it, and has files of its own. So the files depend only o
 the options, and not on how the corpora are stored or on which task writes them.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from errno import EDQUOT, ENOSPC
@@ -17,16 +16,13 @@ from sqlalchemy import delete, exists, select
 
 from tokenry.datasets.layout import Layout
 from tokenry.datasets.packing import pack
-from tokenry.errors import InvalidInput, OutOfSpace, TokenryError, Unavailable
+from tokenry.errors import Conflict, InvalidInput, OutOfSpace, TokenryError, Unavailable
 from tokenry.object_store import StorageUnreachable
-from tokenry.object_store.patterns import Pattern
-from tokenry.registry import Registry
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Transaction
 from tokenry.registry.database.models import Corpus, Dataset, DatasetFile
-from tokenry.registry.datasets.files import DatasetFiles, destination_taken
+from tokenry.registry.datasets.files import MANIFEST, DatasetFiles
 from tokenry.registry.datasets.store import (
-    MANIFEST,
     describe_file,
     refuse_if_named,
     refuse_if_occupied,
@@ -39,7 +35,6 @@ from tokenry_workers.work import Work
 ENCODE_STEP = "dataset.encode"
 PUBLISH_STEP = "dataset.publish"
 
-_FILE_NAME = re.compile(rf"(train|validation)-\d+-\d+\.\w+|{re.escape(MANIFEST)}")
 _MAX_FILES = 50_000  # of one split, shared between the shards
 _FEWEST_FILES_PER_SHARD = 16
 
@@ -50,8 +45,8 @@ def plan(work: Work) -> None:
     if dataset is None:
         registry.datasets.schedule_removals(destination)
         return work.postpone()
-    if destination:
-        _refuse_if_files_exist(registry, destination)
+    files = DatasetFiles(registry.database, registry.storage, registry.settings, dataset)
+    files.lock()
     corpora = _corpora(work)
     total = sum(corpus.stream_bytes for corpus in corpora)
     count = -(-total // work.details["layout"]["shard_bytes"])
@@ -59,7 +54,12 @@ def plan(work: Work) -> None:
     shared = {"dataset": dataset.id, "layout": work.details["layout"], "shard_bytes": shard_bytes}
     firsts = _first_shards_of_tasks(work, corpora, shard_bytes, count)
     tasks = [shared | {"shards": shards} for shards in pairwise([*firsts, count])]
-    return work.fan_out(ENCODE_STEP, tasks, PUBLISH_STEP, Progress("encoding", 0, total))
+    try:
+        return work.fan_out(ENCODE_STEP, tasks, PUBLISH_STEP, Progress("encoding", 0, total))
+    except LeaseLost:
+        if registry.jobs.get(work.job.id).state == "cancelled":  # its removal may be over
+            files.unlock()
+        raise
 
 
 def encode_shards(work: Work) -> None:
@@ -101,6 +101,7 @@ def publish(work: Work) -> None:
         manifest = {"name": work.job.name, **summary, "files": listed}
         content.write(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
         files.add(MANIFEST, content, work.write, split=None, documents=0, tokens=0)
+    files.unlock()  # from now on, the manifest shows whose the folder is
 
     def name_dataset(session: Transaction) -> dict[str, Any]:
         refuse_if_named(session, work.job.name)
@@ -120,10 +121,15 @@ def remove(work: Work) -> None:
     recorded = list(registry.datasets.recorded_files(dataset_id))
     try:
         _, files = _dataset(work, Dataset.id == dataset_id)
+        if recorded and files.is_replaced():
+            raise Conflict(
+                "destination_taken", "Its folder has another dataset's manifest or lock."
+            )
         for done, file in enumerate(recorded):
             work.progress("removing", done, len(recorded))
             files.remove(file)
         files.remove_drafts()
+        files.unlock()
     except (StorageUnreachable, Unavailable, OutOfSpace):
         raise
     except TokenryError as error:
@@ -160,14 +166,6 @@ def _begin(session: Transaction, work: Work) -> Dataset | None:
     )
     session.add(dataset)
     return dataset
-
-
-def _refuse_if_files_exist(registry: Registry, destination: str) -> None:
-    folder = registry.storage.locate(destination)
-    for start in ("train-", "validation-", MANIFEST):
-        for file, _ in registry.storage.backend(folder).find(Pattern.in_folder(folder, start)):
-            if _FILE_NAME.fullmatch(file.parts[-1]):
-                raise destination_taken(file.url)
 
 
 def _corpora(work: Work) -> list[Corpus]:

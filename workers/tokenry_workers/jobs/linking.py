@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from tokenry.errors import InvalidInput, Notice, TooLarge
+from tokenry.folders import side_files
 from tokenry.intake import ReadingOptions
 from tokenry.intake.documents import check_language_count
 from tokenry.intake.sections import SectionedFile
@@ -33,17 +34,20 @@ _SECTIONS_PER_SHARD = 8
 def list_files(work: Work) -> None:
     storage = work.registry.storage
     pattern = Pattern(storage.locate(work.details["source"]))
-    files = []
+    found = {}
     for location, size in islice(storage.backend(pattern.base).find(pattern), MAX_FILES + 1):
-        files.append((location.url, size))
-        work.progress("listing", len(files), 0)
+        found[location.parts[len(pattern.base.parts) :]] = location.url, size
+        work.progress("listing", len(found), 0)
+    is_current = ReadingOptions.from_stored(work.details["reading"]).revision > 1
+    left_out = side_files(found) if is_current and not pattern.name_start.startswith("_") else ()
+    files = [file for names, file in found.items() if names not in left_out]
     if not files:
         raise InvalidInput(
             "no_files",
             f"No file matches {work.details['source']}. A `*` stays within one folder; "
             "use `**/*` to look in those below it.",
         )
-    if len(files) > MAX_FILES:
+    if len(found) > MAX_FILES:
         raise TooLarge(
             "too_many_files",
             f"More than {MAX_FILES:,} files match. Link them as several corpora.",
@@ -66,7 +70,7 @@ def read_files(work: Work) -> None:
 
 
 def publish(work: Work) -> None:
-    registry, options = work.registry, ReadingOptions(**work.details["reading"])
+    registry, options = work.registry, ReadingOptions.from_stored(work.details["reading"])
     outputs = work.shard_outputs()
     files = [file for output in outputs for file in output["files"]]
     languages = list(dict.fromkeys(each for output in outputs for each in output["languages"]))
@@ -127,7 +131,7 @@ class _Survey:
         self.warnings: list[Notice] = []
         self.bytes_read = 0
         self._work = work
-        self._options = ReadingOptions(**work.details["reading"])
+        self._options = ReadingOptions.from_stored(work.details["reading"])
 
     def read(self, url: str, size: int) -> dict[str, Any]:
         storage, settings = self._work.registry.storage, self._work.registry.settings

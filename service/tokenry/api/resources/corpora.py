@@ -3,7 +3,7 @@ from dataclasses import replace
 from typing import Any
 
 from flask import jsonify, request
-from marshmallow import ValidationError, fields
+from marshmallow import ValidationError, fields, post_dump
 
 from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.blueprint import Blueprint, load_body
@@ -22,6 +22,7 @@ from tokenry.api.http.schemas import (
     example_page,
     page_of,
 )
+from tokenry.api.http.withholding import as_shown
 from tokenry.api.resources.jobs.schemas import Job, location_of, may_start_job, submitter
 from tokenry.errors import TooLarge
 from tokenry.intake import Fragment, Intake, Upload, read_inline, read_inline_parallel, read_uploads
@@ -105,6 +106,10 @@ class Corpus(Authorship):
     parallel = Flag()
     source = Text("The pattern of a linked corpus's files.", allow_none=True)
     warnings = fields.List(fields.Nested(Notice))
+
+    @post_dump
+    def _keep_text_from_readers(self, corpus: dict[str, Any], **_: Any) -> dict[str, Any]:
+        return corpus | {"warnings": [as_shown(warning) for warning in corpus["warnings"]]}
 
 
 class Document(Answer):

@@ -84,9 +84,9 @@ class DatasetRequest(VocabularyRequest):
     format = Choice(FORMATS, required=True)
     separator = Text(
         "The special token that follows each document, or in `llmc` precedes it. "
-        'The vocabulary\'s EOS by default; `""` for none.'
+        'By default its end-of-text token, or else its EOS; `""` for none.'
     )
-    add_bos = Flag("Start each document with BOS. False by default.")
+    add_bos = Flag("Start each document with BOS. By default, if the vocabulary adds it.")
     tokens_per_file = Integer(
         "An upper bound. Files end between documents, and a longer document gets its own.",
         minimum=1,

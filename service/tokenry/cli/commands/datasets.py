@@ -27,8 +27,8 @@ def datasets() -> None:
 @options.vocabulary
 @click.argument("corpora", nargs=-1, required=True)
 @click.option("--format", type=click.Choice(["megatron", "llmc", "npy", "parquet"]), required=True)
-@click.option("--separator", metavar="TOKEN", help="Between documents, or ''.  [default: EOS]")
-@options.flag("--add-bos", "Start each document with BOS.")
+@click.option("--separator", metavar="TOKEN", help="Between documents, or '' for none.")
+@click.option("--add-bos/--no-add-bos", default=None, help="[default: if the vocabulary adds it]")
 @options.number("--tokens-per-file", "An upper bound. Files end between documents.")
 @click.option("--validation-share", type=float, help="Of the documents, such as 0.01.")
 @click.option("--destination", metavar="URL", help="A file:// or s3:// folder.  [default: none]")
@@ -38,6 +38,7 @@ def create(
     name: str,
     vocabulary: str,
     corpora: tuple[str, ...],
+    add_bos: bool | None,
     no_wait: bool,
     as_json: bool,
     **settings: Any,
@@ -51,7 +52,8 @@ def create(
       tokenry datasets create web-tokens gpt2 web --format llmc --destination s3://data/tokens
     """
     client = options.connect()
-    job = client.datasets.create(name, vocabulary, corpora, **options.given(settings))
+    given = options.given(settings) | ({} if add_bos is None else {"add_bos": add_bos})
+    job = client.datasets.create(name, vocabulary, corpora, **given)
     if no_wait:
         show_result(job, job.id, as_json)
         return

@@ -74,15 +74,17 @@ def stated_format(file: File, option: str | None) -> Format:
 
 
 def corpus_format(file: File, options: ReadingOptions) -> Format:
-    """As `stated_format`, but a .json file that does not hold records is plain text."""
+    """As `stated_format`, but the content decides whether a .json or an untyped file is records."""
     stated = stated_format(file, options.format)
-    if stated is not JSON or options.format or json_records.holds_records(file, options.text_field):
+    is_untyped = stated is TEXT and file.extension not in TEXT.extensions and file.revision > 1
+    if options.format or not (stated is JSON or is_untyped):
         return stated
-    file.warn(
-        "json_as_text",
-        f" was read as plain text, since it does not start with a record that has text in "
-        f"{options.text_field!r:.60}. If it holds records, name their key with `field`.",
-    )
+    if json_records.holds_records(file, options.text_field):
+        return JSON_LINES if is_untyped and json_records.starts_with_a_line(file) else JSON
+    if stated is JSON:
+        file.warn("json_as_text", " holds no records, and was read as plain text.")
+    elif not file.extension:
+        delimited.refuse_if_table(file, options.text_field)
     return TEXT
 
 

@@ -16,6 +16,7 @@ from tokenry.intake.streams import CHUNK_BYTES, MAX_RECORD_LENGTH, record_too_la
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_LENGTH))
 
 _SEPARATORS = ",;\t|"
+_HEADER_BYTES = 2**12
 _NO_SEPARATOR = "\udc00"  # decoded text never holds a lone surrogate
 _EXCEL_SEPARATOR_LINE = re.compile(r'"?sep=([^"\r\n])"?\s*', re.IGNORECASE)
 _QUOTED_TSV_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"]|"")*+(?:"(?![^\t\r\n])|\Z)')
@@ -31,6 +32,18 @@ class _Dialect(NamedTuple):
 def open_table(usual_separator: str, file: File, layout: Layout) -> Iterator[Table | None]:
     """Gives None for a file with no cells."""
     yield _read_table(usual_separator, file, layout)
+
+
+def refuse_if_table(file: File, field: str) -> None:
+    """Refuse to take a file of no stated format for plain text, if it starts with a header."""
+    start = file.peek()[:_HEADER_BYTES].decode(file.charset, "replace").lstrip("\ufeff")
+    names = re.split(f"[{_SEPARATORS}]", re.split("[\r\n]", start)[0])
+    if len(names) > 1 and field.casefold() in (name.strip('"').casefold() for name in names):
+        raise InvalidInput(
+            "ambiguous_format",
+            f"{file.source} starts like a table with the column {field!r:.60}. Send format=csv to "
+            "read that column, or format=text to keep the file as it is.",
+        )
 
 
 def _read_table(usual_separator: str, file: File, layout: Layout) -> Table | None:

@@ -44,21 +44,59 @@ def read_values(file: File) -> Iterator[Record]:
 
 
 def holds_records(file: File, field: str) -> bool:
-    """Whether the file's first record has a string or null in `field`."""
+    """Whether the file is a list of records, and not one document such as a package.json.
 
-    def head() -> Iterator[str]:
-        decoder, seen = codecs.getincrementaldecoder(file.charset)("replace"), 0
-        while more := file.peek(2 * seen + 1)[seen:]:
-            yield decoder.decode(more).removeprefix("" if seen else "\ufeff")
-            seen += len(more)
-
+    It is if its first object has text in `field`, or is in an array, or is followed by another.
+    """
+    scanner = _Scanner(_peeked_texts(file), file.source)
     try:
-        first = next(_Scanner(head(), file.source).records(), None)
+        opening = scanner.next_character()
+        first = next(scanner.records(), None) if opening in ("{", "[") else None
+        if first is None or not isinstance(first.fields, dict):
+            return False
+        if isinstance(look_up(first.fields, field), str | None):
+            return True
+        if file.revision == 1:
+            return False
+        if opening == "[" or scanner.next_character() == "{":
+            return True
     except (_NotJson, RecordTooLarge, UnicodeError):
         return False
-    if first is None or not isinstance(first.fields, dict):
+    _refuse_if_wrapped(first.fields, field, file.source)
+    return False
+
+
+def starts_with_a_line(file: File) -> bool:
+    """Whether the first line is a whole object, as in JSON Lines."""
+    start = file.peek().decode(file.charset, "replace").lstrip("\ufeff \t\r\n")
+    try:
+        return isinstance(orjson.loads(start.partition("\n")[0]), dict)
+    except orjson.JSONDecodeError:
         return False
-    return isinstance(look_up(first.fields, field), str | None)
+
+
+def _peeked_texts(file: File) -> Iterator[str]:
+    decoder, seen = codecs.getincrementaldecoder(file.charset)("replace"), 0
+    while more := file.peek(2 * seen + 1)[seen:]:
+        yield decoder.decode(more).removeprefix("" if seen else "\ufeff")
+        seen += len(more)
+
+
+def _refuse_if_wrapped(whole: Mapping[str, Any], field: str, source: str) -> None:
+    """Refuse one object that has the records inside it, as pandas and many APIs write."""
+    for key, value in whole.items():
+        match value:
+            case [dict(record), *_] if isinstance(look_up(record, field), str):
+                break
+            case {"0": str()} if key == field:
+                break
+    else:
+        return
+    raise InvalidInput(
+        "ambiguous_format",
+        f"{source} is one object, with its texts inside {key!r:.60}. Save them as JSON Lines, "
+        "with a record on each line, or send format=text to keep the file as it is.",
+    )
 
 
 def read_documents(
@@ -131,7 +169,8 @@ def _no_text(where: str, record: object, field: str, found: object) -> InvalidIn
         return InvalidInput(
             "missing_field",
             f"{where} has no key {field!r:.60}. It has {listed(list(record))}. "
-            "Name one with `field`, or a nested one as in field=meta.body.",
+            "Name one with `field`, or a nested one as in field=meta.body. To keep the file as it "
+            "is, send format=text.",
         )
     return InvalidInput(
         "bad_json_line", f"{where} has {_kind(found)} in {field!r:.60}, where a string is needed."
@@ -168,19 +207,19 @@ class _Scanner:
         self._text, self._at, self._line = "", 0, 1
 
     def records(self) -> Iterator[Record]:
-        while character := self._next_character():
+        while character := self.next_character():
             if character != "[":
                 yield self._record()
                 continue
             self._at += 1
-            while self._next_character() != "]":
+            while self.next_character() != "]":
                 yield self._record()
-                if (character := self._next_character()) not in (",", "]"):
+                if (character := self.next_character()) not in (",", "]"):
                     raise self._not_json("a comma or the end of the array is missing", self._line)
                 self._at += character == ","
             self._at += 1
 
-    def _next_character(self) -> str:
+    def next_character(self) -> str:
         """Skip white space, and return the character after it, or "" at the end."""
         while True:
             space = _SPACE.match(self._text, self._at)

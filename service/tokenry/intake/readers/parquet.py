@@ -13,9 +13,11 @@ from tokenry.intake.readers.json_records import documents_in, find_key
 from tokenry.intake.streams import MAX_RECORD_LENGTH, record_too_large
 
 _BUFFER_BYTES = 2**20
-_BATCH_BYTES = 4 * 2**20
-# A value that repeats is stored once, so a file's sizes cannot show how large a batch will be.
+_BATCH_BYTES = 4 * 2**20  # on average
+_MAX_BATCH_BYTES = 32 * 2**20  # if each of its rows is as long as the longest can be
 _MAX_BATCH_ROWS = 128
+_SMALL_COLUMN_BYTES = 4 * 2**20  # quicker to read in short batches than to measure first
+_NUMBER_BYTES = 8
 
 
 def is_parquet(head: bytes) -> bool:
@@ -42,7 +44,7 @@ def read_documents(
             )
         language = find_key(names, "language")
         columns = [column] if language in (None, column) else [column, str(language)]
-        batches = _batches(parquet, file, columns, row_groups)
+        batches = _batches(content, parquet, file, columns, row_groups)
         if whole and _is_text(parquet.schema_arrow.field(column).type):
             yield from _read_text_column(batches, columns, file, options)
         else:
@@ -51,7 +53,7 @@ def read_documents(
 
 def read_records(file: File) -> Iterator[Record]:
     with file.seekable() as content, _opened(content, file.source) as parquet:
-        yield from _records(_batches(parquet, file, parquet.schema_arrow.names), file)
+        yield from _records(_batches(content, parquet, file, parquet.schema_arrow.names), file)
 
 
 @contextmanager
@@ -59,7 +61,7 @@ def open_table(file: File, layout: tables.Layout) -> Iterator[tables.Table | Non
     """The columns that hold text, under a header row of their names."""
     with file.seekable() as content, _opened(content, file.source) as parquet:
         names = [column.name for column in parquet.schema_arrow if _is_text(column.type)]
-        records = _records(_batches(parquet, file, names), file)
+        records = _records(_batches(content, parquet, file, names), file)
         lines = chain([names], (record.fields.values() for record in records))
         rows = (
             tables.Row(number, cells, False)
@@ -79,13 +81,17 @@ def row_group_sizes(content: IO[bytes], source: str) -> list[int]:
 
 
 @contextmanager
-def _opened(content: IO[bytes], source: str) -> Iterator[Any]:
+def _opened(content: IO[bytes], source: str, **options: Any) -> Iterator[Any]:
     import pyarrow  # slow to import
     import pyarrow.parquet
 
     try:
         yield pyarrow.parquet.ParquetFile(
-            content, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+            content,
+            buffer_size=_BUFFER_BYTES,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            **options,
         )
     except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError):
         raise InvalidInput(
@@ -96,27 +102,109 @@ def _opened(content: IO[bytes], source: str) -> Iterator[Any]:
 
 
 def _batches(
-    parquet: Any, file: File, columns: Sequence[str], row_groups: range | None = None
+    content: IO[bytes],
+    parquet: Any,
+    file: File,
+    columns: Sequence[str],
+    row_groups: range | None = None,
 ) -> Iterator[tuple[int, Any]]:
     """Yield each batch with the number of its first row."""
     metadata = parquet.metadata
     wanted = range(metadata.num_row_groups) if row_groups is None else row_groups
     leaves = [at for at, path in enumerate(parquet.reader.column_paths) if path[0] in columns]
+    # A value counts for at least a byte, since a file can hold a billion nulls in a kilobyte.
     sizes = [
-        sum(metadata.row_group(index).column(at).total_uncompressed_size for at in leaves)
-        for index in wanted
+        sum(max(chunk.total_uncompressed_size, chunk.num_values, 0) for chunk in chunks)
+        for chunks in (map(metadata.row_group(index).column, leaves) for index in wanted)
     ]
-    file.allowance.spend(max(sum(sizes), 0))
+    count = file.allowance.prepay(sum(sizes))
     number = 1 + sum(metadata.row_group(index).num_rows for index in range(wanted.start))
     for index, size in zip(wanted, sizes, strict=True):
-        row_count = metadata.row_group(index).num_rows
-        # A row counts for at least a byte, since a file can hold a billion nulls in a kilobyte.
-        file.allowance.spend(max(row_count - size, 0))
-        rows = min(max(_BATCH_BYTES * row_count // max(size, 1), 1), _MAX_BATCH_ROWS)
+        if not (row_count := metadata.row_group(index).num_rows):
+            continue
+        longest = sum(_longest_cell(content, metadata, index, leaf, file.source) for leaf in leaves)
+        usual = _BATCH_BYTES * row_count // max(size, 1)
+        rows = max(min(usual, _MAX_BATCH_BYTES // max(longest, 1), _MAX_BATCH_ROWS), 1)
         for batch in parquet.iter_batches(rows, [index], columns, use_threads=False):
             batch.validate(full=True)  # which includes that strings are UTF-8
+            count(max(sum(map(_unpacked_size, batch.columns)), batch.num_rows))
             yield number, batch
             number += batch.num_rows
+
+
+def _longest_cell(content: IO[bytes], metadata: Any, group: int, leaf: int, source: str) -> int:
+    """Bound the bytes that one row unpacks from a column, without unpacking any.
+
+    A value that repeats is stored once, so the sizes that a file states cannot show this.
+    """
+    column, chunk = metadata.schema.column(leaf), metadata.row_group(group).column(leaf)
+    stored: int = chunk.total_uncompressed_size
+    values: int = -(-chunk.num_values // metadata.row_group(group).num_rows)  # in the average row
+    if column.physical_type != "BYTE_ARRAY":
+        longest = values * max(int(column.length), _NUMBER_BYTES)
+    elif "DELTA_BYTE_ARRAY" in chunk.encodings:  # each value may repeat most of the one before
+        return values * stored
+    elif not any("DICTIONARY" in encoding for encoding in chunk.encodings):
+        longest = values * _NUMBER_BYTES
+    elif not column.max_repetition_level and stored <= _SMALL_COLUMN_BYTES:
+        return stored
+    else:
+        with _opened(content, source, metadata=metadata, read_dictionary=[leaf]) as parquet:
+            batches = parquet.reader.iter_batches(_MAX_BATCH_ROWS, [group], [leaf], False)
+            longest = _longest_in_dictionary(batches, in_lists=column.max_repetition_level > 0)
+    if longest > 4 * MAX_RECORD_LENGTH:  # which is in characters
+        raise record_too_large(f"{source}: a row of the column {column.path!r:.60}")
+    return longest
+
+
+def _longest_in_dictionary(batches: Iterator[Any], *, in_lists: bool) -> int:
+    """Measure the rows that point into a column's dictionary. They are its first ones."""
+    from pyarrow import compute
+
+    longest, entries = 0, None
+    for batch in batches:
+        cells = batch.column(0)
+        dictionary = next(_leaves(cells)).dictionary
+        if not in_lists:
+            return compute.max(compute.binary_length(dictionary)).as_py() or 0
+        if (size := _unpacked_size(cells)) <= _BATCH_BYTES:
+            longest = max(longest, size // len(cells))
+        else:
+            longest = max(
+                longest, *(_unpacked_size(cells[at : at + 1]) for at in range(len(cells)))
+            )
+        if entries not in (None, len(dictionary)):  # pyarrow adds the values that are spelled out
+            break
+        entries = len(dictionary)
+    return longest
+
+
+def _unpacked_size(cells: Any) -> int:
+    from pyarrow import compute, types
+
+    size = 0
+    for leaf in _leaves(cells):
+        if types.is_dictionary(leaf.type) and _is_text(leaf.type):
+            lengths = compute.binary_length(leaf.dictionary).take(leaf.indices)
+            size += compute.sum(lengths).as_py() or 0
+        else:
+            size += leaf.nbytes
+    return size
+
+
+def _leaves(cells: Any) -> Iterator[Any]:
+    """Yield the flat arrays inside an array of lists, maps or structs."""
+    from pyarrow import types
+
+    if types.is_struct(cells.type):
+        for inner in cells.flatten():
+            yield from _leaves(inner)
+    elif types.is_map(cells.type):
+        yield from _leaves(cells.values[cells.offsets[0].as_py() : cells.offsets[-1].as_py()])
+    elif types.is_nested(cells.type):
+        yield from _leaves(cells.flatten())
+    else:
+        yield cells
 
 
 def _read_text_column(
@@ -140,9 +228,30 @@ def _read_text_column(
 
 
 def _records(batches: Iterator[tuple[int, Any]], file: File) -> Iterator[Record]:
+    import pyarrow
+
     for first, batch in batches:
+        if "[ns" in str(batch.schema.types):
+            batch = batch.cast(pyarrow.schema(map(_in_microseconds, batch.schema)), safe=False)
         for number, fields in enumerate(batch.to_pylist(), first):
             yield Record(file.source, number, fields)
+
+
+def _in_microseconds(field: Any) -> Any:
+    """Return the field with times that Python can hold."""
+    import pyarrow
+    from pyarrow import types
+
+    kind = field.type
+    if types.is_struct(kind):
+        return field.with_type(pyarrow.struct(map(_in_microseconds, kind)))
+    if types.is_list(kind) or types.is_large_list(kind):
+        return field.with_type(pyarrow.large_list(_in_microseconds(kind.value_field)))
+    if types.is_timestamp(kind):
+        return field.with_type(pyarrow.timestamp("us", kind.tz))
+    if types.is_duration(kind):
+        return field.with_type(pyarrow.duration("us"))
+    return field.with_type(pyarrow.time64("us")) if types.is_time64(kind) else field
 
 
 def _is_text(kind: Any) -> bool:

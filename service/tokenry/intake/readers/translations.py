@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from langcodes import tag_is_valid
+
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake.documents import Fragment, listed
 from tokenry.intake.parallel import Alignment
@@ -19,10 +21,12 @@ _FORMULA_ERROR = re.compile(
     r"|#(NV|YOK|SAKNAS|HIÁNYZIK|NENÍ_K_DISPOZICI|GETTING_DATA)"
 )
 _NUMBERED_ERROR = re.compile(r"(Err|Fehler|Erro|Errore|Fout|Ошибка) ?: ?[57]\d\d|#{3,}")
-_LOADING = ("Loading...", "Loading…")  # a Google Sheets formula that has not finished
+# "Loading..." is a Google Sheets formula that has not finished.
+_PLACEHOLDER = re.compile(r"Loading(\.\.\.|…)|(?i:tbd|tba|n/a)|TODO")
+_NOT_COUNTRIES = ("ID", "QA", "PK", "TM")  # as a column's name
 # A program that saves in a narrow encoding writes "?" for each character that it lacks.
 _ALL_LOST = re.compile(r"(?=.*\?\?)[\W\d]*", re.DOTALL)
-_SOME_LOST = re.compile(r"\?\?\?|[^\W\d]\?+[^\W\d]")
+_SOME_LOST = re.compile(r"\?\?|[^\W\d]\?[^\W\d]")
 _SUSPECT_SHARE = 0.25  # of a column's cells; a few may just have "What???" or a URL
 
 
@@ -52,6 +56,12 @@ def read_sentences(
         for column, name in header.columns.items()
     }
     if others := [name.strip() for at, name in header.row.cells.items() if at not in languages]:
+        if countries := [name for name in others if _is_country_code(name)]:
+            raise InvalidInput(
+                "unknown_language",
+                f"{table.source}: {listed(countries)} is a country's code. Head its column with "
+                "the language, such as ja or Japanese, or rename it if it holds no translations.",
+            )
         detail = (
             f"{table.source}: these columns were not read as languages: {listed(others)}. If one "
             "is a language, give it a tag with a script, such as id-Latn for Indonesian."
@@ -63,13 +73,12 @@ def read_sentences(
             for column, language in languages.items():
                 yield from alignment.add_sentence(language, sentences.get(column, "").encode())
     if damaged := [header.columns[column] for column in cells.columns_with_lost_characters()]:
-        detail = (
+        raise InvalidInput(
+            "lost_characters",
             f"{table.source}: {listed(damaged)} has question marks in place of its characters. "
             "The file was probably saved in an encoding that lacks them, as Excel's plain CSV is. "
-            "Save it from the original as CSV UTF-8 or xlsx. Cells with no letters left were "
-            "read as missing."
+            "Save it from the original as CSV UTF-8 or xlsx.",
         )
-        warnings.append(Notice("lost_characters", detail))
 
 
 class _Cells:
@@ -79,7 +88,6 @@ class _Cells:
         self._is_english = {at: _base_language(name) == "en" for at, name in header.columns.items()}
         self._filled: Counter[int] = Counter()
         self._suspect: Counter[int] = Counter()
-        self._lost: set[int] = set()
 
     def translations(self, row: Row) -> dict[int, str]:
         return {
@@ -89,8 +97,13 @@ class _Cells:
         }
 
     def columns_with_lost_characters(self) -> list[int]:
-        often = {at for at, n in self._suspect.items() if n > _SUSPECT_SHARE * self._filled[at]}
-        return sorted(self._lost | often)
+        """One cell among others may just be a `???` that someone typed."""
+        return [
+            column
+            for column, suspect in sorted(self._suspect.items())
+            if suspect > _SUSPECT_SHARE * self._filled[column]
+            and suspect >= min(2, self._filled[column])
+        ]
 
     def _is_translation(self, column: int, text: str) -> bool:
         if (_FORMULA_ERROR.fullmatch(text) and text.isupper()) or _NUMBERED_ERROR.fullmatch(text):
@@ -100,10 +113,16 @@ class _Cells:
         self._filled[column] += 1
         if "?" in text:
             if _ALL_LOST.fullmatch(text):
-                self._lost.add(column)
+                self._suspect[column] += 1
                 return False
             self._suspect[column] += bool(_SOME_LOST.search(text))
-        return text not in _LOADING
+        return not _PLACEHOLDER.fullmatch(text)
+
+
+def _is_country_code(name: str) -> bool:
+    """Whether it is like `JP` or `US`, which name no language."""
+    is_shaped = re.fullmatch("[A-Z]{2}", name) and name not in _NOT_COUNTRIES
+    return bool(is_shaped) and tag_is_valid(f"und-{name}") and not tag_is_valid(name)
 
 
 def _is_numbering(column: int, rows: Sequence[Row]) -> bool:

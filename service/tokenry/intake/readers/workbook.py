@@ -1,7 +1,7 @@
 """xlsx, through openpyxl's read-only mode. It holds a workbook's strings in memory."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Any
@@ -24,23 +24,23 @@ _ESCAPE = re.compile("_x((?![dD][89a-fA-F])[0-9a-fA-F]{4})_")  # no surrogates
 
 @contextmanager
 def open_table(file: File, layout: Layout) -> Iterator[Table | None]:
-    """The first visible sheet that has the wanted header; None if no sheet has any cells."""
+    """The visible sheet that has the wanted header; None if no sheet has any cells."""
     with file.seekable() as content:
         with _reporting_damage(file.source):
-            _check_size(content, file)
+            count = file.allowance.prepay(_checked_size(content, file))
             sheets = [each for each in _load(content).worksheets if each.sheet_state == "visible"]
             if not 0 < len(sheets) <= _MAX_SHEETS:
                 raise ValueError("no sheets, or too many")
-        yield _first_table(sheets, file, layout)
+        yield _only_table(sheets, file, layout, count)
 
 
-def _check_size(content: IO[bytes], file: File) -> None:
+def _checked_size(content: IO[bytes], file: File) -> int:
     with open_zip(content, file.source) as archive:
         # zipfile yields no more of an entry than its stated size.
         size = sum(entry.file_size for entry in archive.infolist())
         if size > file.allowance.workbook_bytes:
             raise _too_large(file)
-        file.allowance.spend(size)
+        file.allowance.require(size)
         for entry in archive.infolist():
             if not entry.filename.startswith(("xl/pivotCache/", "xl/calcChain")):
                 held = 0
@@ -48,6 +48,7 @@ def _check_size(content: IO[bytes], file: File) -> None:
                     held = 0 if _END_OF_ROW_OR_STRING.search(chunk) else held + chunk.count(b"<")
                     if held > _MAX_HELD_TAGS:
                         raise ValueError("too many tags outside rows")
+    return size
 
 
 def _too_large(file: File) -> TooLarge:
@@ -80,23 +81,37 @@ def _load(content: IO[bytes]) -> Any:
     return reader.wb
 
 
-def _first_table(sheets: list[Any], file: File, layout: Layout) -> Table | None:
+def _only_table(
+    sheets: list[Any], file: File, layout: Layout, count: Callable[[int], None]
+) -> Table | None:
+    chosen, table = None, None
     found: list[str] = []
     for sheet in sheets:
-        rows = _rows(sheet, file)
+        rows = _rows(sheet, file, count)
         head = tables.read_head(rows)
-        if header := tables.find_header(head, layout):
-            if others := [other.title for other in sheets if other is not sheet]:
-                detail = f": only the sheet {sheet.title!r:.60} was read, not {listed(others)}."
-                file.warn("ignored_sheets", detail)
-            return tables.table_below(header, head, rows, file.source, file.warnings)
-        found = max(found, tables.likely_header(head), key=len)
-    if found:
+        header = tables.find_header(head, layout)
+        if header is None:
+            found = max(found, tables.likely_header(head), key=len)
+        elif chosen is None:
+            chosen = sheet
+            table = tables.table_below(header, head, rows, file.source, file.warnings)
+            if file.revision == 1:
+                break
+        elif head[-1].number > header.row.number:
+            raise InvalidInput(
+                "ambiguous_sheet",
+                f"{file.source}: the sheets {listed([chosen.title, sheet.title])} both have such "
+                "a table. Hide all but one, or save each as a file of its own.",
+            )
+    if chosen is None and found:
         raise layout.missing(file.source, found)
-    return None
+    if chosen is not None and (others := [each.title for each in sheets if each is not chosen]):
+        detail = f": only the sheet {chosen.title!r:.60} was read, not {listed(others)}."
+        file.warn("ignored_sheets", detail)
+    return table
 
 
-def _rows(sheet: Any, file: File) -> Iterator[Row]:
+def _rows(sheet: Any, file: File, count: Callable[[int], None]) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state too few rows, and openpyxl would stop there
     last_with_cells = 0
     # openpyxl fills each row up to its last cell, so a blank cell counts as a byte.
@@ -115,6 +130,7 @@ def _rows(sheet: Any, file: File) -> Iterator[Row]:
                 if text and not text.isspace():
                     cells[column] = text
             if cells:
+                count(sum(len(text.encode()) for text in cells.values()))
                 yield Row(number, cells, number > last_with_cells + 1)
                 last_with_cells = number
 

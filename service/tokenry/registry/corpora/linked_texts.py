@@ -31,7 +31,7 @@ class LinkedTexts:
         self._database, self._storage, self._settings = database, storage, settings
 
     def runs(self, corpus: Corpus, start: int, end: int) -> Iterator[list[Run]]:
-        options = ReadingOptions(**corpus.reading or {})
+        options = ReadingOptions.from_stored(corpus.reading or {})
         for file in self._files(corpus, start, end):
             location = self._storage.locate(file.url)
             content: Any = CheckedFile(self._storage, location, file.size, file.checksums)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 from sqlalchemy import select
@@ -43,7 +43,8 @@ class Links:
     def _plan(self, request: Mapping[str, Any]) -> Plan:
         check_name(request["name"], "/name")
         source = self._storage.locate(request["source"], "/source").url
-        given = {option.name: request.get(option.name) or None for option in fields(ReadingOptions)}
+        names = ("format", "field", "document_per", "charset", "language")
+        given: dict[str, Any] = {name: request.get(name) or None for name in names}
         options = ReadingOptions(**given)
         check_options(options)
         if options.language:

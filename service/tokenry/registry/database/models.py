@@ -1,5 +1,6 @@
 """The tables. Callers get these objects detached, and treat them as read-only records."""
 
+import builtins
 from datetime import datetime
 from typing import Any, ClassVar
 
@@ -73,6 +74,7 @@ class Corpus(Authored, Base):
     document_count: Mapped[int] = mapped_column(default=0)
     bytes: Mapped[int] = mapped_column(default=0)
     parallel: Mapped[bool] = mapped_column(default=False)
+    kind: Mapped[str] = mapped_column(default="text")  # or "chats", each stored as JSON
     # What a row's runs refer to by position. None stands for documents with no language.
     run_languages: Mapped[list[str | None]] = mapped_column(Json, default=list)
     warnings: Mapped[list[dict[str, str]]] = mapped_column(Json, default=list)
@@ -126,7 +128,7 @@ class LinkedFile(Base):
     document_count: Mapped[int]
     start: Mapped[int]
     stream_bytes: Mapped[int]
-    checksums: Mapped[bytes]  # see storage/checked_file.py
+    checksums: Mapped[bytes]  # see object_store/checked_file.py
     # The fields of each intake.sections.Section, and then its length in the stream.
     sections: Mapped[list[list[Any]]] = mapped_column(Json)
 
@@ -224,6 +226,8 @@ class DatasetFile(Base):
     documents: Mapped[int]
     tokens: Mapped[int]
     blob_id: Mapped[int | None] = mapped_column(ForeignKey(Blob.id), index=True)
+    # As a LinkedFile's. One that was written without them gets them when it is first read.
+    checksums: Mapped[builtins.bytes | None] = mapped_column(LargeBinary)
 
 
 class VocabularyName(Base):

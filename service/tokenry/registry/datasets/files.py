@@ -1,28 +1,36 @@
 """A dataset's files, in the database or at its destination.
 
-Each file is recorded, with its hash, before it is written. A task that runs again writes the same
-bytes, so it takes a file with that hash for its own. Nothing else is ever replaced or removed.
+One folder can have many names, so a job locks it with a file inside before it writes there. Each
+file is recorded, with its hash, before it is written. A task that runs again writes the same bytes,
+so it takes a recorded file with that hash for its own. Nothing else is ever replaced or removed.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, suppress
+from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
 from tokenry.errors import Conflict, NotFound, TooLarge
-from tokenry.object_store import Storage
-from tokenry.object_store.backend import file_missing
+from tokenry.object_store import Location, Storage
+from tokenry.object_store.checked_file import CheckedFile, checksums_of, file_changed
+from tokenry.object_store.patterns import Pattern
 from tokenry.registry.database import blobs, vacuum
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import BlobPart, Dataset, DatasetFile
 from tokenry.registry.datasets.removal import is_live
 from tokenry.settings import MIB, Settings
 
-_READ_BYTES = 4 * MIB
+MANIFEST = "manifest.json"
+
+_LOCK = ".tokenry.lock"  # holds the id of the job that is writing the folder
+_FILE_NAME = re.compile(rf"(train|validation)-\d+-\d+\.\w+|{re.escape(MANIFEST)}")
+_BLOCKS_CHECKED_AHEAD = 4  # before a download is answered; the client asks for so many at a time
 _REMOVED_AT_ONCE = 32 * MIB
 
 # Runs a function in a transaction that commits only while the task holds its lease.
@@ -38,6 +46,37 @@ class DatasetFiles:
         self._folder = storage.locate(dataset.destination) if dataset.destination else None
         self._storage = storage
 
+    def lock(self) -> None:
+        """Take the destination for this job, unless another has it or has left files there."""
+        if self._folder is None:
+            return
+        lock, backend = self._folder.child(_LOCK), self._storage.backend(self._folder)
+        self._refuse_if_files_exist(self._folder)
+        with self.draft() as content:
+            content.write(self._dataset.job.encode())
+            backend.create(lock, content, checksums_of(content)[0])
+        if not self._holds_lock(self._folder):
+            raise Conflict(
+                "destination_taken",
+                f"Another job is writing to {self._folder.url}, perhaps by another name. Choose "
+                f"another `destination` or, if there is no such job, delete {_LOCK} there.",
+            )
+        self._refuse_if_files_exist(self._folder)  # a job may have finished meanwhile
+
+    def unlock(self) -> None:
+        if self._folder is not None and self._holds_lock(self._folder):
+            self._storage.backend(self._folder).remove(self._folder.child(_LOCK))
+
+    def is_replaced(self) -> bool:
+        """Whether the destination has come to hold another dataset, whose files may be alike."""
+        if self._folder is None or self._holds_lock(self._folder):
+            return False
+        location, backend = self._folder.child(MANIFEST), self._storage.backend(self._folder)
+        if backend.size(location) is None:
+            return backend.size(self._folder.child(_LOCK)) is not None
+        own = self._recorded(MANIFEST)
+        return own is None or not backend.holds(location, own.bytes, own.sha256)
+
     def draft(self) -> AbstractContextManager[IO[bytes]]:
         if self._folder is None:
             return TemporaryFile()
@@ -45,10 +84,14 @@ class DatasetFiles:
 
     def add(self, name: str, content: IO[bytes], write: Write, **counts: Any) -> None:
         """`content` is a draft. `counts` are the file's split, documents and tokens."""
-        content.seek(0)
-        readable: Any = content
-        sha256 = hashlib.file_digest(readable, "sha256").hexdigest()
+        if self._folder is not None:
+            location = self._folder.child(name)
+            exists = self._storage.backend(location).size(location) is not None
+            if exists and not self._recorded(name):
+                raise destination_taken(location.url)
+        sha256, checksums = checksums_of(content)
         values = {"name": name, "bytes": content.tell(), "sha256": sha256, **counts}
+        values["checksums"] = checksums if self._folder else None
         file = write(lambda session: self._record(session, values))
         if self._folder is None:
             self._fill_blob(file, content)
@@ -56,17 +99,16 @@ class DatasetFiles:
             self._publish(file, content)
 
     def read(self, file: DatasetFile, start: int, end: int) -> Iterator[bytes]:
-        """A missing or resized file raises here, before the first block is asked for."""
+        """Yield only bytes that are as they were written.
+
+        A change in the first blocks raises here, and a later one when its block is asked for.
+        """
         if self._folder is None:
             return self._read_blob(file, start, end)
-        location, backend = self._folder.child(file.name), self._storage.backend(self._folder)
-        size = backend.size(location)
-        if size is None:
-            raise file_missing(location)
-        if size != file.bytes:
-            raise Conflict("file_changed", f"{location.url} has changed since it was written.")
-        offsets = range(start, end, _READ_BYTES)
-        return (backend.read(location, at, min(_READ_BYTES, end - at)) for at in offsets)
+        location = self._folder.child(file.name)
+        checksums = file.checksums or self._add_checksums(file, location)
+        blocks = CheckedFile(self._storage, location, file.bytes, checksums).slices(start, end)
+        return chain(list(islice(blocks, _BLOCKS_CHECKED_AHEAD)), blocks)
 
     def remove(self, file: DatasetFile) -> None:
         if self._folder is not None:
@@ -84,6 +126,30 @@ class DatasetFiles:
     def remove_drafts(self) -> None:
         if self._folder is not None:
             self._storage.backend(self._folder).remove_drafts(self._folder, self._dataset.job)
+
+    def _holds_lock(self, folder: Location) -> bool:
+        owner = self._dataset.job.encode()
+        sha256 = hashlib.sha256(owner).hexdigest()
+        return self._storage.backend(folder).holds(folder.child(_LOCK), len(owner), sha256)
+
+    def _refuse_if_files_exist(self, folder: Location) -> None:
+        for start in ("train-", "validation-", MANIFEST):
+            for file, _ in self._storage.backend(folder).find(Pattern.in_folder(folder, start)):
+                if _FILE_NAME.fullmatch(file.parts[-1]):
+                    raise destination_taken(file.url)
+
+    def _recorded(self, name: str) -> DatasetFile | None:
+        with self._database.read() as session:
+            return session.get(DatasetFile, (self._dataset.id, name))
+
+    def _add_checksums(self, file: DatasetFile, location: Location) -> bytes:
+        sha256, checksums = CheckedFile(self._storage, location, file.bytes).finish_recording()
+        if sha256 != file.sha256:
+            raise file_changed(location)
+        with self._database.write() as session:
+            row = update(DatasetFile).filter_by(dataset_id=file.dataset_id, name=file.name)
+            session.execute(row.values(checksums=checksums))
+        return checksums
 
     def _record(self, session: Transaction, values: dict[str, Any]) -> DatasetFile:
         if earlier := session.get(DatasetFile, (self._dataset.id, values["name"])):

@@ -15,6 +15,7 @@ from tokenry.registry.corpora.store import existing_corpus
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Dataset, DatasetFile, Job
 from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, names_near, page_by
+from tokenry.registry.datasets.files import MANIFEST
 from tokenry.registry.datasets.removal import is_live, schedule_removals
 from tokenry.registry.jobs.broker import Broker
 from tokenry.registry.jobs.store import UNFINISHED, Jobs, Plan
@@ -23,7 +24,6 @@ from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.settings import Settings
 
 KIND = "dataset"
-MANIFEST = "manifest.json"
 _FILES_PER_QUERY = 2_000
 _DELETE_WAIT_SECONDS = 2
 
@@ -116,7 +116,7 @@ class Datasets:
             "format": layout.format,
             "dtype": layout.dtype,
             "separator": layout.separator,
-            "add_bos": request.get("add_bos", False),
+            "add_bos": layout.add_bos,
             "tokens_per_file": request.get("tokens_per_file"),
             "validation_share": layout.validation_share,
         }

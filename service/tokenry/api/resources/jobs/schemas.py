@@ -10,6 +10,7 @@ from tokenry.api.http.blueprint import Blueprint, Decorator, View
 from tokenry.api.http.context import caller
 from tokenry.api.http.fields import Choice, Integer, Json, Text
 from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, Answer, Authorship, Notice
+from tokenry.api.http.withholding import as_shown, may_read_corpora
 from tokenry.errors import InvalidInput
 from tokenry.registry.jobs.store import STATES
 
@@ -48,8 +49,9 @@ class Job(Authorship):
 
     @post_dump
     def _keep_corpora_from_readers(self, job: dict[str, Any], **_: Any) -> dict[str, Any]:
-        withheld = job["kind"] == "evaluation" and caller().role == "reader"
-        return {**job, "result": None} if withheld else job
+        if job["kind"] == "evaluation" and not may_read_corpora():
+            job["result"] = None
+        return job | {"error": job["error"] and as_shown(job["error"])}
 
 
 def example_job(kind: str, body: dict[str, Any]) -> dict[str, Any]:
