@@ -52,6 +52,7 @@ class Settings:
     rate_limit: str = ""  # per key, such as "100/second"; empty: none
 
     max_connections: int = 10_000  # of one HTTP process
+    large_request_budget_bytes: int = 32 * MIB  # of the large bodies that it works on at once
     vocabulary_cache_bytes: int = 1 * GIB
     training_memory_bytes: int = 2 * GIB
     corpus_row_bytes: int = 2 * MIB

@@ -14,7 +14,8 @@ from support.problems import problem
 from support.processes import eventually
 from support.sockets import Connection, request_bytes
 from support.stack import running
-from tokenry.api.http.disconnects import CONTINUE, ClientCheck, ClientGone
+from tokenry.api.http.problems import ClientGone
+from tokenry.server.disconnects import CONTINUE, ClientCheck
 from tokenry.server.web import THREADS
 
 HEALTH = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"

@@ -15,8 +15,8 @@ from support.problems import problem
 from support.processes import PATIENCE
 from support.sockets import Connection, request_bytes
 from tokenry.api.app import create_app
-from tokenry.api.fastpath.quick import QUICK_ROUTES
-from tokenry.api.fastpath.wire import read_request
+from tokenry.api.quick import QUICK_ROUTES
+from tokenry.server.wire import read_request
 from tokenry.settings import Settings
 from tokenry.validation.plain import plain_reader
 

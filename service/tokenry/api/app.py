@@ -9,8 +9,8 @@ from typing import Any
 from flask import Flask, request
 from flask.json.provider import JSONProvider
 
-from tokenry.api.fastpath.front import ROUTE, Front
 from tokenry.api.http.access import Gate, Role
+from tokenry.api.http.access_log import ROUTE
 from tokenry.api.http.answers import write_json
 from tokenry.api.http.bodies import parse_json
 from tokenry.api.http.context import Service, serve, service
@@ -18,6 +18,7 @@ from tokenry.api.http.metrics import Metrics
 from tokenry.api.http.openapi import Api
 from tokenry.api.http.problems import problem_for
 from tokenry.api.http.rate_limit import RateLimit
+from tokenry.api.wsgi import Application
 from tokenry.registry import Registry
 from tokenry.settings import Settings
 
@@ -50,7 +51,7 @@ ROUTE_MODULES = (
 )
 
 
-def create_app(settings: Settings) -> Front:
+def create_app(settings: Settings) -> Application:
     """The WSGI application. It starts threads, so call it after any fork."""
     registry = Registry(settings)
     registry.catalog.serves_requests = True
@@ -60,7 +61,7 @@ def create_app(settings: Settings) -> Front:
     flask.wsgi_app = lambda environ, respond: serve(parts, environ, routes, environ, respond)  # type: ignore[method-assign, assignment]
     registry.start()
     threading.Thread(target=parts.metrics.watch_cache, name="metrics", daemon=True).start()
-    return Front(flask, parts)
+    return Application(flask, parts)
 
 
 def create_flask() -> Flask:

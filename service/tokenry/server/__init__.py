@@ -1,1 +1,1 @@
-"""The processes: gunicorn, the Celery worker, and `tokenry serve`, which supervises both."""
+"""The processes: `tokenry serve`, the Celery worker, and gunicorn with our changes to it."""

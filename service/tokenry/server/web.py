@@ -12,8 +12,8 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.arbiter import Arbiter
 from gunicorn.glogging import Logger
 
-from tokenry.api.fastpath.connections import allow_connections
 from tokenry.garbage import making_lasting_objects
+from tokenry.server.connections import allow_connections
 from tokenry.server.scratch import scratch_folder
 from tokenry.server.startup import url_of
 from tokenry.settings import Settings
@@ -43,7 +43,7 @@ def run_api(settings: Settings, listener: socket.socket, workers: int, *, is_ope
         options = {
             "bind": f"fd://{listener.detach()}",
             "workers": workers,
-            "worker_class": "tokenry.api.fastpath.worker.Worker",
+            "worker_class": "tokenry.server.worker.Worker",
             "threads": THREADS,
             "worker_connections": _connection_cap(settings),
             "keepalive": KEEPALIVE_SECONDS,
@@ -56,10 +56,11 @@ def run_api(settings: Settings, listener: socket.socket, workers: int, *, is_ope
             "control_socket_disable": True,
             "logger_class": RootLogger,
             "post_fork": lambda _arbiter, _worker: signal.signal(signal.SIGINT, signal.SIG_IGN),
+            "post_request": lambda worker, _request, environ, _: worker.end_request(environ),
             "post_worker_init": on_worker_ready,
             "child_exit": lambda _arbiter, worker: mark_process_dead(worker.pid),  # type: ignore[no-untyped-call]
         }
-        DrainingArbiter(Application(settings, options)).run()
+        DrainingArbiter(_Gunicorn(settings, options)).run()
 
 
 def _connection_cap(settings: Settings) -> int:
@@ -81,7 +82,7 @@ def _greeting(url: str, is_open: bool) -> str:
     )
 
 
-class Application(BaseApplication):  # type: ignore[misc]
+class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def __init__(self, settings: Settings, options: dict[str, Any]) -> None:
         # Imported before the fork, so that the processes share the code and restart quickly.
         with making_lasting_objects():

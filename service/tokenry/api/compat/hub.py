@@ -18,8 +18,7 @@ from tokenry.api.compat.hub_repository import (
 from tokenry.api.compat.shared import PeerRequest, detail_of
 from tokenry.api.http.answers import JSON_TYPE, json_answer
 from tokenry.api.http.blueprint import Blueprint, load_body
-from tokenry.api.http.bodies import read_all
-from tokenry.api.http.context import body_stream, caller, provenance_headers, registry, settings
+from tokenry.api.http.context import caller, provenance_headers, registry, settings, whole_body
 from tokenry.api.http.fields import Text, Texts
 from tokenry.api.http.problems import Forbidden, problem_for
 from tokenry.api.http.schemas import EXAMPLE_DIGEST
@@ -201,7 +200,8 @@ def hub_whoami() -> Response:
 
 
 def _paths_in_form() -> list[str]:
-    form = read_all(body_stream("max_json_bytes"))
+    with whole_body("max_json_bytes") as body:
+        form = body.read()
     if form.count(b"&") > (limit := settings().max_batch_texts):
         raise TooLarge(
             "too_many_paths", f"Ask about at most {limit:,} paths (TOKENRY_MAX_BATCH_TEXTS)."

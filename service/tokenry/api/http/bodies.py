@@ -3,21 +3,31 @@
 import gzip
 import io
 import zlib
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import IO, Any
 from wsgiref.types import WSGIEnvironment
 
 import orjson
-from gunicorn.http.errors import ParseException
 
 from tokenry.api.http import long_json
 from tokenry.api.http.problems import Malformed, Stalled, Unsupported
-from tokenry.errors import InvalidInput, TooLarge
-from tokenry.settings import MIB, Settings
+from tokenry.contract import limits
+from tokenry.errors import InvalidInput
+from tokenry.intake.streams import spooled
+from tokenry.settings import KIB, MIB, Settings
 
 PARSED = "tokenry.json"  # in the WSGI environment, once the body is read
 UNICODE_BYTES = "tokenry.unicode_bytes"  # likewise: its size, if it may have text beyond ASCII
+RESERVATION = "tokenry.reservation"  # the server's, for a request that runs on a thread
 
-_SHAPE = "tokenry.json_shape"
+LARGE_BYTES = 256 * KIB  # a larger request needs a share of the process's budget
+
+_BLOCKS_IN_MEMORY = 8  # of that size; a longer body waits in a temporary file
+_SKELETON = "tokenry.json_skeleton"
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -40,7 +50,7 @@ class _RawBody:
                 "The body stopped, or only trickled in, for TOKENRY_UPLOAD_TIMEOUT_SECONDS. "
                 "Nothing was stored; send it again.",
             ) from None
-        except (OSError, ParseException):
+        except OSError:
             raise _cut_short() from None
         if not self._chunked:
             if not data:
@@ -56,48 +66,80 @@ def _cut_short() -> Malformed:
 
 
 class Body:
-    """A stream that raises `TooLarge` once more than `limit` bytes have been read."""
+    """A stream that raises `TooLarge` once more than the setting's bytes have been read."""
 
-    def __init__(self, source: Any, limit: int, setting: str) -> None:
+    def __init__(self, source: Any, settings: Settings, setting: str) -> None:
         self._source = source
-        self._limit = self._allowance = limit
-        self._setting = setting
+        self._limit = replace(limits.JSON_BODY, setting=setting)
+        self._most = self._limit.value(settings)
+        self.size = 0  # so far
+        self.on_large: Callable[[], None] | None = None  # called once, past `LARGE_BYTES`
 
     def read(self, size: int) -> bytes:
         try:
-            data: bytes = self._source.read(min(size, self._allowance + 1))
+            data: bytes = self._source.read(min(size, self._most - self.size + 1))
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise Malformed(
                 "bad_gzip", "Content-Encoding says gzip, but the body is not a whole gzip stream."
             ) from None
-        self._allowance -= len(data)
-        if self._allowance < 0:
-            raise self.too_large()
+        self.size += len(data)
+        self.expect(self.size)
         return data
 
-    def too_large(self) -> TooLarge:
-        return TooLarge(
-            "body_too_large",
-            f"The body is larger than the limit of {self._limit:,} bytes. "
-            f"Send less at a time, or raise TOKENRY_{self._setting.upper()}.",
-        )
+    def expect(self, size: int) -> None:
+        """Act on knowing that the body has at least this many bytes."""
+        if size > self._most:
+            raise self._limit.exceeded(self._most)
+        if size > LARGE_BYTES and (on_large := self.on_large):
+            self.on_large = None
+            on_large()
 
 
-def open_body(environ: WSGIEnvironment, settings: Settings, setting: str) -> Body:
-    """A stream of the unpacked body, which raises once it passes the named setting."""
-    limit: int = getattr(settings, setting)
+def reserve_memory(environ: WSGIEnvironment, size: int) -> None:
+    """Wait for room for work like that of a body of `size` bytes, unless that is small."""
+    if size > LARGE_BYTES and RESERVATION in environ:
+        environ[RESERVATION].reserve(size)
+
+
+def stream_body(environ: WSGIEnvironment, settings: Settings, setting: str) -> Body:
+    """The unpacked body, for a route that holds little of it at a time."""
+    return _open(environ, settings, setting, partial(reserve_memory, environ, LARGE_BYTES + 1))
+
+
+@contextmanager
+def whole_body(environ: WSGIEnvironment, settings: Settings, setting: str) -> Iterator[IO[bytes]]:
+    """The unpacked body, for a route that holds all of it, once there is memory for that.
+
+    It is received first, so that a slow sender holds none of the budget.
+    """
+    on_large = environ[RESERVATION].mark_large if RESERVATION in environ else None
+    body = _open(environ, settings, setting, on_large)
+    blocks = iter(partial(body.read, LARGE_BYTES), b"")
+    start = list(islice(blocks, _BLOCKS_IN_MEMORY))
+    is_whole = len(start) < _BLOCKS_IN_MEMORY
+    with io.BytesIO(b"".join(start)) if is_whole else spooled(chain(start, blocks)) as file:
+        start.clear()
+        reserve_memory(environ, body.size)
+        yield file
+
+
+def _open(
+    environ: WSGIEnvironment, settings: Settings, setting: str, on_large: Callable[[], None] | None
+) -> Body:
     raw = _RawBody(environ)
-    body = Body(raw, limit, setting)
-    if raw.missing > limit:
-        raise body.too_large()
+    body = Body(raw, settings, setting)
     encoding = environ.get("HTTP_CONTENT_ENCODING", "identity").lower()
     if encoding in ("gzip", "x-gzip"):
         packed: Any = body  # GzipFile only reads
-        return Body(gzip.GzipFile(fileobj=packed, mode="rb"), limit, setting)
-    if encoding != "identity":
+        body = Body(gzip.GzipFile(fileobj=packed, mode="rb"), settings, setting)
+    elif encoding != "identity":
         raise Unsupported(
-            "unsupported_encoding", "The only Content-Encoding that the server reads is gzip."
+            "unsupported_encoding",
+            "The only Content-Encoding that the server reads is gzip.",
+            choices=["gzip"],
         )
+    body.on_large = on_large
+    body.expect(raw.missing)
     return body
 
 
@@ -114,8 +156,9 @@ def read_json(environ: WSGIEnvironment, settings: Settings) -> Any:
     No string in it holds a lone surrogate, so every one can be written as UTF-8.
     """
     if PARSED not in environ:
-        data = read_all(open_body(environ, settings, "max_json_bytes"))
-        environ[PARSED], environ[_SHAPE] = parse_json(data, settings.max_json_values)
+        with whole_body(environ, settings, "max_json_bytes") as body:
+            data = body.read()
+        environ[PARSED], environ[_SKELETON] = parse_json(data, settings.max_json_values)
         if not data.isascii() or b"\\u" in data:
             environ[UNICODE_BYTES] = len(data)
     return environ[PARSED]
@@ -131,7 +174,7 @@ def parse_json(data: bytes, max_values: int = Settings.max_json_values) -> long_
 def check_depth(environ: WSGIEnvironment) -> None:
     """Refuse JSON so deep that recursive code would overflow the stack. Call `read_json` first."""
     try:
-        orjson.dumps(environ.get(_SHAPE, environ[PARSED]))
+        orjson.dumps(environ.get(_SKELETON, environ[PARSED]))
     except orjson.JSONEncodeError:
         raise long_json.TooDeep() from None
 

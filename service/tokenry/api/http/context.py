@@ -1,14 +1,14 @@
 """What a handler can reach, with or without Flask: the settings, the registry and its request."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 from wsgiref.types import WSGIEnvironment
 
+from tokenry.api.http import bodies
 from tokenry.api.http.access import CALLER, Caller, Gate
-from tokenry.api.http.bodies import Body, open_body
-from tokenry.api.http.disconnects import ClientCheck
 from tokenry.api.http.metrics import Metrics
 from tokenry.api.http.text_growth import check_text_growth
 from tokenry.registry import Registry
@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 
 # In the WSGI environment of a request on the event loop: its vocabulary, which was found in memory.
 RESOLVED = "tokenry.resolved"
+# In that of a request on a thread: what `client_check` returns.
+CLIENT_CHECK = "tokenry.client_check"
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,13 @@ def caller() -> Caller:
 
 def client_check() -> Callable[[], None]:
     """Return a function that raises once this request's client has gone. Call it in long loops."""
-    return ClientCheck(environ())
+    check: Callable[[], None] = environ().get(CLIENT_CHECK, lambda: None)
+    return check
+
+
+def reserve_memory(size: int) -> None:
+    """For a short request that is as much work as a body of `size` bytes: wait for room."""
+    bodies.reserve_memory(environ(), size)
 
 
 def resolve(reference: str) -> Resolved:
@@ -91,6 +99,11 @@ def provenance_headers(entry: Entry) -> dict[str, str]:
     return {"Tokenry-Vocabulary": entry.reference, "Tokenry-Digest": entry.digest}
 
 
-def body_stream(setting: str) -> Body:
-    """The request's body, limited by a setting such as "max_import_bytes"."""
-    return open_body(environ(), settings(), setting)
+def body_stream(setting: str) -> bodies.Body:
+    """The request's body as it arrives, limited by a setting such as "max_corpus_bytes"."""
+    return bodies.stream_body(environ(), settings(), setting)
+
+
+def whole_body(setting: str) -> AbstractContextManager[IO[bytes]]:
+    """The request's body, for a route that will hold all of it in memory."""
+    return bodies.whole_body(environ(), settings(), setting)

@@ -1,7 +1,7 @@
 """Parsing a long JSON body without stalling the process's other requests.
 
 orjson holds the GIL throughout, and most of that time goes to strings and ids. So the kernel reads
-those with the GIL released, and orjson parses the short outline that is left. Without this second
+those with the GIL released, and orjson parses the short skeleton that is left. Without this second
 parser, small requests wait up to ten times as long: see "Long bodies" in docs/benchmarks.md.
 
 A body that is not valid JSON goes to orjson whole, so its errors are always orjson's.
@@ -10,12 +10,12 @@ A body that is not valid JSON goes to orjson whole, so its errors are always orj
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import numpy as np
 import orjson
 
 from tokenry import _kernel
 from tokenry.errors import InvalidInput, TooLarge
 from tokenry.garbage import collection_paused
+from tokenry.json_values import count_json_values, punctuation
 from tokenry.settings import KIB
 from tokenry.tokenizer.engines.interface import ids_as_list
 
@@ -23,12 +23,15 @@ LONG_BYTES = 256 * KIB  # orjson parses this much in a millisecond or two
 MAX_DEPTH = 254  # the deepest that orjson writes, which is how depth is checked
 KEY_WEIGHT = 3  # a new key takes orjson several times as long as a value
 _IDS_AT_ONCE = 64 * KIB
-_NOT_PUNCTUATION = bytes(set(range(256)) - set(b'"[{,:'))
 
 
 class TooDeep(InvalidInput):
     def __init__(self) -> None:
-        super().__init__("json_too_deep", f"The JSON is nested more than {MAX_DEPTH} levels deep.")
+        super().__init__(
+            "json_too_deep",
+            f"The JSON is nested more than {MAX_DEPTH} levels deep.",
+            limit=MAX_DEPTH,
+        )
 
 
 class Parsed(NamedTuple):
@@ -38,11 +41,11 @@ class Parsed(NamedTuple):
 
 def loads(data: bytes, max_values: int) -> Parsed:
     """Parse as `orjson.loads` does, but first refuse a body with too many values."""
-    # A body that is mostly outline would gain nothing, and be slow to fill in.
+    # A body that is mostly skeleton would gain nothing, and be slow to fill in.
     if len(data) >= LONG_BYTES and (found := _kernel.outline_json(data, len(data) // 4)):
-        outline, strings, ids = found
+        skeleton, strings, ids = found
         with suppress(orjson.JSONDecodeError, RecursionError):
-            shape = _parse(outline, max_values)
+            shape = _parse(skeleton, max_values)
             return Parsed(_fill_in(shape, strings, memoryview(ids).cast("I")), shape)
     value = _parse(data, max_values)
     return Parsed(value, value)
@@ -56,16 +59,11 @@ def _parse(data: bytes, max_values: int) -> Any:
 
 
 def _check_value_count(data: bytes, limit: int) -> None:
-    """Count the `[`, `{`, `,` and `:` outside strings. One comes before each value and key."""
-    if len(data) * KEY_WEIGHT <= limit or _weight(data.translate(None, _NOT_PUNCTUATION)) <= limit:
+    if len(data) * KEY_WEIGHT <= limit:
         return
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(None, _NOT_PUNCTUATION), np.uint8)
-    is_quote = marks == ord('"')
-    structure = marks[~(np.logical_xor.accumulate(is_quote) | is_quote)].tobytes()
-    if _weight(structure) <= limit:
+    if count_json_values(data, limit=limit, key_weight=KEY_WEIGHT) <= limit:
         return
-    if b"[" * (MAX_DEPTH + 1) in structure[:limit]:
+    if b"[" * (MAX_DEPTH + 1) in punctuation(data[:limit]):
         raise TooDeep
     raise TooLarge(
         "too_many_json_values",
@@ -74,12 +72,8 @@ def _check_value_count(data: bytes, limit: int) -> None:
     )
 
 
-def _weight(marks: bytes) -> int:
-    return len(marks) + (KEY_WEIGHT - 1) * marks.count(b":")
-
-
 def _fill_in(value: Any, strings: list[str], ids: memoryview) -> Any:
-    """Put the strings and ids back into a parsed outline."""
+    """Put the strings and ids back into a parsed skeleton."""
     if type(value) is str:
         return strings[int(value)]
     if type(value) is list:

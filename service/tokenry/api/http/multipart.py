@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import PureWindowsPath
+from typing import IO
 
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.http import parse_options_header
@@ -17,7 +18,7 @@ _READ_BYTES = MIB // 4
 
 
 class _Events:
-    def __init__(self, body: Body, boundary: str) -> None:
+    def __init__(self, body: Body | IO[bytes], boundary: str) -> None:
         self._body = body
         self._decoder = multipart.MultipartDecoder(
             boundary.encode("latin-1"), max_form_memory_size=MIB, max_parts=MAX_PARTS
@@ -60,7 +61,7 @@ class Part:
         return data
 
 
-def read_parts(body: Body, content_type: str | None) -> Iterator[Part]:
+def read_parts(body: Body | IO[bytes], content_type: str | None) -> Iterator[Part]:
     media_type, options = parse_options_header(content_type)
     if media_type.lower() != MULTIPART_TYPE or not options.get("boundary"):
         raise Unsupported(

@@ -39,6 +39,15 @@ class Unsupported(TokenryError):
     status = 415
 
 
+class ClientGone(TokenryError):
+    """Only the log and the metrics see this. Its status is the one that nginx logs."""
+
+    status = 499
+
+    def __init__(self) -> None:
+        super().__init__("client_gone", "The client closed the connection before the answer.")
+
+
 class RateLimited(TooMany):
     def __init__(self, limit: str, retry_seconds: int) -> None:
         super().__init__(

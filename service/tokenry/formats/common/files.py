@@ -16,6 +16,7 @@ import orjson
 
 from tokenry.errors import TooLarge
 from tokenry.formats.common.refusals import BadFile, bad_file, cut_short
+from tokenry.json_values import count_json_values
 from tokenry.settings import Settings
 
 ACCEPTED = (
@@ -157,7 +158,9 @@ def unpack(uploads: Mapping[str, bytes], allowance: int) -> Iterator[File]:
                     "files, or raise TOKENRY_MAX_IMPORT_BYTES.",
                 )
             file = File(name, data)
-            if file.claims_to_be_json and (values_left := values_left - _json_values(data)) < 0:
+            if file.claims_to_be_json:
+                values_left -= count_json_values(data, limit=values_left)
+            if values_left < 0:
                 raise TooLarge(
                     "too_many_json_values",
                     f"{name:.200} has more JSON values than an import may. Send only the "
@@ -168,11 +171,6 @@ def unpack(uploads: Mapping[str, bytes], allowance: int) -> Iterator[File]:
 
 def max_json_values(max_bytes: int) -> int:
     return max(max_bytes, Settings.max_import_bytes) // _BYTES_PER_JSON_VALUE
-
-
-def _json_values(data: bytes) -> int:
-    """An upper bound, since one of these marks comes before each value and key."""
-    return len(data) - len(data.translate(None, b"[{,:"))
 
 
 def _unzip(name: str, data: bytes, allowance: int) -> Iterator[tuple[str, bytes]]:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tokenry.api.http.context import client_check, provenance, registry, settings
-from tokenry.api.http.disconnects import ClientGone
+from tokenry.api.http.problems import ClientGone
 from tokenry.errors import InvalidInput
 from tokenry.models.families import Family
 from tokenry.models.providers.claude_counter import counter_name

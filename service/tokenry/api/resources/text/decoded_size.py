@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from tokenry.api.http.context import settings
+from tokenry.api.http.context import reserve_memory, settings
 from tokenry.contract import limits
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 _IDS_AT_ONCE = 2**16
+_UNMEASURED_BYTES = 16 * 2**20  # ids that cannot stand for more than this are not added up
 
 
 class _TokenLengths(NamedTuple):
@@ -25,13 +26,14 @@ _token_lengths: WeakKeyDictionary[Tokenizer, _TokenLengths] = WeakKeyDictionary(
 def check_decoded_size(tokenizer: Tokenizer, batch: Sequence[Sequence[Any]]) -> None:
     """Check lists of ids against TOKENRY_MAX_DECODED_BYTES. Decoding reports invalid ids."""
     lengths, limit = _lengths_of(tokenizer), settings().max_decoded_bytes
-    if lengths.longest * sum(map(len, batch)) <= limit:
+    if lengths.longest * sum(map(len, batch)) <= min(limit, _UNMEASURED_BYTES):
         return
     total = 0
     for size in _block_sizes(lengths.by_id, batch):
         total += size
         if total > limit:
             raise limits.DECODED_TEXT.exceeded(limit)
+    reserve_memory(total)
 
 
 def _lengths_of(tokenizer: Tokenizer) -> _TokenLengths:

@@ -10,11 +10,11 @@ from tokenry.api.http.answers import file_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.bodies import read_all
 from tokenry.api.http.context import (
-    body_stream,
     caller,
     provenance_headers,
     registry,
     settings,
+    whole_body,
 )
 from tokenry.api.http.fields import Choice, Flag, Text
 from tokenry.api.http.multipart import MULTIPART_TYPE, read_parts
@@ -158,8 +158,9 @@ def export_vocabulary(query: dict[str, Any], ref: str) -> Response:
 def _read_form() -> tuple[dict[str, bytes], dict[str, Any]]:
     files: dict[str, bytes] = {}
     form: dict[str, str] = {}
-    for part in read_parts(body_stream("max_import_bytes"), request.content_type):
-        data = read_all(part)
+    with whole_body("max_import_bytes") as body:
+        parts = [(part, read_all(part)) for part in read_parts(body, request.content_type)]
+    for part, data in parts:
         if part.name == "files":
             name = part.filename or "upload"
             files[f"{len(files) + 1}/{name}" if name in files else name] = data

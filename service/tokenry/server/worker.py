@@ -13,23 +13,27 @@ import selectors
 import socket
 import struct
 import sys
+from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import chain
 from time import monotonic
 from typing import Any
-from wsgiref.types import WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 from gunicorn.workers.gthread import STOP_KEEPALIVE_LINGER, ThreadWorker
 
-from tokenry.api.fastpath.connections import Waiting
-from tokenry.api.fastpath.front import Front
-from tokenry.api.fastpath.reading import Reader, Request
-from tokenry.api.fastpath.refusals import refusal_for
-from tokenry.api.fastpath.wire import read_request, write_response
-from tokenry.api.http.bodies import PARSED
+from tokenry.api.http.bodies import PARSED, RESERVATION
+from tokenry.api.http.context import CLIENT_CHECK
+from tokenry.api.wsgi import Application
 from tokenry.isolation.pool import WouldBlock, nonblocking
+from tokenry.server.budget import MAX_LARGE_REQUESTS, Budget, Reservation
+from tokenry.server.connections import Waiting
+from tokenry.server.disconnects import ClientCheck
+from tokenry.server.parsing import Reader, Request, refusal_for
+from tokenry.server.threads import RequestThreads
+from tokenry.server.wire import read_request, write_response
 from tokenry.settings import KIB
 
 MAX_INLINE_BYTES = 128 * KIB  # what the kernel encodes in about a millisecond
@@ -50,10 +54,19 @@ _EXPIRY_SECONDS = 0.01
 class Worker(ThreadWorker):  # type: ignore[misc]
     """A connection is either with a thread, or watched by the loop in one `Waiting` state."""
 
-    wsgi: Front
+    tpool: RequestThreads
+
+    def get_thread_pool(self) -> RequestThreads:
+        return RequestThreads(self.cfg.threads, spare=MAX_LARGE_REQUESTS)
+
+    def load_wsgi(self) -> None:
+        self._app: Application = self.app.wsgi()
+        self.wsgi = self._answer_on_thread
 
     def run(self) -> None:
-        self._timeout = self.wsgi.service.settings.upload_timeout_seconds
+        settings = self._app.service.settings
+        self._timeout = settings.upload_timeout_seconds
+        self._budget = Budget(settings.large_request_budget_bytes, wait_seconds=self._timeout)
         self._idle = Waiting(self.cfg.keepalive)
         self._in_head = Waiting(self._timeout)
         self._in_body = Waiting(_BODY_WAIT_SECONDS)
@@ -106,7 +119,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
         environ = {"REQUEST_METHOD": getattr(req, "method", "")}
-        refuse = partial(self.wsgi.refuse, refusal_for(exc))
+        refuse = partial(self._app.refuse, refusal_for(exc))
         with suppress(OSError):
             client.sendall(write_response(refuse, environ, ("Connection", "close")))
 
@@ -129,6 +142,26 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             self._stopped_at = self._stopped_at or now
             if force or now > self._stopped_at + STOP_KEEPALIVE_LINGER:
                 self._shed(now, keep=0)
+
+    def _answer_on_thread(
+        self, environ: WSGIEnvironment, start_response: StartResponse
+    ) -> Iterable[bytes]:
+        """Run the application, with a watch on the client and a way to reserve memory."""
+        check = environ[CLIENT_CHECK] = ClientCheck(environ)
+        on_large = self.tpool.give_up_place
+        environ[RESERVATION] = Reservation(self._budget, on_large=on_large, check=check)
+
+        def respond(*status_and_headers: Any) -> Any:
+            check.is_answering = True
+            return start_response(*status_and_headers)
+
+        return self._app(environ, respond)
+
+    def end_request(self, environ: WSGIEnvironment) -> None:
+        """Free what a request on a thread held, once its answer is sent or has failed."""
+        environ.pop(PARSED, None)  # now, and not when the collector finds the request
+        if RESERVATION in environ:
+            environ[RESERVATION].release()
 
     def _expire(self, now: float) -> None:
         self._expired_at = now
@@ -166,16 +199,16 @@ class Worker(ThreadWorker):  # type: ignore[misc]
                 self._wait_for_more(conn, self._in_head, data)
         elif len(data) < request.length:
             self._wait_for_more(conn, self._in_body, data)
-        elif not self.wsgi.prepare(request.environ, request.body):
+        elif not self._app.quick_path.prepare(request.environ, request.body):
             self._hand_over(conn, data)
         elif "messages" in request.environ[PARSED]:
             self._answer_chat(conn, request.environ)
         else:
-            self._send(conn, write_response(self.wsgi, request.environ))
+            self._send(conn, write_response(self._app, request.environ))
 
     def _answer_chat(self, conn: Any, environ: WSGIEnvironment) -> None:
         """A chat's template runs in a child process. If that is slow, a thread asks it again."""
-        respond = partial(write_response, self.wsgi, environ)
+        respond = partial(write_response, self._app, environ)
         try:
             with nonblocking():
                 reply = respond()

@@ -4,21 +4,11 @@ import socket
 from time import monotonic
 from wsgiref.types import WSGIEnvironment
 
-from tokenry.errors import TokenryError
+from tokenry.api.http.problems import ClientGone
 
-ANSWERING = "tokenry.answering"  # in the WSGI environment, once the answer's status is decided
 CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
 
 _INTERVAL_SECONDS = 0.1
-
-
-class ClientGone(TokenryError):
-    """Only the log and the metrics see this. Its status is the one that nginx logs."""
-
-    status = 499
-
-    def __init__(self) -> None:
-        super().__init__("client_gone", "The client closed the connection before the answer.")
 
 
 class ClientCheck:
@@ -28,24 +18,24 @@ class ClientCheck:
     """
 
     def __init__(self, environ: WSGIEnvironment) -> None:
-        self._environ = environ
-        self._socket: socket.socket | None = environ.get("gunicorn.socket")
+        self.is_answering = False  # from then on, a failed write stops the work
+        self._socket: socket.socket = environ["gunicorn.socket"]
+        self._protocol = environ["SERVER_PROTOCOL"]
         self._next_look = monotonic() + _INTERVAL_SECONDS
         self._probed = False
 
     def __call__(self) -> None:
-        if self._socket is None or monotonic() < self._next_look:
+        if self.is_answering or monotonic() < self._next_look:
             return
         self._next_look = monotonic() + _INTERVAL_SECONDS
-        # Once the answer has begun, a failed write stops the work.
-        if ANSWERING not in self._environ and self._has_gone(self._socket):
+        if self._has_gone(self._socket):
             raise ClientGone
 
     def _has_gone(self, client: socket.socket) -> bool:
         try:
             if client.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT):
                 return False
-            if self._environ["SERVER_PROTOCOL"] != "HTTP/1.1":
+            if self._protocol != "HTTP/1.1":
                 return True
             # A client may close only its sending side and still wait for the answer. It ignores
             # an interim response, where one that has gone resets the connection.

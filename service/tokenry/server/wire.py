@@ -12,7 +12,7 @@ from time import time
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from tokenry.api.fastpath.quick import QUICK_ROUTES
+from tokenry.api.quick import QUICK_ROUTES
 
 _HEAD = re.compile(
     rb"POST (%b) HTTP/1\.1((?:\r\n[A-Za-z0-9-]{1,64}+:[ -~]{0,1024}+){1,32}+)\r\n\r\n"

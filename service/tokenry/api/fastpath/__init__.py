@@ -1,1 +1,0 @@
-"""Answering small requests without Flask, and all that touches gunicorn's internals."""

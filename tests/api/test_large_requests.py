@@ -1,0 +1,82 @@
+"""Large requests share one budget, and small ones never wait for them."""
+
+import gzip
+import json
+import select
+from contextlib import ExitStack
+
+import pytest
+
+from support.processes import eventually
+from support.sockets import Connection, request_bytes
+from support.stack import running
+from tokenry.errors import Unavailable
+from tokenry.server.budget import MAX_LARGE_REQUESTS, Budget
+from tokenry.server.disconnects import CONTINUE
+from tokenry.server.web import THREADS
+
+SMALL = {"vocabulary": "demo", "text": "low low", "max_tokens": 1}
+LARGE = json.dumps(SMALL | {"text": "low " * 70_000}).encode()
+
+
+@pytest.fixture(scope="module")
+def patient(request, tmp_path_factory):
+    with running(request, tmp_path_factory.mktemp("budget"), upload_timeout_seconds=3600) as server:
+        server.train("demo", ["low low low lower"], split="words")
+        yield server
+
+
+def begin(stack, server, path):
+    """Announce a large body, and return once the server asks for it."""
+    connection = stack.enter_context(Connection(server))
+    connection.send(request_bytes(path, Content_Length=len(LARGE), Expect="100-continue"))
+    assert connection.socket.recv(len(CONTINUE)) == CONTINUE
+    return connection
+
+
+def assert_small_requests_are_answered(server):
+    chunked = iter([json.dumps(SMALL).encode()])
+    assert server.post("/truncate", **SMALL)["text"] == "low"
+    assert server.http.post("/truncate", content=chunked).json()["text"] == "low"
+
+
+def test_large_requests_wait_for_the_budget_and_small_ones_do_not(patient):
+    plain = request_bytes("/truncate", LARGE)
+    packed = request_bytes("/truncate", gzip.compress(LARGE), Content_Encoding="gzip")
+    with ExitStack() as stack:
+        with ExitStack() as uploads:
+            for number in range(16):  # together they hold the whole budget
+                begin(uploads, patient, f"/corpora?name=held-{number}")
+            waiting = [stack.enter_context(Connection(patient)) for _ in range(2 * THREADS)]
+            for connection, sent in zip(waiting, [plain, packed] * THREADS, strict=True):
+                connection.send(sent)
+            assert_small_requests_are_answered(patient)
+            assert not select.select([each.socket for each in waiting], [], [], 0.3)[0]
+        assert {each.response().json()["text"] for each in waiting} == {"low"}
+
+
+def test_slow_senders_hold_no_budget_and_too_many_are_refused(patient):
+    def is_served():
+        return patient.http.post("/truncate", content=LARGE).is_success
+
+    with ExitStack() as stack:
+        for _ in range(MAX_LARGE_REQUESTS // 2):
+            begin(stack, patient, "/truncate")
+        assert is_served()
+        assert_small_requests_are_answered(patient)  # by now the last has left the budget
+        for _ in range(MAX_LARGE_REQUESTS // 2):
+            begin(stack, patient, "/truncate")
+        refused = patient.http.post("/truncate", content=LARGE)
+        assert (refused.status_code, refused.json()["code"]) == (503, "server_busy")
+        assert "Retry-After" in refused.headers
+        assert_small_requests_are_answered(patient)
+    eventually(is_served, "the places to be freed")
+
+
+def test_one_that_waits_too_long_is_refused_and_blocks_no_other():
+    budget = Budget(32, wait_seconds=0)
+    for size in (1_000, 14):
+        budget.take(budget.share_for(size), check=lambda: None)
+    with pytest.raises(Unavailable, match="TOKENRY_LARGE_REQUEST_BUDGET_BYTES"):
+        budget.take(3, check=lambda: None)
+    budget.take(2, check=lambda: None)
