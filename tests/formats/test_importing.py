@@ -184,7 +184,7 @@ def test_an_added_token_that_tokenizers_numbers_otherwise_is_warned_of(file):
     file["added_tokens"].append(added_token(500, "<pad>"))
     imported = import_json(file, pad_token="<pad>", mask_token="<mask>")
     assert imported.tokenizer.special_tokens["<pad>"] == library_of(file).token_to_id("<pad>")
-    assert codes(imported.warnings) == ["added_token_ids_differ", "configured_tokens_missing"]
+    assert codes(imported.warnings) == ["added_token_ids_differ"]
 
 
 def test_a_chat_template_that_does_not_parse_is_warned_of(file):

@@ -68,7 +68,7 @@ def test_a_published_model_gives_the_librarys_ids(
     path = mistral_files / name
     if name in HUB_MODELS:
         path = request.getfixturevalue("from_hub")(HUB_MODELS[name], name)
-    result = read_vocabulary({name: path.read_bytes()})
+    result = read_vocabulary({"tokenizer.model": path.read_bytes()})
     tokenizer = load_tokenizer(load_document(dump_document(result.vocabulary)))
     library = SentencePieceProcessor(model_file=str(path))
     texts = [*texts, "a[REFERENCE_DOC_3] b[INST]"]
@@ -76,7 +76,6 @@ def test_a_published_model_gives_the_librarys_ids(
         assert tokenizer.encode(text, add_special=True) == [*prefix, *ids, *suffix]
         assert tokenizer.decode(ids).decode() == library.decode(ids)
     assert tokenizer.size == library.vocab_size()
-    assert ("model_ids_differ" in codes(result.warnings)) == (name == "sentencepiece.bpe.model")
 
 
 @pytest.mark.slow
@@ -116,10 +115,12 @@ def test_extra_ids_that_only_the_configuration_has_are_warned_of():
     assert "<extra_id_0>" in warnings[-1].detail
 
 
-def test_a_configuration_that_numbers_tokens_otherwise_is_warned_of():
-    result = imported(trained(), added_tokens_decoder={"0": {"content": "<s>", "special": True}})
-    assert result.tokenizer.special_tokens["<s>"] == 1
-    assert "model_ids_differ" in codes(result.warnings)
+def test_a_file_whose_model_takes_other_ids_is_refused():
+    with pytest.raises(InvalidInput, match="gives '<s>' the id 1, and its configuration 0"):
+        imported(trained(), added_tokens_decoder={"0": {"content": "<s>", "special": True}})
+    with pytest.raises(InvalidInput, match="XLM-R") as refusal:
+        read_vocabulary({"sentencepiece.bpe.model": trained()})
+    assert refusal.value.code == "tokenizer_json_required"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ _TEMPLATE = "chat template"
 _SETTINGS = "tokenizer_config.json"
 _CLEAN_UP = "clean_up_tokenization_spaces"
 _CLEAN_UP_BPE = f"{_CLEAN_UP}_for_bpe_even_though_it_will_corrupt_output"
+_ROLE_ORDER = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
 _TYPICAL_SETTINGS = {"tokenizer_class", "chat_template", "added_tokens_decoder", "model_max_length"}
 
 
@@ -40,10 +41,12 @@ class Configuration:
 
     @property
     def named_tokens(self) -> list[str]:
-        """The texts that transformers would make added tokens of."""
-        listed = self.settings.get("additional_special_tokens")
-        texts = [text for text in listed if type(text) is str] if type(listed) is list else []
-        return [*(token.text for token in self.added_tokens), *self.roles.values(), *texts]
+        """The texts that transformers would make added tokens of, in its order."""
+        lists = map(self.settings.get, ("additional_special_tokens", "extra_special_tokens"))
+        extra = [text for each in lists if type(each) is list for text in each if type(text) is str]
+        roles = [self.roles[role] for role in (*_ROLE_ORDER, *self.roles) if role in self.roles]
+        added = [token.text for token in sorted(self.added_tokens)]
+        return list(dict.fromkeys([*added, *roles, *extra]))
 
     def cleans_up_spaces(self, mode: str) -> bool:
         """Whether transformers removes spaces before punctuation when it decodes."""

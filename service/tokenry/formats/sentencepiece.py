@@ -34,6 +34,7 @@ def _read(source: Source) -> Reading:
     _refuse_unsupported(file.name, proto)
     bare = _bare_model(proto)
     check_model(file.name, bare)
+    _refuse_other_numbering(bare, source)
     roles = _roles(proto, bare) | config.roles
     model = _configured(bare, roles, source)
     reference = _in_library(file.name, proto, model)
@@ -44,7 +45,6 @@ def _read(source: Source) -> Reading:
         return Reading(Vocabulary(rebuilt, roles, config.chat_templates))
 
     def warnings(tokenizer: Tokenizer) -> Iterator[Notice]:
-        yield from _other_numbering(bare, source)
         if llama_tokenizer.is_named_by(config):
             yield from llama_tokenizer.compare(tokenizer, llama_tokenizer.convert(model, config))
 
@@ -155,22 +155,21 @@ def _configured(model: SentencePiece, roles: Mapping[str, str], source: Source) 
     )
 
 
-def _other_numbering(model: SentencePiece, source: Source) -> Iterator[Notice]:
+def _refuse_other_numbering(model: SentencePiece, source: Source) -> None:
     """Some models, such as XLM-R and others from fairseq, renumber the ids of their .model."""
     ids = {text: token for token, text in enumerate(model.tokens)}
-    moved = [t for t in source.config.added_tokens if ids.get(t.text, t.id) != t.id]
-    if moved:
+    if moved := [t for t in source.config.added_tokens if ids.get(t.text, t.id) != t.id]:
         token, text, _ = moved[0]
-        evidence = f"The configuration gives {text!r:.40} the id {token}, and not {ids[text]}"
+        evidence = f"gives {text!r:.40} the id {ids[text]}, and its configuration {token}"
     elif source.file.basename == _FAIRSEQ_NAME:
-        evidence = f"Models that ship a {_FAIRSEQ_NAME}, such as XLM-R, shift its ids"
+        evidence = "is from a model such as XLM-R, which shifts its ids"
     else:
         return
-    yield Notice(
-        "model_ids_differ",
-        f"{evidence}. The ids here are those of `sentencepiece`. For the ids that the model "
-        "takes, import its tokenizer.json.",
+    reason = (
+        f"{evidence}. For the ids that the model takes, upload its tokenizer.json. For those of "
+        "`sentencepiece`, upload this file alone, named tokenizer.model."
     )
+    raise bad_file("tokenizer_json_required", source.file.name, reason)
 
 
 FORMAT = Format(

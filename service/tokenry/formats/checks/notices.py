@@ -6,6 +6,7 @@ from contextlib import suppress
 from tokenry.chat.messages import count_messages
 from tokenry.errors import InvalidInput, Notice
 from tokenry.formats.checks.probe import PROBES
+from tokenry.formats.common.refusals import bad_file
 from tokenry.formats.common.sentencepiece_models import user_defined_tokens
 from tokenry.formats.configuration import Configuration
 from tokenry.tokenizer.engines.interface import Tokenizer, show_bytes
@@ -47,14 +48,24 @@ def about_tokenizer_json(file: Json, tokenizer: Tokenizer) -> Iterator[Notice]:
 
 
 def about_configuration(config: Configuration, tokenizer: Tokenizer) -> Iterator[Notice]:
+    """Warn of tokens that only the configuration has, and refuse if chats would be wrong."""
     known = {token.text for token in tokenizer.added_tokens}
     if isinstance(model := tokenizer.vocabulary.definition, SentencePiece):
         known.update(user_defined_tokens(model))
-    if unknown := [text for text in dict.fromkeys(config.named_tokens) if text not in known]:
+    unknown = [text for text in config.named_tokens if text not in known]
+    templates = "".join(tokenizer.vocabulary.chat_templates.values())
+    by_role = {text for role, text in config.roles.items() if role in templates}
+    if needed := [text for text in unknown if text in templates or text in by_role]:
+        reason = (
+            f"names {quoted(needed)}, which the chat template needs and the vocabulary lacks. "
+            "Upload the model's tokenizer.json."
+        )
+        raise bad_file("tokenizer_json_required", "The configuration", reason)
+    if unknown:
         yield Notice(
             "configured_tokens_missing",
             f"The configuration names {quoted(unknown)}, which the vocabulary does not list as "
-            "added tokens. transformers would add them; here they are ordinary text.",
+            "added tokens. Here they are ordinary text. A tokenizer.json would gain them.",
         )
 
 

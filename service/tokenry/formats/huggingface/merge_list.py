@@ -27,7 +27,7 @@ from tokenry.formats.common.interface import (
     Reference,
     Source,
 )
-from tokenry.formats.common.refusals import CannotCarry, bad_file, check_id, cut_short
+from tokenry.formats.common.refusals import CannotCarry, bad_file, check_id, cut_short, unsupported
 from tokenry.formats.configuration import write_configuration
 from tokenry.formats.huggingface.from_table import spelled_ids
 from tokenry.formats.ranks import END_OF_TEXT
@@ -37,6 +37,8 @@ from tokenry.tokenizer.vocabulary.definition import AddedToken, Preparation, Tab
 from tokenry.tokenizer.vocabulary.spelling import read_bytes, spell_bytes
 
 _LOOKS_SPECIAL = re.compile(r"<.+>|\[.+\]")
+# These classes of transformers put tokens around a text, which neither file records.
+_ADDS_OWN_TOKENS = re.compile(r"(Roberta|Bart|Longformer|LED|Deberta|Blenderbot|Whisper)Tokenizer")
 _MAX_STRAY_TOKENS = 100  # RoBERTa has three tokens that no merge makes
 # Even GPT-2 has a few tokens that its split cuts when they stand alone, such as the `'r` of `'re`.
 _MAX_CUT_SHARE, _MAX_CUT_TOKENS = 0.005, 20
@@ -54,7 +56,11 @@ def _is_merges(file: File) -> bool:
 
 def _read(source: Source) -> Reading:
     (vocab, merges), config = source.files, source.config
+    if _ADDS_OWN_TOKENS.fullmatch(config.tokenizer_class):
+        raise unsupported(vocab.name, f"belongs to a {config.tokenizer_class}")
     split, special = source.options.split, source.options.special_tokens or {}
+    is_qwen = config.tokenizer_class == "Qwen2Tokenizer"
+    split = split or ("qwen2" if is_qwen else None)
     ids = _read_ids(vocab, source.max_id)
     pairs = _read_pairs(merges, ids)
     made = {left + right for left, right in pairs}
@@ -71,9 +77,8 @@ def _read(source: Source) -> Reading:
     _check_complete(merges, pairs, ids, {ids[s] for s in unmade if s not in only_added})
     if split is None:
         _check_gpt2_split(vocab, tokens)
-    table = Table(
-        "byte_bpe", Preparation(split or "gpt2"), tokens, [(ids[a], ids[b]) for a, b in pairs]
-    )
+    preparation = Preparation(split or "gpt2", normalize="nfc" if is_qwen else "none")
+    table = Table("byte_bpe", preparation, tokens, [(ids[a], ids[b]) for a, b in pairs])
     roles = {"eos_token": END_OF_TEXT} if END_OF_TEXT in inferred else {}
     return Reading(vocabulary_of(source, table, added, roles))
 

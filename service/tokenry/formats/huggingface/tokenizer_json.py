@@ -1,6 +1,7 @@
 """tokenizer.json: imported whole, and exported alone or with its tokenizer_config.json."""
 
 from collections.abc import Iterator
+from itertools import count
 
 import orjson
 import tokenizers
@@ -18,14 +19,15 @@ from tokenry.formats.common.interface import (
     Reference,
     Source,
 )
-from tokenry.formats.configuration import write_configuration
+from tokenry.formats.common.steps import Part, added_token
+from tokenry.formats.configuration import Configuration, write_configuration
 from tokenry.formats.huggingface import llama_tokenizer
 from tokenry.formats.huggingface.from_sentencepiece import sentencepiece_as_json
 from tokenry.formats.huggingface.from_table import table_as_json
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Table, Vocabulary
-from tokenry.tokenizer.vocabulary.pipeline import plain
+from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, Table, Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import model_ids, plain
 
 # Under any model's own class, transformers would put that model's split in place of ours.
 TOKENIZER_CLASS = "PreTrainedTokenizerFast"
@@ -38,7 +40,7 @@ def _is_tokenizer_json(file: File) -> bool:
 
 def _read(source: Source) -> Reading:
     saved, config = source.file.fields, source.config
-    file = plain(saved)
+    file = _with_configured_tokens(plain(saved), config)
     if source.options.transformers_ids:
         llama_tokenizer.require_class(source)
         file = llama_tokenizer.rebuild(file, config)
@@ -49,6 +51,23 @@ def _read(source: Source) -> Reading:
             yield from llama_tokenizer.compare(tokenizer, llama_tokenizer.rebuild(file, config))
 
     return Reading(Vocabulary(Pipeline(file), config.roles, config.chat_templates), warnings)
+
+
+def _with_configured_tokens(file: Part, config: Configuration) -> Part:
+    """Add the tokens that only the configuration names, as transformers does."""
+    entries = list(file.get("added_tokens", ()))
+    listed = {entry["content"] for entry in entries}
+    if not (missing := [text for text in config.named_tokens if text not in listed]):
+        return file
+    own, declared = model_ids(file["model"]), {token.text: token for token in config.added_tokens}
+    new_ids = count(len(file["model"]["vocab"]) + len(listed - own.keys()))
+    for text in missing:
+        token = declared.get(text, AddedToken(-1, text))
+        special = token.special or text in config.roles.values()
+        rules = {"normalized": not token.special} | config.rules_of(token)
+        numbered = AddedToken(own[text] if text in own else next(new_ids), text, special)
+        entries.append(added_token(numbered, **rules))
+    return {**file, "added_tokens": entries}
 
 
 def _write(tokenizer: Tokenizer) -> Files:
