@@ -94,6 +94,7 @@ def test_the_limit_on_the_text_is_in_bytes(server):
         ("gpt2", "The answer is", []),
         ("gpt2", "The answer is ", ["trailing_space"]),
         ("mistral", "The answer is ", ["trailing_space"]),
+        ("gemma3", "def f():\n    ", ["trailing_space"]),
         ("bert", "The answer is ", []),
         ("words", "The ferry ", []),
         ("subwords", "The ferry ", []),

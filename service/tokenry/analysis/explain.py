@@ -52,13 +52,29 @@ def _trailing_space(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
     # The first merges are a space and one letter, which make poor examples.
     tried = sorted(islice(words, _TRIED), key=lambda word: len(word[1]) < 3)
     if not (examples := _reachable(tokenizer, text, tried)):
-        return None
+        return _trailing_spaces(tokenizer, text)
     detail = (
         "The text ends in a space, and this vocabulary joins a space to the word after it, as in "
         f"{_quoted(map(tokenizer.token_text, examples))}. A model has seldom seen the space alone "
         "before a word. Leave it out, or encode the text with `heal`."
     )
     return PromptWarning("trailing_space", detail, len(text) - 1, len(text), examples)
+
+
+def _trailing_spaces(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
+    """Gemma keeps several spaces apart from the next word, but joins them to further spaces."""
+    start = len(text.rstrip(" "))
+    runs = ((token, rest) for token, rest in _extensions(tokenizer, b"  ") if not rest.strip(" "))
+    count = len(text) - start
+    longer = ((token, rest[count - 2 :]) for token, rest in runs if 2 <= count < 2 + len(rest))
+    if not (examples := _reachable(tokenizer, text, islice(longer, _TRIED))):
+        return None
+    detail = (
+        "The text ends in spaces, and this vocabulary has single tokens for longer runs of them. "
+        "A model has seldom seen such a run go on from here, so it will not indent further. Leave "
+        "them out, or encode the text with `heal`."
+    )
+    return PromptWarning("trailing_space", detail, start, len(text), examples)
 
 
 def _partial_word(
