@@ -3,6 +3,7 @@
 
 #include "bindings/common.hpp"
 #include "encode/offsets.hpp"
+#include "text/patterns/pattern.hpp"
 
 namespace tokenry {
 namespace {
@@ -68,6 +69,13 @@ void bind_normalizer(nb::module_& module) {
   define_step(
       module, "precompiled",
       +[](nb::bytes charsmap) { return precompiled(std::string(view(charsmap))); });
+  module.def(
+      "pattern_completions",
+      [](const std::string& pattern) {
+        std::set<std::string> texts = Pattern(pattern).completions();
+        return std::vector(texts.begin(), texts.end());
+      },
+      WithoutGil());
   module.def("charsmap_grows_like_nfkc",
              [](nb::bytes charsmap) { return charsmap_grows_like_nfkc(view(charsmap)); });
   define_step(

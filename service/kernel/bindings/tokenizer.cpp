@@ -6,6 +6,8 @@
 namespace tokenry {
 namespace {
 
+using Ranges = std::vector<std::pair<u32, u32>>;
+
 Encoded encode(const Tokenizer& self, std::span<const Text> texts, bool parse_special,
                bool add_special, bool keep_ids) {
   Request request{.parse_special = parse_special, .keep_ids = keep_ids};
@@ -59,19 +61,21 @@ void bind_tokenizer(nb::module_& module) {
              }
              return encode(self, texts, parse_special, add_special, true);
            })
-      .def("encode_spans",
-           [](const Tokenizer& self, nb::handle string, bool parse_special) {
-             Buffer<char> storage;
-             Text text = text_of(string);
-             auto [ids, starts, ends] = run(text.length, [&] {
-               std::string_view utf8 = text.utf8(storage);
-               Spans spans = encode_spans(self.encoder, utf8, parse_special);
-               if (self.closes_gaps) close_gaps(self.encoder.splitter, utf8, spans);
-               return spans;
-             });
-             return std::tuple(to_bytes(ids.items()), to_bytes(starts.items()),
-                               to_bytes(ends.items()));
-           })
+      .def(
+          "encode_spans",
+          [](const Tokenizer& self, nb::handle string, bool parse_special, const Ranges& literal) {
+            Buffer<char> storage;
+            Text text = text_of(string);
+            auto [ids, starts, ends] = run(text.length, [&] {
+              std::string_view utf8 = text.utf8(storage);
+              Spans spans = encode_spans(self.encoder, utf8, parse_special, literal);
+              if (self.closes_gaps) close_gaps(self.encoder.splitter, utf8, spans);
+              return spans;
+            });
+            return std::tuple(to_bytes(ids.items()), to_bytes(starts.items()),
+                              to_bytes(ends.items()));
+          },
+          nb::arg(), nb::arg(), nb::arg("literal") = Ranges())
       .def("find_safe_cut",
            [](const Tokenizer& self, nb::bytes data) {
              return run(data.size(), [&, bytes = view(data)] {

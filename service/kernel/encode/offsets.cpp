@@ -63,18 +63,28 @@ class Walk : PieceSink {
  public:
   Walk(const Splitter& splitter, std::string_view text) : splitter_(splitter), sent_(text) {}
 
-  void run(bool parse_special) {
+  void run(bool parse_special, LiteralRanges literal = {}) {
+    auto is_literal_in = [literal](Layer& layer) {
+      return [literal, &layer](std::string_view part) {
+        if (literal.empty()) return false;
+        u32 start = layer.start(part.data()), end = layer.end(part.data() + part.size());
+        auto range = std::ranges::upper_bound(literal, start, {}, &std::pair<u32, u32>::second);
+        return range != literal.end() && range->first < end;
+      };
+    };
     auto on_raw_text = [&](std::string_view raw) {
       normalize(splitter_.normalizer, sent_, raw, false, [&](Layer& layer, std::string_view text) {
         splitter_.added_after.cut(
             text, parse_special,
             [&](std::string_view part) { run_steps(splitter_.steps, layer, part); },
-            [&](const AddedToken& token, std::string_view part) { on_token(layer, token, part); });
+            [&](const AddedToken& token, std::string_view part) { on_token(layer, token, part); },
+            is_literal_in(layer));
       });
     };
     splitter_.added.cut(
         sent_.text(), parse_special, on_raw_text,
-        [&](const AddedToken& token, std::string_view part) { on_token(sent_, token, part); });
+        [&](const AddedToken& token, std::string_view part) { on_token(sent_, token, part); },
+        is_literal_in(sent_));
   }
 
  protected:
@@ -195,9 +205,10 @@ class PieceWalk final : public Walk {
 
 }  // namespace
 
-Spans encode_spans(const Encoder& encoder, std::string_view text, bool parse_special) {
+Spans encode_spans(const Encoder& encoder, std::string_view text, bool parse_special,
+                   LiteralRanges literal) {
   SpanWalk walk(encoder, text);
-  walk.run(parse_special);
+  walk.run(parse_special, literal);
   return std::move(walk.spans);
 }
 

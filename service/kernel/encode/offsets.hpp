@@ -10,7 +10,11 @@ struct Spans {
   Buffer<u32> ids, starts, ends;
 };
 
-Spans encode_spans(const Encoder& encoder, std::string_view text, bool parse_special);
+// Sorted, disjoint ranges of code points that no added token may overlap.
+using LiteralRanges = std::span<const std::pair<u32, u32>>;
+
+Spans encode_spans(const Encoder& encoder, std::string_view text, bool parse_special,
+                   LiteralRanges literal = {});
 
 // Where a normalizer makes one character of several, `tokenizers` spans only one of them. This
 // widens such spans, so that they skip only what the vocabulary discards.

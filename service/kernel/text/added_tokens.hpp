@@ -27,10 +27,19 @@ class AddedTokens {
   // Calls `on_text(part)` and `on_token(token, part)` for the parts of `text`, in order. As in
   // `tokenizers`, a token that stays text still hides any other token that overlaps it.
   void cut(std::string_view text, bool parse_special, auto&& on_text, auto&& on_token) const {
+    cut(text, parse_special, on_text, on_token, [](std::string_view) { return false; });
+  }
+
+  // The same, but a match for which `is_literal(part)` holds is no match, and hides nothing.
+  void cut(std::string_view text, bool parse_special, auto&& on_text, auto&& on_token,
+           auto&& is_literal) const {
     size_t plain = 0;
     bool can_match = !tokens_.empty() && (parse_special || !all_special_);
     for (size_t at = 0; can_match && (at = next_candidate(text, at)) < text.size();) {
       const AddedToken* token = prefix_of(text.substr(at));
+      while (token && is_literal(text.substr(at, token->text.size()))) {
+        token = prefix_of(text.substr(at, previous_character(token->text, token->text.size())));
+      }
       size_t start = std::exchange(at, at + (token ? token->text.size() : 1));
       if (!token || (token->special && !parse_special)) continue;
       if (token->single_word && touches_word(text, start, at)) continue;

@@ -7,6 +7,7 @@ from sentencepiece import SentencePieceProcessor
 
 from tokenizer.engines.pipelines import train_sentencepiece
 from tokenizer.samples import added_token, library_of
+from tokenry.errors import InvalidInput
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
@@ -75,6 +76,27 @@ def test_the_unknown_token_stands_only_for_what_has_no_token(engine, kind):
     assert b"".join(map(tokenizer.token_bytes, tokenizer.encode("<unk>"))) == b"<unk>"
     assert len(tokenizer.encode("<unk>")) == 5
     assert tokenizer.encode("é") == tokenizer.encode("<unk>", parse_special=True) == [0]
+
+
+@pytest.mark.parametrize("kind", ["Unigram", "WordPiece", "merges"])
+def test_no_added_token_is_cut_out_of_a_literal_range(engine, kind):
+    added = [added_token(END, "</s>"), added_token(END + 1, "</s>a", special=False)]
+    tokenizer = engine(pipeline(kind, [*ORDINARY, "</s>"], added))
+    plain = library_of(pipeline(kind, ORDINARY)).encode("</s>a </s>")
+    text = "</s>a </s></s>a"
+    spans = tokenizer.encode_spans(text, parse_special=True, literal=[(0, 1), (9, 10), (14, 15)])
+    assert spans.ids.tolist() == [*plain.ids, END, ORDINARY.index("a")]
+    assert [*zip(spans.starts, spans.ends, strict=True)] == [*plain.offsets, (10, 14), (14, 15)]
+
+
+def test_a_literal_range_that_spells_a_token_once_normalized_is_text_or_is_refused():
+    file = pipeline("merges", ORDINARY, [added_token(END, "</s>", normalized=True)])
+    vocabulary, options = Vocabulary(Pipeline(file)), {"parse_special": True, "literal": [(0, 4)]}
+    spans = load_tokenizer(vocabulary).encode_spans(FULL_WIDTH_END * 2, **options)
+    assert spans.ids.tolist() == [ORDINARY.index("</"), ORDINARY.index("s>"), END]
+    with pytest.raises(InvalidInput) as refusal:
+        PipelineTokenizer(vocabulary).encode_spans(FULL_WIDTH_END * 2, **options)
+    assert refusal.value.code == "added_token_in_text"
 
 
 @pytest.mark.parametrize("ignore_merges", [False, True])

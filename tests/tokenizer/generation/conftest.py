@@ -9,7 +9,7 @@ import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers, trainers
 
 from support.vocabularies import SMALL
-from tokenizer.samples import DOCUMENTS, import_json
+from tokenizer.samples import DOCUMENTS, byte_level_json, import_json
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 
@@ -51,6 +51,20 @@ def added_spaces():
     return library
 
 
+def normalized_added():
+    library = unigram()
+    library.normalizer = normalizers.Lowercase()
+    library.add_tokens(["low tower"])
+    return library
+
+
+def looking_behind():
+    library = tokenizers.Tokenizer.from_str(json.dumps(byte_level_json()))
+    split = pre_tokenizers.Split(tokenizers.Regex(r"(?<=o)w(?=er!)"), "isolated")
+    library.pre_tokenizer = pre_tokenizers.Sequence([split, library.pre_tokenizer])
+    return library
+
+
 def imported(library):
     return import_json(json.loads(library.to_str()))
 
@@ -67,7 +81,17 @@ BUILT = {
     "added spaces": lambda: imported(added_spaces()).tokenizer,
     "sentencepiece": sentencepiece_model,
 }
+RARE = {
+    "normalized added": lambda: imported(normalized_added()).tokenizer,
+    "looking behind": lambda: imported(looking_behind()).tokenizer,
+}
+TRAINING_TEXTS = [
+    *DOCUMENTS,
+    "1987 23987 987 123987 21 21",
+    '"The lowest tower is!!" the tower is!!',
+]
 TRAINED = {
+    "waiting pattern": {"split": {"pattern": r'[a-z ]+!!|"[^"]*"|[a-z]+|[\s\S]'}},
     "NFKC characters": {"mode": "char_bpe", "byte_fallback": True, "normalize": "nfkc"},
     "superwords": {"superwords_from": 300},
     "digits from the right": {"digit_groups": {"size": 3, "from": "right"}},
@@ -79,10 +103,9 @@ def family_named(load, train):
     @cache
     def named(name):
         if name in TRAINED:
-            return train(
-                [*DOCUMENTS, "1987 23987 987 123987 21 21"] * 3, vocab_size=420, **TRAINED[name]
-            )
-        return BUILT[name]() if name in BUILT else load(name)
+            return train(TRAINING_TEXTS * 3, vocab_size=420, **TRAINED[name])
+        build = (BUILT | RARE).get(name)
+        return build() if build else load(name)
 
     return named
 

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from tokenizer.samples import DOCUMENTS
-from tokenry.tokenizer.generation.healing import MAX_TOKENS, heal
+from tokenizer.samples import DOCUMENTS, codes
+from tokenry.tokenizer.generation.healing import heal
 
 FRAGMENTS = [
     *["The", " link", " is", " http", ":", "//", " straw", "ber", "ry", " low", "er", "e", "A"],
@@ -14,10 +14,10 @@ FRAGMENTS = [
 ]
 
 
-def assert_continues(tokenizer, text, continuations, parse_special):
+def assert_continues(tokenizer, text, continuations, parse_special, warnings=()):
     healed = heal(tokenizer, text, parse_special=parse_special)
     ids, allowed = healed.spans.ids.tolist(), set(healed.allowed_ids)
-    assert healed.warnings == []
+    assert codes(healed.warnings) == list(warnings)
     assert text.endswith(healed.remainder)
     for more in continuations:
         whole = tokenizer.encode(text + more, parse_special=parse_special)
@@ -41,10 +41,13 @@ def test_no_continuation_changes_the_healed_ids_and_its_next_id_is_allowed(famil
     [
         ("bert", "😀", "今日"),  # an unknown word follows another
         ("unigram", "🦜t", "\u0323a"),  # a mark makes a letter unknown, and it joins the one before
-        ("unigram", "a </", "s>"),  # the model holds a special token
+        ("unigram", "a </", "s>"),  # the model holds a special token, and must not give it
         ("added spaces", "low ", "  "),
         ("NFKC characters", "a ½", "1"),  # one character makes three pieces, and the last grows
         ("qwen3", "\u0915\u0323", "\u094d"),  # a later mark is sorted before an earlier one
+        ("waiting pattern", "the lowest tower is", "!!"),
+        ("waiting pattern", "the lowest tower is!", "!"),
+        ("normalized added", "The LOW T", "ower"),
     ],
 )
 def test_a_rare_continuation_is_foreseen(family_named, name, text, more):
@@ -109,11 +112,23 @@ def test_a_final_special_token_stays(load):
     assert healed.allowed_ids == list(range(50257))
 
 
-@pytest.mark.parametrize(("name", "run"), [("gpt2", "a"), ("mistral", "a"), ("gpt2", "=")])
-def test_it_warns_where_it_may_not_back_up_far_enough(load, name, run):
-    tokenizer, text = load(name), "Look: " + run * 5_001
-    healed = heal(tokenizer, text)
-    assert [warning.code for warning in healed.warnings] == ["heal_limit"]
-    assert 0 < tokenizer.count(text) - len(healed.spans.ids) <= MAX_TOKENS
-    assert 0 < len(healed.remainder) <= 1_024
-    assert tokenizer.encode(text)[len(healed.spans.ids)] in healed.allowed_ids
+@pytest.mark.parametrize(
+    ("name", "ending"),
+    [
+        ("gpt2", "a" * 5_001),
+        ("gpt2", "=" * 5_001),
+        ("mistral", "a" * 5_001),
+        ("waiting pattern", '"' + "The lowest tower. " * 200),
+        ("looking behind", "lower"),
+    ],
+    ids=lambda value: value[:15],
+)
+def test_the_guarantee_holds_where_no_boundary_near_the_end_stays(family_named, name, ending):
+    continuations = [*FRAGMENTS, "a", "aaa", "===", '"', "!"]
+    text = "Look at this. " * 2_000 + ending
+    assert_continues(family_named(name), text, continuations, False, warnings=["heal_limit"])
+
+
+def test_it_backs_up_about_as_far_as_a_long_word_needs(load):
+    healed = heal(load("gpt2"), "Look at this. " * 2_000 + "a" * 5_001)
+    assert 5_001 <= len(healed.remainder) < 2 * 5_001

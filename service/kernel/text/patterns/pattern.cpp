@@ -161,4 +161,37 @@ bool Pattern::never_spans(char32_t before, char32_t after) const {
   return true;
 }
 
+// A breadth-first search backwards, from the states in which a match ends.
+std::set<std::string> Pattern::completions() const {
+  const size_t width = classes_.count();
+  auto example = [&](size_t kind) {
+    std::string text;
+    char32_t code = classes_.example(u8(kind));
+    // A class starts at a surrogate only if it goes on after them, or holds no character at all.
+    if (kind != Classes::kEnd) append_utf8(is_surrogate(code) ? 0xE000 : code, text);
+    return text;
+  };
+  std::multimap<size_t, size_t> moves_into;  // from a state to indexes into `moves_`
+  std::map<size_t, std::string> endings;     // by state: a text before which a match ends
+  std::vector<size_t> queue;
+  for (size_t at = 2 * width; at < moves_.size(); ++at) {  // after the dead and the starting state
+    size_t kind = at % width, state = at - kind;
+    if (kind >= Classes::kFirst) moves_into.emplace(moves_[at].next, at);
+    if (moves_[at].accepts && endings.emplace(state, example(kind)).second) queue.push_back(state);
+  }
+  std::set<std::string> found;
+  std::set<size_t> completed;
+  for (size_t next = 0; next < queue.size(); ++next) {
+    for (auto [into, last] = moves_into.equal_range(queue[next]); into != last; ++into) {
+      size_t kind = into->second % width, state = into->second - kind;
+      if (!completed.insert(state).second) continue;
+      std::string text = example(kind) + endings[queue[next]];
+      found.insert(text);
+      if (endings.emplace(state, text).second) queue.push_back(state);
+    }
+  }
+  for (auto& [state, text] : endings) found.insert(text);
+  return found;
+}
+
 }  // namespace tokenry

@@ -2,6 +2,9 @@
 // backtracking engine: the leftmost, and of those the first in the pattern's own order.
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "base/byte_set.hpp"
 #include "text/patterns/stream.hpp"
 
@@ -34,6 +37,9 @@ class Pattern {
   bool never_matches(char32_t code) const;
   // No match holds both, and the matches up to `before` are the same if the text ends there.
   bool never_spans(char32_t before, char32_t after) const;
+
+  // For each way in which a match can be under way, a shortest text that takes it to a later end.
+  std::set<std::string> completions() const;
 
  private:
   struct Program;

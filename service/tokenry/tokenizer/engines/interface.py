@@ -11,11 +11,13 @@ from typing import NamedTuple
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.vocabulary.definition import AddedToken, SentencePiece, Table, Vocabulary
-from tokenry.tokenizer.vocabulary.pipeline import steps
+from tokenry.tokenizer.vocabulary.pipeline import Json, steps
 from tokenry.tokenizer.vocabulary.spelling import BYTE_TOKEN
 
 MOST_GROWTH = 11  # how many times as long a Unicode normal form can make a text
 _NORMALIZED_AT_ONCE = 2**14  # characters
+
+Ranges = Sequence[tuple[int, int]]  # of code points: sorted, disjoint and not empty
 
 
 class Spans(NamedTuple):
@@ -102,9 +104,17 @@ class Tokenizer(ABC):
 
     @abstractmethod
     def encode_spans(
-        self, text: str, *, parse_special: bool = False, add_special: bool = False
+        self,
+        text: str,
+        *,
+        parse_special: bool = False,
+        add_special: bool = False,
+        literal: Ranges = (),
     ) -> Spans:
-        """The ids with their offsets. What `add_special` adds spans nothing."""
+        """The ids with their offsets. What `add_special` adds spans nothing.
+
+        No added token, special or not, is cut out where it would overlap a `literal` range.
+        """
 
     @abstractmethod
     def decode(self, ids: Sequence[int], *, skip_special: bool = False) -> bytes:
@@ -178,6 +188,15 @@ class Tokenizer(ABC):
         replacements = "".join(step.get("content", "") for step in normalizer)
         charsmaps = (b64decode(step.get("precompiled_charsmap") or "") for step in normalizer)
         return len(replacements.encode()) > 3 or any(map(_is_unusual_charsmap, charsmaps))
+
+    @property
+    def patterns(self) -> list[Json]:
+        """What its `Replace` and `Split` steps look for, each as a tokenizer.json writes it."""
+        definition = self.vocabulary.definition
+        if isinstance(definition, Table | SentencePiece):
+            return []
+        stages = map(definition.outline.get, ("normalizer", "pre_tokenizer"))
+        return [step["pattern"] for stage in stages for step in steps(stage) if "pattern" in step]
 
     def token_text(self, token: int) -> str:
         return show_bytes(self.token_bytes(token) or b"")

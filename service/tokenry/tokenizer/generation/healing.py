@@ -6,7 +6,7 @@ Or it can complete a token that spans the boundary. That cannot happen if the vo
 token, or if the boundary lies between two pieces whatever follows.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,18 +17,11 @@ from weakref import WeakKeyDictionary
 from tokenry.errors import Notice
 from tokenry.tokenizer.engines.interface import NoToken, Spans, Tokenizer, withheld_tokens
 from tokenry.tokenizer.generation.composing import composed_forms, last_cluster
+from tokenry.tokenizer.generation.continuations import CONTINUATIONS, OVERLONG_WORD, completions_of
 from tokenry.tokenizer.generation.token_index import TokenIndex
 
-MAX_TOKENS, MAX_CHARACTERS = 32, 1024  # how far healing backs up
+MAX_TOKENS, MAX_CHARACTERS = 32, 1024  # how far back healing tests each boundary
 _CONTEXT_TOKENS, _CONTEXT_CHARACTERS = 8, 256  # what is encoded before the boundaries in question
-
-# Split patterns tell characters apart only by these classes, and by the endings of contractions.
-_CONTINUATIONS = (
-    *("", "a", "A", "Aa", "中", "0", "00", ".", "/", "_", " ", " a", "\n", "\r", "\t"),
-    *("'", "'s", "s", "e", "l", "ll"),
-    *("\u0301", "\u0323", "\u0338", "\u093c", "\u3099", "\u1161", "\u11a8"),
-)
-_OVERLONG_WORD = "x" * 256  # WordPiece gives the unknown token for all of a word that is too long
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,14 +50,13 @@ def heal(
     own = _slice(whole, before, len(whole.ids) - after)
     ending = _Ending(tokenizer, text, own, parse_special)
 
-    warnings, dropped = [], 0
-    for dropped in _boundaries(own, len(text)):
-        if ending.is_stable(dropped):
-            break
-    else:
+    warnings = []
+    dropped = next(filter(ending.is_stable, _boundaries(own, len(text))), None)
+    if dropped is None or _may_match_from_afar(tokenizer, text, dropped, parse_special):
+        dropped = len(own.ids) - bisect_right(own.ends, _late_safe_cut(tokenizer, text))
         detail = (
-            f"Healing backs up at most {MAX_TOKENS} tokens and {MAX_CHARACTERS:,} characters, and "
-            "found no boundary there that is sure to stay. More text may change the last ids."
+            "No boundary near the end of the text is sure to stay, so healing backed up "
+            f"{dropped:,} tokens."
         )
         warnings.append(Notice("heal_limit", detail))
     kept = len(own.ids) - dropped
@@ -74,6 +66,39 @@ def heal(
         ending.allowed_ids(dropped),
         warnings,
     )
+
+
+def _may_match_from_afar(
+    tokenizer: Tokenizer, text: str, dropped: int, parse_special: bool
+) -> bool:
+    """Whether more text can finish a match that changes the ids before the last `dropped`.
+
+    A pattern such as `"[^"]*"` can have begun its match before the part that `_Ending` looks at.
+    """
+    completions = _tables_of(tokenizer, parse_special).completions
+    if not completions:
+        return completions is None
+    tail = text[_late_safe_cut(tokenizer, text) :]
+    ids = tokenizer.encode_array(tail, parse_special=parse_special)
+    kept = max(len(ids) - dropped, 0)
+    for more in completions:
+        with suppress(NoToken):
+            if (
+                tokenizer.encode_array(tail + more, parse_special=parse_special)[:kept]
+                != ids[:kept]
+            ):
+                return True
+    return False
+
+
+def _late_safe_cut(tokenizer: Tokenizer, text: str) -> int:
+    """Return the offset of one of the text's last safe cuts, or else 0."""
+    data, length = text.encode(), 64
+    while length < len(data):
+        if cut := tokenizer.find_safe_cut(data[-length:]):
+            return len(data[: len(data) - length + cut].decode())
+        length *= 2
+    return len(data[: tokenizer.find_safe_cut(data) or 0].decode())
 
 
 def _slice(spans: Spans, start: int, end: int) -> Spans:
@@ -111,7 +136,11 @@ class _Tables:
 
         added = tokenizer.added_tokens
         self.added = {t.id: t.text for t in added if parse_special or not t.special}
-        self.added_index = TokenIndex((text.encode(), t) for t, text in self.added.items())
+        # Some added tokens match the text as it is sent, and some as it is normalized.
+        texts = self.added.values()
+        self.added_texts = sorted({*texts, *map(tokenizer.normalize, texts)})
+        self.added_index = TokenIndex((text.encode(), n) for n, text in enumerate(self.added_texts))
+        self.completions = completions_of(tokenizer)
         unused = {token.id for token in withheld_tokens(added, tokenizer.mode)} - self.added.keys()
         ids = [token for token in range(tokenizer.size) if token not in unused]
         self.index = TokenIndex((tokenizer.token_bytes(token) or b"", token) for token in ids)
@@ -126,15 +155,20 @@ class _Tables:
 _tables: WeakKeyDictionary[Tokenizer, dict[bool, _Tables]] = WeakKeyDictionary()
 
 
+def _tables_of(tokenizer: Tokenizer, parse_special: bool) -> _Tables:
+    tables = _tables.setdefault(tokenizer, {})
+    if parse_special not in tables:
+        tables[parse_special] = _Tables(tokenizer, parse_special)
+    return tables[parse_special]
+
+
 class _Ending:
     """The end of a text. A boundary in it is named by the number of tokens after it."""
 
     def __init__(self, tokenizer: Tokenizer, text: str, spans: Spans, parse_special: bool) -> None:
         self._tokenizer, self._parse_special = tokenizer, parse_special
-        tables = _tables.setdefault(tokenizer, {})
-        if parse_special not in tables:
-            tables[parse_special] = _Tables(tokenizer, parse_special)
-        self._tables = tables[parse_special]
+        self._tables = _tables_of(tokenizer, parse_special)
+        self._continuations = [*CONTINUATIONS, *(self._tables.completions or ())]
 
         self._total = len(spans.ids)
         first = self._total - MAX_TOKENS - _CONTEXT_TOKENS
@@ -144,11 +178,11 @@ class _Ending:
         self._ids = self._spans.ids.tolist()
         self._bytes = self._bytes_of(self._text, self._spans)
         # The end by itself may begin with other tokens than it has in the whole text.
-        self._last_ids = spans.ids[-MAX_TOKENS - 1 :].tolist()
-        self._shared = _common_length(self._ids[::-1], self._last_ids[::-1])
+        self._whole_ids = spans.ids
+        self._shared = _common_length(self._ids[::-1], spans.ids[-MAX_TOKENS - 1 :].tolist()[::-1])
 
         self._continued: dict[str, list[int]] = {}
-        for more in (*_CONTINUATIONS, _OVERLONG_WORD, *self._added_token_completions()):
+        for more in (*self._continuations, OVERLONG_WORD, *self._added_token_completions()):
             with suppress(NoToken):
                 ids = tokenizer.encode(self._text + more, parse_special=parse_special)
                 self._continued[more] = ids
@@ -173,8 +207,10 @@ class _Ending:
         tokenizer, index = self._tokenizer, self._tables.index
         kept = len(self._ids) - dropped
         if dropped > self._shared:
-            last = (tokenizer.token_bytes(token) or b"" for token in self._last_ids[-dropped:])
-            return sorted(index.agreeing_with(b"".join(last)))
+            following = self._whole_ids[-dropped:][: index.longest]
+            rest = b"".join(tokenizer.token_bytes(token) or b"" for token in following)
+            unknown = {tokenizer.unknown_id} if tokenizer.unknown_id is not None else set()
+            return sorted({following[0], *unknown, *index.agreeing_with(rest)})
         rest = b"".join(self._bytes[kept:])
         allowed = set(index.agreeing_with(rest + self._unwritten))
         cluster, forms = self._composed
@@ -197,9 +233,10 @@ class _Ending:
         tables = self._tables
         if self._text[-1:].isspace():
             yield from tables.absorbing_spaces
-        for length in range(1, min(len(self._text), tables.added_index.longest) + 1):
-            for token in tables.added_index.starting_with(self._text[-length:].encode()):
-                yield tables.added[token][length:]
+        for text in {self._text, self._tokenizer.normalize(self._text)}:
+            for length in range(1, min(len(text), tables.added_index.longest) + 1):
+                for found in tables.added_index.starting_with(text[-length:].encode()):
+                    yield tables.added_texts[found][length:]
 
     def _may_be_spanned(self, kept: int) -> bool:
         offset = sum(map(len, self._bytes[:kept]))
@@ -214,7 +251,7 @@ class _Ending:
         starts = self._piece_starts(self._text)
         # No pattern looks behind, so the two pieces before the boundary are context enough.
         start = starts[max(bisect_left(starts, offset) - 2, 0)]
-        for more in _CONTINUATIONS:
+        for more in self._continuations:
             if more in self._continued:
                 text = self._text[start:] + more
                 pieces = self._tokenizer.trace(text, parse_special=self._parse_special).pieces

@@ -98,7 +98,7 @@ def _encode_chat(tokenizer: Tokenizer, body: CountRequest) -> messages.EncodedCh
     )
 
 
-def _options(body: CountRequest) -> dict[str, bool]:
+def _options(body: CountRequest) -> dict[str, Any]:
     return {"parse_special": body.parse_special, "add_special": body.add_special}
 
 

@@ -8,7 +8,7 @@ import secrets
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 from typing import Any
 
@@ -23,12 +23,14 @@ from tokenry.tokenizer.engines.huggingface.library import (
     normalize,
     prepare,
 )
+from tokenry.tokenizer.engines.huggingface.literal import LiteralEncoder
 from tokenry.tokenizer.engines.huggingface.offsets import spans_of
 from tokenry.tokenizer.engines.huggingface.replay import Ranks, replay
 from tokenry.tokenizer.engines.interface import (
     MOST_GROWTH,
     Merge,
     NoToken,
+    Ranges,
     Spans,
     Step,
     Tokenizer,
@@ -89,6 +91,7 @@ class PipelineTokenizer(Tokenizer):
         self._slow_lengths = _slow_lengths(model)
         self.size = max(self._spellings, default=-1) + 1
         self._ids = IdFinder(self._file, self._library)
+        self._literal_encoder = cache(partial(LiteralEncoder, self._file))
 
     @property
     def memory_bytes(self) -> int:
@@ -112,8 +115,19 @@ class PipelineTokenizer(Tokenizer):
             return self._ids.encode(library, texts, add_special)
 
     def encode_spans(
-        self, text: str, *, parse_special: bool = False, add_special: bool = False
+        self,
+        text: str,
+        *,
+        parse_special: bool = False,
+        add_special: bool = False,
+        literal: Ranges = (),
     ) -> Spans:
+        if literal:
+            self._check_size(text)
+            with self._explaining_failure([text]):
+                encoder = self._literal_encoder(parse_special)
+                spans = encoder.encode(text, literal, add_special)
+            return encoder.checked(spans, literal)
         return spans_of(self._library, text, self._encode(text, parse_special, add_special))
 
     def decode(self, ids: Sequence[int], *, skip_special: bool = False) -> bytes:

@@ -141,6 +141,13 @@ def _rewrite(steps: Sequence[NormalizerStep], prefixes_only_start: bool = False)
     return Rewrite(_kernel.Normalizer(steps), prefixes_only_start)
 
 
+def pattern_completions(source: Json) -> list[str]:
+    """Texts that finish each kind of unfinished match. The built-in patterns need none."""
+    pattern = _checked_pattern(source)
+    is_built_in = pattern in _SPLIT_OF_PATTERN or pattern in DEEPSEEK_PATTERNS
+    return [] if is_built_in else _kernel.pattern_completions(pattern)
+
+
 def _checked_pattern(source: Json) -> str:
     pattern: str = _escaped(source["String"]) if "String" in source else source["Regex"]
     require("{_" not in pattern and "{^_" not in pattern, "a pattern with an unknown property")

@@ -11,6 +11,7 @@ from tokenry import _kernel
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import (
     Merge,
+    Ranges,
     Spans,
     Step,
     Tokenizer,
@@ -108,10 +109,15 @@ class NativeTokenizer(Tokenizer):
         return [ids[start:end] for start, end in pairwise([0, *encoded.text_ends])]
 
     def encode_spans(
-        self, text: str, *, parse_special: bool = False, add_special: bool = False
+        self,
+        text: str,
+        *,
+        parse_special: bool = False,
+        add_special: bool = False,
+        literal: Ranges = (),
     ) -> Spans:
         try:
-            columns = self.kernel.encode_spans(text, parse_special)
+            columns = self.kernel.encode_spans(text, parse_special, literal)
         except REFUSALS as refusal:
             raise translate_refusal(refusal) from None
         if not add_special:
