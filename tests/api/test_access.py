@@ -31,6 +31,7 @@ NEEDS = {
         "PUT /vocabularies/{name}/aliases/{alias}",
         "GET /keys",
         "POST /keys",
+        "PUT /models/{name}",
     },
 }
 

@@ -48,3 +48,16 @@ def test_the_format_of_every_recorded_request_is_guessed(reference_data):
     for line in (reference_data / "requests/recorded.jsonl").read_text().splitlines():
         recorded = json.loads(line)
         assert guess_format(recorded["request"]) == recorded["format"]
+
+
+def test_a_model_is_put_given_a_later_price_listed_and_deleted(tokenry, unique):
+    put = ("models", "put", f"acme/{unique}", "--input-per-million")
+    tokenry(*put, "1", "--output-per-million", "3", "--context-window", 100)
+    tokenry(*put, "2", "--from", "2020-01-01")
+
+    shown = json.loads(tokenry("models", "show", f"acme/{unique}"))
+    assert [price["input_per_million"] for price in shown["prices"]] == ["1", "2"]
+    row = tokenry("models", "list", unique).splitlines()[1].split("\t")
+    assert (row[:3], row[4]) == ([f"acme/{unique}", "registry", "2"], "100")
+    tokenry("models", "delete", f"acme/{unique}")
+    assert "no model named" in tokenry.error("models", "show", f"acme/{unique}")

@@ -33,6 +33,7 @@ SECTIONS = {
         "corpora": "corpora:corpora",
         "datasets": "datasets:datasets",
         "jobs": "jobs:jobs",
+        "models": "models:models",
         "keys": "keys:keys",
     },
     "Server": {

@@ -14,6 +14,7 @@ from tokenry.client.methods.cost import CostMethods
 from tokenry.client.methods.cutting import CuttingMethods
 from tokenry.client.methods.tokenizing import TokenizingMethods
 from tokenry.client.methods.training import TrainingMethods
+from tokenry.client.models import Models
 from tokenry.client.requests import Requests
 from tokenry.client.transport import DEFAULT_URL, Transport
 from tokenry.client.vocabularies import Vocabularies
@@ -49,6 +50,7 @@ class Client(TokenizingMethods, CuttingMethods, CostMethods, TrainingMethods, An
         self.jobs = Jobs(transport)
         self.bigram_models = BigramModels(transport)
         self.keys = Keys(transport)
+        self.models = Models(transport)
         self.requests = Requests(transport)
 
     def __repr__(self) -> str:

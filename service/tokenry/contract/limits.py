@@ -67,4 +67,17 @@ TEXT_GROWTH = Limit(
 
 # Providers' requests
 
+REQUEST_PARTS = Limit(
+    setting="max_request_parts",
+    code="too_many_parts",
+    refusal="A request holds at most {limit} messages, parts and tools.",
+    remedy="Send fewer",
+)
+CLAUDE_TEXT = Limit(
+    setting="max_claude_bytes",
+    code="too_much_text",
+    refusal="At most {limit} bytes of text are counted for Claude in one request.",
+    remedy="Send less",
+)
+
 # Costs

@@ -4,8 +4,9 @@ The library's own lookup is not used: it remembers every name that it is ever as
 not find some models by their own ids.
 """
 
+import decimal
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from difflib import get_close_matches
@@ -18,6 +19,8 @@ from tokenry.errors import InvalidInput
 from tokenry.models.names import identify_model
 
 SOURCE = "genai-prices"
+# Wide enough for any amount that a request can state. Should one not fit, it raises.
+EXACT = decimal.Context(prec=1_000, traps=[decimal.Inexact, decimal.InvalidOperation])
 
 # A gateway sells nothing itself: the model's name says which provider it calls.
 GATEWAYS = ("litellm", "litellm_proxy", "gateway")
@@ -105,6 +108,27 @@ def rate_at(rate: Decimal | data.TieredPrices | None, input_tokens: int) -> Deci
     if not isinstance(rate, data.TieredPrices):
         return rate
     return [rate.base, *(tier.price for tier in rate.tiers if input_tokens > tier.start)][-1]
+
+
+def scaled_rates(
+    rates: data.ModelPrice, factor: Decimal, keys: Collection[str] | None = None
+) -> data.ModelPrice:
+    """Multiply the rates that `keys` names, or all of them, by a factor."""
+
+    def scale(rate: Decimal | data.TieredPrices) -> Decimal | data.TieredPrices:
+        if isinstance(rate, Decimal):
+            return EXACT.multiply(rate, factor)
+        tiers = [data.Tier(tier.start, EXACT.multiply(tier.price, factor)) for tier in rate.tiers]
+        return data.TieredPrices(EXACT.multiply(rate.base, factor), tiers)
+
+    stated = {key: rate for key, rate in vars(rates).items() if rate is not None}
+    scaled = {key: scale(rate) for key, rate in stated.items() if keys is None or key in keys}
+    return data.ModelPrice(**stated | scaled)
+
+
+def shortest(amount: Decimal | None) -> Decimal | None:
+    """The same amount, with no trailing zeros."""
+    return None if amount is None else amount.normalize(EXACT)
 
 
 def all_listings() -> Iterator[Listing]:

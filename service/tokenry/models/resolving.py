@@ -9,11 +9,12 @@ from types import MappingProxyType
 
 from genai_prices import Usage
 
+from tokenry.contract.models import ModelEntry
 from tokenry.errors import InvalidInput
 from tokenry.models.families import Family
 from tokenry.models.names import MAX_NAME_LENGTH, Identity, identify_model, makers_name
-from tokenry.models.own import OwnModel, OwnModels, find_entry, own_listing
-from tokenry.models.price_list import Listing, look_up, maker_of
+from tokenry.models.own import OwnModels, find_entry, own_listing
+from tokenry.models.price_list import Listing, look_up, maker_of, shortest
 from tokenry.models.searching import missing_price
 from tokenry.models.windows import UNKNOWN_WINDOW, Window, window_of
 
@@ -29,7 +30,7 @@ class Model:
     identity: Identity | None = None  # its maker, version and vocabulary family
     listing: Listing | None = None  # its prices
     window: Window = UNKNOWN_WINDOW
-    entry: OwnModel | None = None  # the registry's entry that covers it
+    entry: ModelEntry | None = None  # the registry's entry that covers it
 
     @property
     def family(self) -> Family | None:
@@ -46,13 +47,20 @@ class Model:
         """Return its prices, or refuse with the near names that have a token price that day."""
         if self.listing and self.listing.has_token_price(day):
             return self.listing
-        raise missing_price(self.name, self.provider, self.listing, day)
+        raise self.missing_price(day)
+
+    def missing_price(self, day: date) -> InvalidInput:
+        if self.entry:
+            detail = f"The registry's entry for {self.name} has no price on {day}. Add `prices`."
+            return InvalidInput("no_token_price", detail, "/model", model=self.name)
+        return missing_price(self.name, self.provider, self.listing, day)
 
     def input_cost(self, tokens: int, day: date) -> Decimal | None:
         """Return the US dollars that this much uncached input costs, if that is known."""
         if not (self.listing and self.listing.has_token_price(day)):
             return None
-        return self.listing.dearest_rates(day).calc_price(Usage(input_tokens=tokens))["total_price"]
+        rates = self.listing.dearest_rates(day)
+        return shortest(rates.calc_price(Usage(input_tokens=tokens))["total_price"])
 
 
 def resolve_model(name: str, provider: str | None = None, own: OwnModels = NO_OWN_MODELS) -> Model:
@@ -78,7 +86,7 @@ def resolve_model(name: str, provider: str | None = None, own: OwnModels = NO_OW
     )
 
 
-def describe_listing(listing: Listing) -> Model:
+def listed_model(listing: Listing) -> Model:
     """Return the model that a row of the price list sells."""
     name = listing.model.id
     return Model(name, listing.provider.id, identify_model(name), listing, _window(name, listing))

@@ -19,7 +19,7 @@ from tokenry.models.price_list import (
     name_of,
 )
 
-_GIVE_A_PRICE = "Or give your own `price`, or store one with PUT /models/{name}."
+_GIVE_A_PRICE = "For a model of your own, send a `price`, or store it with PUT /models/{name}."
 
 
 def search_listings(search: str, provider: str | None, day: date) -> list[Listing]:
@@ -43,9 +43,6 @@ def missing_price(
     model: str, provider: str | None, listing: Listing | None, day: date
 ) -> InvalidInput:
     """Return the refusal for a model with no token price, which offers near names."""
-    if listing and listing.source != SOURCE:
-        detail = f"The registry's entry for {model} has no price on {day}. Add one to `prices`."
-        return InvalidInput("no_token_price", detail, "/model")
     seller = look_up(model, provider).provider
     if listing:
         code, problem = "no_token_price", f"has no price for the tokens of {name_of(listing)}"
@@ -55,7 +52,7 @@ def missing_price(
     provider_was_sent = (provider or "").strip().lower() not in ("", *GATEWAYS)
     hint = _suggestion(model, seller.id if seller else None, provider_was_sent, day)
     detail = f"{SOURCE} {genai_prices.__version__} {problem}. {hint} {_GIVE_A_PRICE}"
-    return InvalidInput(code, detail, "/model")
+    return InvalidInput(code, detail, "/model", model=model)
 
 
 @lru_cache(maxsize=2)

@@ -1,4 +1,4 @@
-"""Everything that is stored: corpora, vocabularies, datasets, jobs and keys."""
+"""Everything that is stored: corpora, vocabularies, datasets, jobs, models and keys."""
 
 import logging
 
@@ -20,6 +20,7 @@ from tokenry.registry.jobs.store import Jobs
 from tokenry.registry.jobs.tasks import Tasks
 from tokenry.registry.jobs.training import Trainings
 from tokenry.registry.keys import Keys
+from tokenry.registry.models import Models
 from tokenry.registry.vocabularies.aliases import Aliases
 from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.registry.vocabularies.engines import Engines
@@ -49,6 +50,7 @@ class Registry:
         self.ledgers = Ledgers(self.database, self.cache)
         self.bigram_models = BigramModels(self.database, self.cache)
         self.keys = Keys(self.database, self.catalog, settings)
+        self.models = Models(self.database, self.catalog)
         self.jobs = Jobs(self.database, self.catalog, self.broker, settings)
         self.tasks = Tasks(self.database, settings)
         self.training = Trainings(self.corpora, self.catalog, self.ledgers, self.jobs, settings)

@@ -1,59 +1,79 @@
-"""The models that tokenry knows."""
+"""The published models, and the registry's own."""
 
 from datetime import UTC, datetime
-from typing import Any
 
-from flask import Response
-from marshmallow import validate
-
-from tokenry.api.http.answers import json_answer
 from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.fields import Integer, Text
-from tokenry.api.http.schemas import PageQuery, example_page, page_of
-from tokenry.api.resources.cost import examples
-from tokenry.api.resources.cost.schemas import PriceAnswer
-from tokenry.models.resolving import describe_listing
-from tokenry.models.searching import search_listings
-from tokenry.pricing.model_prices import ModelPrice
+from tokenry.api.http.context import caller, registry
+from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, example_page
+from tokenry.contract.common import Page
+from tokenry.contract.models import ModelEntry, ModelQuery, PricedModel, RegistryModel
+from tokenry.models.describing import search_models
 from tokenry.registry.database.paging import read_cursor, write_cursor
 
 blueprint = Blueprint("models", "The published models, and the registry's own")
 
-
-class ModelQuery(PageQuery):
-    search = Text(
-        "Words in the id, name or provider.", load_default="", validate=validate.Length(max=200)
-    )
-    provider = Text(validate=validate.Length(max=200))
-
-
-class PricedModel(PriceAnswer):
-    name = Text()
-    context_window = Integer(allow_none=True)
-    family = Text("Its vocabulary family, where that is known.", allow_none=True)
+EXAMPLE_PRICE: dict[str, object] = {
+    "input_per_million": "2.5",
+    "output_per_million": "10",
+    "cached_per_million": "1.25",
+    "cache_write_per_million": None,
+    "currency": "USD",
+    "per_request": None,
+    "tiers": [],
+    "model": "gpt-4o",
+    "provider": "openai",
+    "processing": "standard",
+    "date": "2026-01-15",
+    "source": "genai-prices",
+    "version": "0.4.0",
+}
+_EXAMPLE_MODEL = {
+    **EXAMPLE_PRICE,
+    "name": "gpt 4o",
+    "context_window": 128_000,
+    "max_input_tokens": None,
+    "family": "o200k_base",
+}
+_EXAMPLE_ENTRY = {"like": "gpt-4o", "discount": "0.2"}
+_EXAMPLE_STORED = {"name": "azure/support-bot", **_EXAMPLE_ENTRY, **EXAMPLE_AUTHORSHIP}
 
 
 @blueprint.get("/models", role="reader")
 @blueprint.query(ModelQuery)
-@blueprint.response(200, page_of(PricedModel), example=example_page(examples.MODEL))
-def list_models(query: dict[str, Any]) -> Response:
-    """Search the models that have a token price
+@blueprint.response(200, Page[PricedModel], example=example_page(_EXAMPLE_MODEL))
+def list_models(query: ModelQuery) -> Page[PricedModel]:
+    """Search the registry's own models, and the published ones that have a token price
 
-    A model's maker comes before those who resell it.
+    The registry's come first, and a model's maker comes before those who resell it.
     """
-    today = datetime.now(UTC).date()
-    found = search_listings(query["search"], query.get("provider"), today)
-    start = max(0, read_cursor(query["cursor"], int)) if query.get("cursor") else 0
-    end = start + query["limit"]
-    items = []
-    for listing in found[start:end]:
-        model = describe_listing(listing)
-        items.append(
-            {
-                **ModelPrice(listing, today).describe(),
-                "name": listing.model.name or listing.model.id,
-                "context_window": model.window.context_window,
-                "family": model.family.name if model.family else None,
-            }
-        )
-    return json_answer({"items": items, "next_cursor": write_cursor(end) if found[end:] else None})
+    start = max(0, read_cursor(query.cursor, int)) if query.cursor else 0
+    end = start + query.limit
+    own, today = registry().models.entries(), datetime.now(UTC).date()
+    found = search_models(query.search, query.provider, own, today, slice(start, end + 1))
+    return Page(found[: query.limit], write_cursor(end) if found[query.limit :] else None)
+
+
+@blueprint.put("/models/<path:name>", role="admin")
+@blueprint.body(ModelEntry, example=_EXAMPLE_ENTRY)
+@blueprint.response(200, RegistryModel, example=_EXAMPLE_STORED)
+def put_model(body: ModelEntry, name: str) -> RegistryModel:
+    """Create or replace one of the registry's own models
+
+    The name may hold slashes, and may end in `*` to cover many. Estimates, comparisons, counts,
+    fitting and cost reports use it in every process within a second.
+    """
+    return registry().models.put(name, body, by=caller().name)
+
+
+@blueprint.get("/models/<path:name>", role="reader")
+@blueprint.response(200, RegistryModel, example=_EXAMPLE_STORED)
+def get_model(name: str) -> RegistryModel:
+    """Show one of the registry's own models"""
+    return registry().models.get(name)
+
+
+@blueprint.delete("/models/<path:name>", role="admin")
+@blueprint.response(204)
+def delete_model(name: str) -> None:
+    """Delete one of the registry's own models"""
+    registry().models.delete(name)

@@ -1,12 +1,12 @@
 """Cost estimates, comparisons of models, reports of what was spent, and model prices."""
 
 import datetime
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Literal, TypedDict, Unpack
 
 from tokenry.client.methods.base import Methods
-from tokenry.client.results.cost import CostComparison, CostEstimate, CostReport, PricedModel
+from tokenry.client.results.cost import CostComparison, CostEstimate, CostReport
 from tokenry.client.uploads import OnProgress, Source, Upload
 
 Processing = Literal["standard", "batch"]
@@ -101,7 +101,3 @@ class CostMethods(Methods):
         query = {"group_by": group_by if isinstance(group_by, str) else ",".join(group_by)}
         upload = Upload(files, on_progress)
         return upload.send(self._transport, CostReport, "/cost-reports", query=query | options)
-
-    def models(self, search: str = "", *, provider: str | None = None) -> Iterator[PricedModel]:
-        """List the models that have a published price, and whose names hold the `search` words."""
-        return self._transport.items(PricedModel, "/models", search=search, provider=provider)

@@ -33,13 +33,6 @@ class Price(TokenRates):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PricedModel(Price):
-    name: str
-    context_window: int | None
-    family: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
 class LanguageCost:
     language: str
     name: str

@@ -36,7 +36,7 @@ class Authored:
 
 
 class Installation(Base):
-    """One row. Its generation rises whenever versions, aliases or keys change."""
+    """One row. Its generation rises whenever versions, aliases, models or keys change."""
 
     __tablename__ = "installation"
 
@@ -56,6 +56,16 @@ class Key(Authored, Base):
     revoked_at: Mapped[datetime | None]
     expires_at: Mapped[datetime | None]
     rate_limit: Mapped[str | None]  # in place of the server's, such as "100/second"
+    generation: Mapped[int] = mapped_column(default=0, index=True)  # of its last change
+
+
+class StoredModel(Authored, Base):
+    """One of the registry's own models. A deleted one's row stays, so that each process sees it."""
+
+    __tablename__ = "models"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    entry: Mapped[dict[str, Any] | None] = mapped_column(Json)
     generation: Mapped[int] = mapped_column(default=0, index=True)  # of its last change
 
 

@@ -1,7 +1,7 @@
-"""A process's copy of the versions, aliases and keys, indexed for quick lookups.
+"""A process's copy of the versions, aliases, models and keys, indexed for quick lookups.
 
-Each change raises the registry's generation, and writes the new number on the vocabulary name or
-the key that changed. So bringing the copy up to date reads only what changed, however much is
+Each change raises the registry's generation, and writes the new number on the vocabulary name,
+model or key that changed. So bringing the copy up to date reads only what changed, however much is
 stored.
 """
 
@@ -11,8 +11,17 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from tokenry.contract.json_form import from_json
+from tokenry.contract.models import ModelEntry, RegistryModel
 from tokenry.errors import NotFound
-from tokenry.registry.database.models import Alias, Installation, Key, Version, VocabularyName
+from tokenry.registry.database.models import (
+    Alias,
+    Installation,
+    Key,
+    StoredModel,
+    Version,
+    VocabularyName,
+)
 from tokenry.registry.names import RESERVED_ALIASES, NameIndex, quoted, suggestion
 
 _SELECTORS_SUGGESTED = 10
@@ -47,6 +56,7 @@ class Snapshot:
         self.versions: dict[str, list[Entry]] = {}  # by name, lowest first
         self.aliases: dict[str, dict[str, Entry]] = {}  # by name, then by alias in sorted order
         self.keys: dict[str, KnownKey] = {}  # by the hash of the secret
+        self.models: dict[str, RegistryModel] = {}  # replaced on a change, and never edited
         self.has_had_key = False
         self._names = NameIndex()
 
@@ -54,6 +64,7 @@ class Snapshot:
         """Read what has changed between this copy's generation and the given one."""
         if generation != self.generation:
             self._update_keys(session)
+            self._update_models(session)
             self._update_names(session)
             self.generation = generation
 
@@ -81,6 +92,16 @@ class Snapshot:
                 self.keys[key.secret_hash] = KnownKey(
                     key.id, key.name, key.role, key.expires_at, key.rate_limit
                 )
+
+    def _update_models(self, session: Session) -> None:
+        models = dict(self.models)
+        changed = select(StoredModel).where(StoredModel.generation > self.generation)
+        for row in session.scalars(changed):
+            if row.entry is None:
+                models.pop(row.name, None)
+            else:
+                models[row.name] = RegistryModel.of(row, **vars(from_json(ModelEntry, row.entry)))
+        self.models = models
 
     def _update_names(self, session: Session) -> None:
         changed = select(VocabularyName.name).where(VocabularyName.generation > self.generation)
@@ -131,8 +152,8 @@ def current_generation(session: Session) -> int:
     return session.execute(select(Installation.generation)).scalar_one()
 
 
-def announce_change(session: Session, changed: Key | VocabularyName) -> None:
-    """Make every process read this key or name again, once the transaction commits."""
+def announce_change(session: Session, changed: Key | StoredModel | VocabularyName) -> None:
+    """Make every process read this key, model or name again, once the transaction commits."""
     installation = session.get_one(Installation, 1)
     installation.generation += 1
     changed.generation = installation.generation

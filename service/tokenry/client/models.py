@@ -1,0 +1,41 @@
+"""Searching models, and keeping the registry's own."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from tokenry.client.transport import Transport
+from tokenry.contract.models import PricedModel, RegistryModel, entry_name
+
+
+class Models:
+    """`client.models`. Call it to search. Changing a model needs an admin's key."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    def __call__(self, search: str = "", *, provider: str | None = None) -> Iterator[PricedModel]:
+        """List the registry's models and the published ones whose names hold the `search` words."""
+        return self._transport.items(PricedModel, "/models", search=search, provider=provider)
+
+    def put(self, name: str, **options: Any) -> RegistryModel:
+        """Create or replace one of the registry's own models. A final `*` covers many names.
+
+        >>> client.models.put("azure/support-bot", like="gpt-4o", discount="0.2").discount
+        Decimal('0.2')
+        >>> client.models.delete("azure/support-bot")
+        """
+        response = self._transport.send("PUT", _path(name), body=options)
+        return self._transport.read(RegistryModel, response)
+
+    def get(self, name: str) -> RegistryModel:
+        """Return one of the registry's own models, as it was put."""
+        return self._transport.get(RegistryModel, _path(name))
+
+    def delete(self, name: str) -> None:
+        """Delete one of the registry's own models."""
+        self._transport.delete(_path(name))
+
+
+def _path(name: str) -> str:
+    return f"/models/{quote(entry_name(name), safe='/@:*')}"
