@@ -3,7 +3,8 @@ import unicodedata
 import pytest
 
 from tokenry.analysis.fidelity import Fidelity
-from tokenry.analysis.quality.measures import Tally, TextSize, side_by_side
+from tokenry.analysis.quality.measures import DETAILS, Tally, TextSize, side_by_side
+from tokenry.contract.json_form import to_json
 from tokenry.registry.vocabularies.catalog import Resolved
 
 ORCHARD = ["red apples grow", "green birds sing"]
@@ -13,7 +14,10 @@ def verdict(*counts, words=0, min_coverage=0.995):
     """Vocabularies a, b, c... that made so many tokens, and so many of them unknown."""
     candidates = [Resolved(name, "", None, None) for name in "abc"[: len(counts)]]
     tallies = [Tally(0, tokens, unknowns) for tokens, unknowns in counts]
-    return side_by_side(candidates, TextSize(words=words), tallies, min_coverage)
+    measures, recommendation = side_by_side(
+        candidates, TextSize(words=words), tallies, min_coverage
+    )
+    return {"results": to_json(measures), **to_json(recommendation)}
 
 
 def test_the_worked_measures_hold():
@@ -73,9 +77,9 @@ def test_where_all_lose_text_the_one_that_loses_least_is_recommended():
         Tally(0, tokens=5, fidelity=Fidelity.of(["Ferry  At Nine"], ["ferry at nine"])),
         Tally(0, tokens=8, fidelity=Fidelity.of(["Ferry  At Nine"], ["Ferry At Nine"])),
     ]
-    answer = side_by_side(candidates, TextSize(), tallies, 0.995)
-    assert answer["recommended"] == "b"
-    assert "decoding changes 1 character." in answer["reason"]
+    _, answer = side_by_side(candidates, TextSize(), tallies, 0.995)
+    assert answer.recommended == "b"
+    assert "decoding changes 1 character." in answer.reason
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +115,7 @@ def test_a_short_encoding_full_of_unknowns_is_not_recommended(server, orchard):
     answer = server.post("/compare", vocabularies=[*orchard.values()], texts=texts)
     word, characters, _ = answer["results"]
     assert word == {
+        **dict.fromkeys(DETAILS),
         "vocabulary": orchard["word"],
         "digest": server.get(f"/vocabularies/{orchard['word']}")["digest"],
         "token_count": 6,

@@ -61,21 +61,25 @@ def test_renyi_efficiency_runs_from_one_token_to_all_equally():
 )
 def test_published_vocabularies_cut_numbers_as_their_splits_say(load, name, example, groups):
     described = describe_numbers(load(name))
-    assert described == {"example": example, "digit_groups": groups, "whole_share": groups and 1}
+    assert vars(described) == {
+        "example": example,
+        "digit_groups": groups,
+        "whole_share": groups and 1,
+    }
 
 
 def test_groups_are_found_though_few_are_whole_tokens(train):
     described = describe_numbers(train(["123 123 456 456"]))
-    assert described["example"] == ["123", "456", "7"]
-    assert described["digit_groups"] == {"size": 3, "from": "left"}
-    assert 0 < described["whole_share"] < 0.2
+    assert described.example == ["123", "456", "7"]
+    assert described.digit_groups == {"size": 3, "from": "left"}
+    assert 0 < described.whole_share < 0.2
 
 
 def test_groups_from_the_right_are_found(train):
     numbers = " ".join(f"{n:03}" for n in range(1000))
     described = describe_numbers(train([numbers] * 2, digit_groups={"size": 3, "from": "right"}))
-    assert described["example"] == ["1", "234", "567"]
-    assert described["digit_groups"] == {"size": 3, "from": "right"}
+    assert described.example == ["1", "234", "567"]
+    assert described.digit_groups == {"size": 3, "from": "right"}
 
 
 def test_a_vocabulary_without_digits_has_no_way_to_cut_numbers(train):
@@ -98,7 +102,7 @@ def test_details_name_the_crossing_and_unreachable_tokens(server, unique, tmp_pa
     assert result["crossing_share"] == 1 / 4
     entropy = math.log2(0.5**2.5 + 2 * 0.25**2.5) / -1.5
     assert result["renyi_efficiency"] == pytest.approx(entropy / math.log2(len(tokens)))
-    assert "numbers" not in server.post("/compare", **asked)["results"][0]
+    assert server.post("/compare", **asked)["results"][0]["numbers"] is None
 
 
 @pytest.fixture(scope="module")

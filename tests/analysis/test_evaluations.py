@@ -2,11 +2,15 @@ import math
 
 import pytest
 
+from tokenry.analysis.quality.measures import DETAILS
+
 SENTENCES = {
     "en": ["The ferry leaves at nine.", "Snow falls on the ferry.", "Bread, bread and more bread"],
     "ja": ["船は九時に出ます。", "雪が降る。"],
     "th": ["ฉันรักแมว"],
 }
+
+WHOLE_ONLY = ("vocabulary", "digest", *DETAILS)
 
 
 def evaluate(server, **asked):
@@ -19,10 +23,10 @@ def codes(result):
 
 def assert_equals_compare(server, result, vocabularies, by_language):
     def figures(shown, compared):
-        return {name: shown[name] for name in compared if name not in ("vocabulary", "digest")}
+        return {name: shown[name] for name in compared if name not in WHOLE_ONLY}
 
     everything = [text for texts in by_language.values() for text in texts]
-    whole = server.post("/compare", vocabularies=vocabularies, texts=everything)
+    whole = server.post("/compare", vocabularies=vocabularies, texts=everything, details=True)
     assert (result["recommended"], result["reason"]) == (whole["recommended"], whole["reason"])
     for shown, compared in zip(result["results"], whole["results"], strict=True):
         assert compared.items() <= shown.items()

@@ -26,6 +26,13 @@ def without_later_fields(current, recorded):
     return current
 
 
+def without_reasons(result):
+    """A job that runs after the upgrade explains its figures in the new release's words."""
+    if isinstance(result, dict):
+        return {name: without_reasons(value) for name, value in result.items() if name != "reason"}
+    return list(map(without_reasons, result)) if isinstance(result, list) else result
+
+
 def allow_native_engines(current, recorded):
     """The one answer that may change: a version that ran on `tokenizers` may now be native."""
     listed = (answers["/vocabularies"]["items"] for answers in (current, recorded))
@@ -67,7 +74,8 @@ def test_what_a_release_stored_opens_and_answers_as_it_did(start_server, stack, 
     # The first recording has one queued job, and no questions of its own.
     queued = recorded.get("queued") or {recorded["queued_job"]: recorded["queued_result"]}
     for job, result in queued.items():
-        assert without_later_fields(api.result(job), result) == result
+        expected = without_reasons(result)
+        assert without_later_fields(api.result(job), expected) == expected
     for question, expected in recorded.get("questions", ()):
         answer = sample_registry.ask(api, *question)
         assert without_later_fields(answer, expected) == expected, question

@@ -11,6 +11,7 @@ from support.registry import (
     refused,
     store,
 )
+from tokenry.contract.jobs import JobQuery
 from tokenry.errors import InvalidInput, TooMany, Unavailable
 from tokenry.registry.database.models import Blob, Corpus, Task, Version
 from tokenry.registry.jobs.store import Plan
@@ -77,7 +78,10 @@ def test_jobs_are_listed_newest_first_and_filtered(registry):
 
     def listed(**filters):
         return [
-            job.id for job in every_page(lambda c: registry.jobs.page(**filters, limit=2, cursor=c))
+            job.id
+            for job in every_page(
+                lambda c: registry.jobs.page(JobQuery(**filters, limit=2, cursor=c))
+            )
         ]
 
     assert listed() == [third, second, first]
@@ -107,7 +111,7 @@ def test_a_corpus_deleted_during_submission_is_noticed(registry):
     registry.corpora.delete("notes")
     with refused(404, "unknown_corpus"):
         registry.jobs.submit("training", {}, lambda: Plan({}, corpora=[corpus]))
-    assert registry.jobs.page().items == []
+    assert registry.jobs.page(JobQuery()).items == []
 
 
 def test_each_task_is_claimed_once(registry):
@@ -242,6 +246,6 @@ def test_a_page_of_large_jobs_ends_early_and_the_pages_hold_them_all(registry):
     for number in range(4):
         registry.jobs.submit("large", {"text": "a" * 3 * 2**20, "n": number}, lambda: Plan({}))
 
-    assert len(registry.jobs.page().items) == 2
-    jobs = every_page(lambda cursor: registry.jobs.page(cursor=cursor))
+    assert len(registry.jobs.page(JobQuery()).items) == 2
+    jobs = every_page(lambda cursor: registry.jobs.page(JobQuery(cursor=cursor)))
     assert [job.request["n"] for job in jobs] == [3, 2, 1, 0]

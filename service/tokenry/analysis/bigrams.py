@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenry.analysis.batches import Batch, encode_stream
+from tokenry.contract.bigrams import BigramCounts
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 
@@ -32,7 +33,7 @@ class Prediction(NamedTuple):
     probability: float
 
 
-class Forecast(NamedTuple):
+class Ranking(NamedTuple):
     context: int | None  # None for the start marker
     observations: int
     predictions: list[Prediction]
@@ -73,14 +74,15 @@ class Bigrams:
         return len(self._keys)
 
     @property
-    def observations(self) -> int:
-        return int(self._running_total[-1])
+    def summary(self) -> BigramCounts:
+        observations = int(self._running_total[-1])
+        return BigramCounts(targets=self.targets, pairs=self.pairs, observations=observations)
 
     @property
     def memory_bytes(self) -> int:
         return self._keys.nbytes + self._running_total.nbytes
 
-    def predict(self, tokenizer: Tokenizer, prefix: str, top: int) -> Forecast:
+    def predict(self, tokenizer: Tokenizer, prefix: str, top: int) -> Ranking:
         """The likeliest tokens after `prefix`. Ties go by id, with the end marker last."""
         ids = tokenizer.encode_array(prefix)
         context = ids[-1] if len(ids) else MARKER
@@ -101,7 +103,7 @@ class Bigrams:
             for token, count in chosen.items()
         ]
         remaining = (total - sum(chosen.values()) - len(chosen)) / total
-        return Forecast(_unless_marker(context), observations, predictions, remaining)
+        return Ranking(_unless_marker(context), observations, predictions, remaining)
 
     def bits(self, keys: Numbers, counts: Numbers) -> float:
         """Return the bits that this model needs to encode these pairs, each `counts` times."""
@@ -145,6 +147,8 @@ def _check_memory(pairs: int, memory_bytes: int) -> None:
             "memory_budget_exceeded",
             f"The corpus has over {pairs:,} distinct pairs of tokens, which need more memory than "
             "TOKENRY_TRAINING_MEMORY_BYTES allows. Raise it, or use a smaller corpus.",
+            limit=memory_bytes,
+            setting="TOKENRY_TRAINING_MEMORY_BYTES",
         )
 
 

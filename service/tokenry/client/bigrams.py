@@ -1,10 +1,11 @@
 """`client.bigram_models`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from tokenry.client.jobs import Job, submit
-from tokenry.client.results.analysis import BigramModel, Forecast
 from tokenry.client.transport import Transport, path_of
+from tokenry.contract.bigrams import BigramModel, Forecast
 
 
 class BigramModels:
@@ -25,10 +26,10 @@ class BigramModels:
         body = {"name": name, "vocabulary": vocabulary, "corpus": corpus}
         return submit(self._transport, "/bigram-models", body, idempotency_key)
 
-    def predict(self, name: str, prefix: str, *, top: int | None = None) -> Forecast:
+    def predict(self, name: str, prefix: str, **options: Any) -> Forecast:
         """Return the `top` most likely tokens to follow the last token of `prefix`."""
         path = path_of("/bigram-models/{}/predict", name)
-        return self._transport.post(Forecast, path, prefix=prefix, top=top)
+        return self._transport.post(Forecast, path, prefix=prefix, **options)
 
     def get(self, name: str) -> BigramModel:
         """Describe a model."""

@@ -3,13 +3,11 @@
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import field, replace
 from typing import Any
 
-from tokenry.client.results.common import Authorship, Notice
-from tokenry.client.results.registry import Progress
 from tokenry.client.transport import Transport, path_of
+from tokenry.contract import jobs
 from tokenry.errors import TokenryError
 
 _FIRST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.02, 0.5
@@ -19,21 +17,9 @@ class JobFailed(TokenryError):
     """A job failed or was cancelled. `code` is that of its error, or `job_cancelled`."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Job(Authorship):
+class Job(jobs.Job):
     """The state of a job at the time it was fetched. It does not update itself."""
 
-    id: str
-    kind: str
-    name: str | None
-    request: dict[str, Any]
-    state: str
-    progress: Progress
-    attempts: int
-    result: dict[str, Any] | None
-    error: Notice | None
-    started_at: datetime | None
-    finished_at: datetime | None
     _jobs: "Jobs" = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
 
     def wait(
@@ -60,7 +46,7 @@ class Job(Authorship):
         if job.state == "succeeded":
             return job
         if job.state == "failed" and job.error:
-            raise JobFailed(job.error.code, job.error.detail)
+            raise JobFailed(job.error.code, job.error.detail, **job.error.parameters or {})
         raise JobFailed("job_cancelled", f"The job {job.id} was cancelled.")
 
     def cancel(self) -> "Job":
@@ -78,16 +64,13 @@ class Jobs:
         """Fetch the current state of a job."""
         return replace(self._transport.get(Job, path_of("/jobs/{}", id)), _jobs=self)
 
-    def list(
-        self, *, state: str | None = None, name: str | None = None, kind: str | None = None
-    ) -> Iterator[Job]:
+    def list(self, **filters: Any) -> Iterator[Job]:
         """Iterate over the jobs that match the filters, newest first.
 
         >>> [job.state for job in client.jobs.list(name="demo", kind="training")][-1]
         'succeeded'
         """
-        jobs = self._transport.items(Job, "/jobs", state=state, name=name, kind=kind)
-        return (replace(job, _jobs=self) for job in jobs)
+        return (replace(job, _jobs=self) for job in self._transport.items(Job, "/jobs", **filters))
 
     def cancel(self, id: str) -> Job:
         """Cancel a queued or running job, and return its new state."""

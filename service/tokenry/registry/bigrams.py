@@ -1,19 +1,19 @@
 """Stored bigram models. A model never changes, and its name can be reused once it is deleted."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tokenry.analysis.bigrams import Bigrams
+from tokenry.contract import bigrams as contract
+from tokenry.contract.common import Page, PageQuery
+from tokenry.contract.json_form import to_json
+from tokenry.contract.names import MAX_NAME_LENGTH, quoted
 from tokenry.errors import Conflict, NotFound
 from tokenry.registry.cache import Cache
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import BigramModel, Corpus, Job
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, page_by
-from tokenry.registry.names import quoted
+from tokenry.registry.database.paging import page_by
 from tokenry.registry.vocabularies.snapshot import Entry
 
 
@@ -26,13 +26,11 @@ class BigramModels:
         with self._database.read() as session:
             return _existing(session, name)
 
-    def page(
-        self, entry: Entry | None = None, limit: int = DEFAULT_LIMIT, cursor: str | None = None
-    ) -> Page[BigramModel]:
+    def page(self, entry: Entry | None, page: PageQuery) -> Page[contract.BigramModel]:
         """List models by name. With `entry`, only those fitted with that version."""
         query = select(BigramModel).filter_by(**({"version_id": entry.id} if entry else {}))
         with self._database.read() as session:
-            return page_by(session, query, BigramModel.name, limit, cursor)
+            return page_by(session, query, BigramModel.name, page.limit, page.cursor).map(describe)
 
     def counts(self, model: BigramModel) -> Bigrams:
         def load() -> tuple[Bigrams, int]:
@@ -67,7 +65,7 @@ class BigramModels:
                 corpus=corpus.name,
                 corpus_digest=corpus.digest,
                 job=job.id,
-                summary=summarize(bigrams),
+                summary=to_json(bigrams.summary),
                 created_at=session.now,
                 created_by=job.created_by,
             )
@@ -81,17 +79,11 @@ class BigramModels:
             blobs.remove(session, model.blob_id)
 
 
-def summarize(bigrams: Bigrams) -> dict[str, Any]:
-    return {
-        "targets": bigrams.targets,
-        "pairs": bigrams.pairs,
-        "observations": bigrams.observations,
-    }
-
-
-def identify(model: BigramModel) -> Mapping[str, str]:
+def describe(model: BigramModel) -> contract.BigramModel:
     version = model.version
-    return {"name": model.name, "vocabulary": version.reference, "digest": version.digest}
+    return contract.BigramModel.of(
+        model, vocabulary=version.reference, digest=version.digest, **model.summary
+    )
 
 
 def _existing(session: Session, name: str) -> BigramModel:
@@ -100,6 +92,7 @@ def _existing(session: Session, name: str) -> BigramModel:
     raise NotFound(
         "unknown_bigram_model",
         f"No bigram model is named {quoted(name)}. List the bigram models to find it.",
+        value=name[:MAX_NAME_LENGTH],
     )
 
 
@@ -112,5 +105,6 @@ def _same_model(session: Session, name: str, entry: Entry, corpus: Corpus) -> bo
             f"The bigram model '{name}' exists, on {model.version.reference} and the corpus "
             f"'{model.corpus}'. Delete it, or choose another name.",
             "/name",
+            value=name,
         )
     return model is not None

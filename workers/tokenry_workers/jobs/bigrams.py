@@ -1,10 +1,11 @@
 """The job that fits a bigram model."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from tokenry.analysis.bigrams import Bigrams
-from tokenry.registry.bigrams import summarize
+from tokenry.contract.bigrams import FittedBigrams
+from tokenry.contract.common import JsonObject
+from tokenry.contract.json_form import members_of
 from tokenry.registry.database.connection import Transaction
 from tokenry_workers.work import Work
 
@@ -25,9 +26,14 @@ def run(work: Work) -> None:
     bigrams = Bigrams.fit(resolved.tokenizer, rows(), memory_bytes=memory_bytes)
     blob_id = work.store(bigrams.dump())
 
-    def publish(session: Transaction) -> dict[str, Any]:
+    def publish(session: Transaction) -> JsonObject:
         registry.bigram_models.add(session, work.job, resolved.entry, corpus, bigrams, blob_id)
-        made = {"name": work.job.name, "vocabulary": resolved.reference, "digest": resolved.digest}
-        return made | summarize(bigrams)
+        made = FittedBigrams.of(
+            bigrams.summary,
+            name=work.job.name,
+            vocabulary=resolved.reference,
+            digest=resolved.digest,
+        )
+        return members_of(made)
 
     work.finish(publish)

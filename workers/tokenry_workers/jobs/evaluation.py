@@ -1,13 +1,20 @@
 """The job that evaluates vocabularies and bigram models on corpora."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from functools import partial
 
-from tokenry.analysis.quality.evaluation import Sample, curve_point, evaluate, measure_text, score
-from tokenry.analysis.quality.measures import Figures, naming_vocabulary
+from tokenry.analysis.quality.evaluation import (
+    Entrant,
+    Sample,
+    curve_point,
+    evaluate,
+    measure_text,
+    score,
+)
+from tokenry.analysis.quality.measures import naming_vocabulary
+from tokenry.contract.evaluations import CurvePoint, EvaluationRequest
+from tokenry.contract.json_form import from_json, to_json
 from tokenry.errors import InvalidInput, NotFound, Notice
-from tokenry.registry.bigrams import identify
 from tokenry.registry.corpora.store import STARTER
 from tokenry.registry.database.models import BigramModel, Corpus
 from tokenry.registry.vocabularies.catalog import Resolved
@@ -17,43 +24,32 @@ from tokenry_workers.work import Work
 
 
 def run(work: Work) -> None:
-    registry, details = work.registry, work.details
-    names = dict.fromkeys(details["corpora"] if "corpora" in details else [details["corpus"]])
-    corpora = [registry.corpora.get(name) for name in names]
-    candidates = [registry.catalog.resolve(reference) for reference in details["vocabularies"]]
-    models = [_pinned_model(work, name, model_id) for name, model_id in details["bigram_models"]]
-    sizes = sorted(set(details.get("sizes", ())))
+    """The details are the request, with exact versions and each bigram model's name and id."""
+    registry = work.registry
+    request = from_json(EvaluationRequest, {**work.details, "bigram_models": None})
+    corpora = [registry.corpora.get(name) for name in request.corpus_names]
+    candidates = [registry.catalog.resolve(reference) for reference in request.vocabularies]
+    models = [_pinned_model(work, *pinned) for pinned in work.details["bigram_models"]]
+    sizes = sorted(set(request.sizes or ()))
     reader = _Reader(work, corpora, passes=1 + len(candidates) * (1 + len(sizes)) + len(models))
-    warnings = [_MODEL_WRITTEN] if STARTER in names else []
+    samples = [_sample(corpus, reader) for corpus in corpora]
+    warnings = [_MODEL_WRITTEN] if STARTER in request.corpus_names else []
 
-    samples = []
-    for name, corpus in zip(names, corpora, strict=True):
-        read = partial(reader.read, corpus)
-        samples.append(Sample(name, corpus.parallel, read, measure_text(read)))
-    result = evaluate(
-        candidates,
-        samples,
-        min_coverage=details["min_coverage"],
-        max_glitch_candidates=details["max_glitch_candidates"],
-    )
-    for candidate, figures in zip(candidates, result["results"], strict=True):
-        warnings += _add_leakage(work, candidate, corpora, figures)
-        figures["curve"], missing = _curve(work, candidate, sizes, samples)
-        reader.skip(len(sizes) - len(figures["curve"]))
-        warnings += missing
+    entrants = []
+    for candidate in candidates:
+        leaked, leak_warnings = _leaked_documents(work, candidate, corpora)
+        curve, curve_warnings = _curve(work, candidate, sizes, samples)
+        reader.skip(len(sizes) - len(curve))
+        entrants.append(Entrant(candidate, leaked, curve))
+        warnings += leak_warnings + curve_warnings
 
-    result["bigram_models"] = []
+    scores = []
     for model in models:
         candidate = registry.catalog.resolve(model.version.reference)
-        figures = score(registry.bigram_models.counts(model), candidate, samples)
-        result["bigram_models"].append({**identify(model), **figures})
+        scores.append(score(model.name, registry.bigram_models.counts(model), candidate, samples))
         warnings += _bigram_warnings(model, corpora)
 
-    for corpus, figures in zip(corpora, result["corpora"], strict=True):
-        figures["corpus_digest"] = corpus.digest
-    for key in ("corpus", "corpus_digest"):
-        result[key] = result["corpora"][0][key] if len(corpora) == 1 else None
-    result["warnings"] = [*map(asdict, warnings)]
+    result = to_json(evaluate(entrants, samples, request, scores, warnings))
     work.finish(lambda _: result)
 
 
@@ -82,11 +78,23 @@ class _Reader:
         self._work.progress("evaluating", self._done, self._total)
 
 
+def _sample(corpus: Corpus, reader: _Reader) -> Sample:
+    read = partial(reader.read, corpus)
+    return Sample(
+        name=str(corpus.name),
+        digest=str(corpus.digest),
+        documents=corpus.document_count,
+        is_parallel=corpus.parallel,
+        read=read,
+        sizes=measure_text(read),
+    )
+
+
 def _curve(
     work: Work, candidate: Resolved, sizes: Sequence[int], samples: Sequence[Sample]
-) -> tuple[list[Figures], list[Notice]]:
+) -> tuple[list[CurvePoint], list[Notice]]:
     """Return a point for each size that the version can be cut down to, and why others lack one."""
-    points: list[Figures] = []
+    points: list[CurvePoint] = []
     missing: dict[str, list[int]] = {}
     if not sizes:
         return points, []
@@ -112,20 +120,15 @@ def _curve(
     ]
 
 
-def _add_leakage(
-    work: Work, candidate: Resolved, corpora: Sequence[Corpus], figures: Figures
-) -> list[Notice]:
-    """Add `leakage` to a vocabulary's figures, and return the warnings that it calls for."""
+def _leaked_documents(
+    work: Work, candidate: Resolved, corpora: Sequence[Corpus]
+) -> tuple[dict[str, int] | None, list[Notice]]:
+    """Count the documents of each corpus that a version was trained on, and warn of any."""
     if not work.registry.vocabularies.get(candidate.reference).job:  # imported: its text is unknown
-        for part in (figures, *figures["corpora"]):
-            part["leakage"] = {"documents": None, "share": None}
-        return []
+        return None, []
     overlap = work.registry.overlap
-    leaks = [overlap.count_leaked(corpus, candidate.entry.id) for corpus in corpora]
-    for corpus, leaked, part in zip(corpora, leaks, figures["corpora"], strict=True):
-        part["leakage"] = {"documents": leaked, "share": leaked / corpus.document_count}
-    leaked, documents = sum(leaks), sum(corpus.document_count for corpus in corpora)
-    figures["leakage"] = {"documents": leaked, "share": leaked / documents}
+    leaks = {str(each.name): overlap.count_leaked(each, candidate.entry.id) for each in corpora}
+    leaked, documents = sum(leaks.values()), sum(corpus.document_count for corpus in corpora)
     detail = (
         f"{candidate.reference} was trained on {leaked:,} of these {documents:,} documents "
         f"({100 * leaked / documents:.3g}%), so it looks better here than it will on new text. "
@@ -139,7 +142,7 @@ def _add_leakage(
             "a whole."
         )
         warnings.append(Notice("leakage_unknown", detail))
-    return warnings
+    return leaks, warnings
 
 
 def _pinned_model(work: Work, name: str, model_id: int) -> BigramModel:
@@ -148,6 +151,7 @@ def _pinned_model(work: Work, name: str, model_id: int) -> BigramModel:
         raise NotFound(
             "unknown_bigram_model",
             f"The bigram model '{name}' was replaced while this job waited. Evaluate again.",
+            value=name,
         )
     return model
 

@@ -1,18 +1,17 @@
 """Figures to check before a vocabulary is frozen: how evenly it is used, and its odd tokens."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenry.analysis.quality.numbers import describe_numbers
+from tokenry.contract.common import Token
+from tokenry.contract.evaluations import LISTED_TOKENS, RENYI_ORDER, OddTokens, TokenUsage
 from tokenry.tokenizer.engines.interface import Tokenizer
 
-RENYI_ORDER = 2.5  # as in Zouhar et al., "Tokenization and the Noiseless Channel", 2023
-LISTED_TOKENS = 20
 _IDS_AT_ONCE = 2**20
 _CHARACTER_START = re.compile(rb"[^\x80-\xbf]")
 
@@ -24,8 +23,7 @@ class _Traits(NamedTuple):
 
     ids_in_use: int
     crossing_ids: list[int]
-    unreachable_ids: list[int]
-    numbers: dict[str, Any] | None
+    odd_tokens: OddTokens
 
 
 _known_traits: WeakKeyDictionary[Tokenizer, _Traits] = WeakKeyDictionary()
@@ -36,24 +34,17 @@ def count_ids(frequencies: Frequencies, ids: NDArray[np.uint32]) -> None:
         np.add.at(frequencies, ids[at : at + _IDS_AT_ONCE], 1)
 
 
-def usage_details(tokenizer: Tokenizer, frequencies: Frequencies) -> dict[str, Any]:
+def token_usage(tokenizer: Tokenizer, frequencies: Frequencies) -> TokenUsage:
     traits, total = _traits(tokenizer), int(frequencies.sum())
     crossing = int(frequencies[traits.crossing_ids].sum())
-    return {
-        "renyi_efficiency": renyi_efficiency(frequencies, traits.ids_in_use),
-        "crossing_share": crossing / total if total else None,
-    }
+    return TokenUsage(
+        renyi_efficiency=renyi_efficiency(frequencies, traits.ids_in_use),
+        crossing_share=crossing / total if total else None,
+    )
 
 
-def vocabulary_details(tokenizer: Tokenizer) -> dict[str, Any]:
-    traits = _traits(tokenizer)
-    return {
-        "crossing_token_count": len(traits.crossing_ids),
-        "crossing_tokens": show_tokens(tokenizer, traits.crossing_ids[:LISTED_TOKENS]),
-        "unreachable_token_count": len(traits.unreachable_ids),
-        "unreachable_tokens": show_tokens(tokenizer, traits.unreachable_ids[:LISTED_TOKENS]),
-        "numbers": traits.numbers,
-    }
+def odd_tokens(tokenizer: Tokenizer) -> OddTokens:
+    return _traits(tokenizer).odd_tokens
 
 
 def renyi_efficiency(frequencies: Frequencies, ids_in_use: int) -> float | None:
@@ -74,20 +65,22 @@ def crosses_a_character(token: bytes) -> bool:
     return False
 
 
-def show_tokens(tokenizer: Tokenizer, ids: Sequence[int]) -> list[dict[str, Any]]:
-    return [
-        {"id": n, "text": tokenizer.token_text(n), "hex": (tokenizer.token_bytes(n) or b"").hex()}
-        for n in ids
-    ]
+def describe_token(tokenizer: Tokenizer, token: int) -> Token:
+    data = tokenizer.token_bytes(token) or b""
+    return Token(id=token, text=tokenizer.token_text(token), hex=data.hex())
 
 
 def _traits(tokenizer: Tokenizer) -> _Traits:
     if tokenizer not in _known_traits:
         tokens = [tokenizer.token_bytes(token) for token in range(tokenizer.size)]
-        _known_traits[tokenizer] = _Traits(
-            len(tokens) - tokens.count(None),
-            [token for token, data in enumerate(tokens) if data and crosses_a_character(data)],
-            sorted(tokenizer.unreachable_ids()),
-            describe_numbers(tokenizer),
+        crossing = [n for n, data in enumerate(tokens) if data and crosses_a_character(data)]
+        unreachable = sorted(tokenizer.unreachable_ids())
+        odd = OddTokens(
+            crossing_token_count=len(crossing),
+            crossing_tokens=[describe_token(tokenizer, n) for n in crossing[:LISTED_TOKENS]],
+            unreachable_token_count=len(unreachable),
+            unreachable_tokens=[describe_token(tokenizer, n) for n in unreachable[:LISTED_TOKENS]],
+            numbers=describe_numbers(tokenizer),
         )
+        _known_traits[tokenizer] = _Traits(len(tokens) - tokens.count(None), crossing, odd)
     return _known_traits[tokenizer]

@@ -3,27 +3,36 @@
 import builtins
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from tokenry.analysis.batches import Batch
 from tokenry.analysis.fidelity import Fidelity
-from tokenry.analysis.quality.details import count_ids, usage_details, vocabulary_details
+from tokenry.analysis.quality.details import count_ids, odd_tokens, token_usage
 from tokenry.analysis.quality.words import between_words, count_words
+from tokenry.contract.declaring import fields_of
+from tokenry.contract.evaluations import (
+    LONGEST_FRAGMENT,
+    CompareRequest,
+    Comparison,
+    Measures,
+    OddTokens,
+    Recommendation,
+    TextMeasures,
+    TokenUsage,
+    UnknownFragment,
+)
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 
-MIN_COVERAGE = 0.995
-LONGEST_FRAGMENT = 200  # code points shown of an unknown fragment
 _TRACKED_PER_LISTED = 200
 _COMPARED_FRAGMENTS = 1000
 _BLOCK_BYTES = 2**19
-
-Figures = dict[str, Any]  # as JSON, since an evaluation's are stored with its job
+DETAILS = [field.name for field in (*fields_of(TokenUsage), *fields_of(OddTokens))]
 
 
 class Candidate(Protocol):
@@ -85,15 +94,11 @@ class Tally:
 
 
 def compare(
-    candidates: Sequence[Candidate],
-    texts: Sequence[str],
-    min_coverage: float = MIN_COVERAGE,
-    check: Callable[[], None] = lambda: None,
-    *,
-    details: bool = False,
-) -> Figures:
+    candidates: Sequence[Candidate], request: CompareRequest, check: Callable[[], None]
+) -> Comparison:
     """Measure each vocabulary on the texts. `check` is called between steps, and may raise."""
-    tallies, further = [], []
+    texts = [request.text] if request.text is not None else request.texts or []
+    tallies, details = [], []
     for candidate in candidates:
         check()
         with naming_vocabulary(candidate):
@@ -101,35 +106,28 @@ def compare(
             tally = Tally.of(batch, _COMPARED_FRAGMENTS)
         tally.fragments = Counter(dict(_commonest(_drain(tally.fragments), _COMPARED_FRAGMENTS)))
         tallies.append(tally)
-        further.append(_details(batch) if details else {})
+        details.append(_details(batch) if request.details else dict.fromkeys(DETAILS))
         del batch  # frees its ids before the next vocabulary's are made
-    data, size = b"\xff".join(text.encode() for text in texts), TextSize()
-    slices = (data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES))
-    for block in between_words(slices, b"\xff"):
-        check()
-        size = size.plus(TextSize.of(block, b"\xff"))
-    answer = side_by_side(candidates, size, tallies, min_coverage)
-    for result, figures in zip(answer["results"], further, strict=True):
-        result.update(figures)
-    return answer
+    size = _size_of(texts, check)
+    measures, recommendation = side_by_side(candidates, size, tallies, request.min_coverage)
+    results = [
+        Measures.of(measured, vocabulary=candidate.reference, digest=candidate.digest, **further)
+        for candidate, measured, further in zip(candidates, measures, details, strict=True)
+    ]
+    return Comparison.of(recommendation, results=results)
 
 
 def side_by_side(
     candidates: Sequence[Candidate], size: TextSize, tallies: Sequence[Tally], min_coverage: float
-) -> Figures:
+) -> tuple[list[TextMeasures], Recommendation]:
+    """Return each vocabulary's measures on one text, and which of them to use."""
     fewest = min(tally.tokens for tally in tallies)
-    results = [
-        {"vocabulary": candidate.reference, "digest": candidate.digest}
-        | _figures(size, tally, fewest)
-        for candidate, tally in zip(candidates, tallies, strict=True)
-    ]
-    best, reason = _recommend(results, min_coverage)
-    return {
-        "results": results,
-        "recommended": best[0] if best else None,
-        "tied": best if len(best) > 1 else [],
-        "reason": reason,
-    }
+    measures = [_measures(size, tally, fewest) for tally in tallies]
+    by_name = {each.reference: its for each, its in zip(candidates, measures, strict=True)}
+    best, reason = _recommend(by_name, min_coverage)
+    return measures, Recommendation(
+        recommended=best[0] if best else None, tied=best if len(best) > 1 else [], reason=reason
+    )
 
 
 def count_unknowns(batch: Batch) -> int:
@@ -147,13 +145,27 @@ def naming_vocabulary(candidate: Candidate) -> Iterator[None]:
     try:
         yield
     except InvalidInput as error:
-        raise InvalidInput(error.code, f"{candidate.reference}: {error.detail}") from error
+        raise InvalidInput(
+            error.code,
+            f"{candidate.reference}: {error.detail}",
+            vocabulary=candidate.reference,
+            **error.parameters,
+        ) from error
 
 
-def _details(batch: Batch) -> Figures:
+def _size_of(texts: Sequence[str], check: Callable[[], None]) -> TextSize:
+    data, size = b"\xff".join(text.encode() for text in texts), TextSize()
+    slices = (data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES))
+    for block in between_words(slices, b"\xff"):
+        check()
+        size = size.plus(TextSize.of(block, b"\xff"))
+    return size
+
+
+def _details(batch: Batch) -> Mapping[str, object]:
     frequencies = np.zeros(batch.tokenizer.size, np.int64)
     count_ids(frequencies, batch.ids)
-    return usage_details(batch.tokenizer, frequencies) | vocabulary_details(batch.tokenizer)
+    return vars(token_usage(batch.tokenizer, frequencies)) | vars(odd_tokens(batch.tokenizer))
 
 
 def _commonest(fragments: Iterable[tuple[str, int]], number: int) -> list[tuple[str, int]]:
@@ -166,66 +178,63 @@ def _drain(fragments: Counter[str]) -> Iterator[tuple[str, int]]:
         yield fragments.popitem()
 
 
-def _figures(size: TextSize, tally: Tally, fewest: int) -> Figures:
-    return {
-        "token_count": tally.tokens,
-        "word_count": size.words,
-        "unknown_count": tally.unknowns,
-        "fertility": ratio(tally.tokens, size.words),
-        "coverage": ratio(tally.tokens - tally.unknowns, tally.tokens),
-        "unknown_fragments": [
-            {"text": text[:LONGEST_FRAGMENT], "count": count}
+def _measures(size: TextSize, tally: Tally, fewest: int) -> TextMeasures:
+    return TextMeasures(
+        token_count=tally.tokens,
+        word_count=size.words,
+        unknown_count=tally.unknowns,
+        fertility=ratio(tally.tokens, size.words),
+        coverage=ratio(tally.tokens - tally.unknowns, tally.tokens),
+        unknown_fragments=[
+            UnknownFragment(text=text[:LONGEST_FRAGMENT], count=count)
             for text, count in _commonest(tally.fragments.items(), tally.listed_fragments)
         ],
-        "chars_per_token": ratio(size.characters, tally.tokens),
-        "bytes_per_token": ratio(size.bytes, tally.tokens),
-        "attention_ratio": ratio(tally.tokens**2, fewest**2),
-        "round_trip": tally.fidelity.round_trip,
-        "changed_characters": tally.fidelity.changed_characters,
-    }
+        chars_per_token=ratio(size.characters, tally.tokens),
+        bytes_per_token=ratio(size.bytes, tally.tokens),
+        attention_ratio=ratio(tally.tokens**2, fewest**2),
+        round_trip=tally.fidelity.round_trip,
+        changed_characters=tally.fidelity.changed_characters,
+    )
 
 
-def _recommend(results: Sequence[Figures], min_coverage: float) -> tuple[list[str], str]:
+def _recommend(measures: Mapping[str, TextMeasures], min_coverage: float) -> tuple[list[str], str]:
     """Return the best vocabularies, which are several in a tie, and the reason."""
-    if not any(result["token_count"] for result in results):
+    coverages = {name: its.coverage for name, its in measures.items() if its.coverage is not None}
+    if not coverages:
         return [], "The text has no tokens, so there is nothing to compare."
-    measured = [result for result in results if result["token_count"]]
-    covering = [result for result in measured if result["coverage"] >= min_coverage]
+    covering = [name for name, coverage in coverages.items() if coverage >= min_coverage]
     enough = f"a coverage of at least {min_coverage * 100:g}%"
-    if not covering:
-        nearest = max(measured, key=lambda result: result["coverage"])
-        return [], f"No vocabulary has {enough}. The nearest is {_with_coverage(nearest)}."
 
-    changed, tokens = min(map(_rank, covering))
-    best = [result["vocabulary"] for result in covering if _rank(result) == (changed, tokens)]
-    best = list(dict.fromkeys(best))
+    def rank(name: str) -> tuple[int, int]:
+        """Dropping case, accents or indentation saves tokens, so what is lost counts first."""
+        return measures[name].changed_characters, measures[name].token_count
+
+    def with_coverage(name: str) -> str:
+        # Rounded down, so that a coverage just under the minimum is not shown as equal to it.
+        tokens, unknowns = measures[name].token_count, measures[name].unknown_count
+        return f"{name} ({(tokens - unknowns) * 10_000 // tokens / 100:g}%)"
+
+    def with_changes(name: str) -> str:
+        return f"{name} ({_characters(measures[name].changed_characters)})"
+
+    if not covering:
+        nearest = max(coverages, key=coverages.__getitem__)
+        return [], f"No vocabulary has {enough}. The nearest is {with_coverage(nearest)}."
+
+    changed, tokens = min(map(rank, covering))
+    best = [name for name in covering if rank(name) == (changed, tokens)]
     winners = f"{best[0]} needs" if len(best) == 1 else f"{' and '.join(best)} tie for"
     rivals = "change the text least" if changed else "keep the text"
     reason = f"{winners} the fewest tokens ({tokens:,}) among those that {rivals}."
     if changed:
         reason += f" None with {enough} keeps it: decoding changes {_characters(changed)}."
 
-    shorter = [result for result in measured if result["token_count"] < tokens]
-    if unknowing := [_with_coverage(result) for result in shorter if result not in covering]:
+    shorter = [name for name in coverages if measures[name].token_count < tokens]
+    if unknowing := [with_coverage(name) for name in shorter if name not in covering]:
         reason += f" Shorter, but without {enough}: {', '.join(unknowing)}."
-    if lossy := [_with_changes(result) for result in shorter if result in covering]:
+    if lossy := [with_changes(name) for name in shorter if name in covering]:
         reason += f" Shorter, but text is lost: {', '.join(lossy)}."
     return best, reason
-
-
-def _rank(result: Figures) -> tuple[int, int]:
-    """Dropping case, accents or indentation saves tokens, so what is lost counts first."""
-    return result["changed_characters"], result["token_count"]
-
-
-def _with_coverage(result: Figures) -> str:
-    # Rounded down, so that a coverage just under the minimum is not shown as equal to it.
-    known = result["token_count"] - result["unknown_count"]
-    return f"{result['vocabulary']} ({known * 10_000 // result['token_count'] / 100:g}%)"
-
-
-def _with_changes(result: Figures) -> str:
-    return f"{result['vocabulary']} ({_characters(result['changed_characters'])})"
 
 
 def _characters(count: int) -> str:

@@ -5,8 +5,9 @@ import re
 import string
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from tokenry.contract.evaluations import NumberCuts
 from tokenry.tokenizer.engines.interface import NoToken, Tokenizer
 
 EXAMPLE = "1234567"
@@ -20,7 +21,7 @@ class _Number(NamedTuple):
     cuts: set[int]  # where a token begins, apart from the first
 
 
-def describe_numbers(tokenizer: Tokenizer) -> dict[str, Any] | None:
+def describe_numbers(tokenizer: Tokenizer) -> NumberCuts | None:
     """Return the grouping that every number's tokens keep to, or None if digits have no tokens.
 
     With groups of 3 from the left, 1234567 is always cut after the 3 and the 6. A small vocabulary
@@ -37,9 +38,9 @@ def describe_numbers(tokenizer: Tokenizer) -> dict[str, Any] | None:
     for size in range(1, _LARGEST_GROUP + 1):
         for side in ("left", "right"):
             if (share := _whole_share(numbers, size, side)) is not None:
-                grouping = {"size": size, "from": side}
-                return {"example": example, "digit_groups": grouping, "whole_share": share}
-    return {"example": example, "digit_groups": None, "whole_share": None}
+                groups: dict[str, int | str] = {"size": size, "from": side}
+                return NumberCuts(example=example, digit_groups=groups, whole_share=share)
+    return NumberCuts(example=example, digit_groups=None, whole_share=None)
 
 
 def _encode_sample(tokenizer: Tokenizer) -> list[_Number]:

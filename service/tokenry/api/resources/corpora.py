@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from flask import jsonify, request
+from flask import request
 from marshmallow import ValidationError, fields, post_dump
 
-from tokenry.api.http.answers import JSON_TYPE
+from tokenry.api.http.answers import JSON_TYPE, json_answer
 from tokenry.api.http.blueprint import Blueprint, load_body
 from tokenry.api.http.context import body_stream, caller, client_check, registry, settings
 from tokenry.api.http.fields import Array, Choice, Documents, Flag, Integer, Json, Name, Text, Texts
@@ -23,7 +23,7 @@ from tokenry.api.http.schemas import (
     page_of,
 )
 from tokenry.api.http.withholding import as_shown
-from tokenry.api.resources.jobs.schemas import Job, location_of, may_start_job, submitter
+from tokenry.api.resources.jobs.schemas import accepted, may_start_job, submitter
 from tokenry.errors import TooLarge
 from tokenry.intake import Fragment, Intake, Upload, read_inline, read_inline_parallel, read_uploads
 from tokenry.intake.readers import FORMATS, plain_text
@@ -161,8 +161,8 @@ def create_corpus(query: dict[str, Any]) -> object:
     if "name" in query:
         name, intake = _uploaded(**query)
     elif "source" in (body := _json_body(query)):
-        job = registry().links.submit(body, **submitter())
-        return jsonify(Job().dump(job)), 202, location_of(job)
+        answer, status, headers = accepted(registry().links.submit(body, **submitter()))
+        return json_answer(answer), status, headers
     else:
         name, intake = body["name"], _inline(body)
     corpus, created = registry().corpora.store(name, intake, by=caller().name)

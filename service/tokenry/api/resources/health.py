@@ -3,36 +3,27 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry, service
-from tokenry.api.http.fields import Choice
-from tokenry.api.http.schemas import Answer
+from tokenry.contract.jobs import Health, Readiness
 
 blueprint = Blueprint("operation", "Health and metrics")
 
 
-class Health(Answer):
-    status = Choice(["ok"])
-
-
-class Readiness(Health):
-    broker = Choice(("up", "down"), "While it is down, jobs are accepted and wait.")
-
-
 @blueprint.get("/healthz", role="public")
 @blueprint.response(200, Health, example={"status": "ok"})
-def check_health() -> object:
+def check_health() -> Health:
     """Say that the process answers"""
-    return {"status": "ok"}
+    return Health()
 
 
 @blueprint.get("/readyz", role="public")
 @blueprint.response(200, Readiness, example={"status": "ok", "broker": "up"})
-def check_readiness() -> object:
+def check_readiness() -> Readiness:
     """Say that the database answers and is migrated
 
     It is a 503 otherwise.
     """
     registry().check()
-    return {"status": "ok", "broker": "up" if registry().broker.is_reachable() else "down"}
+    return Readiness(broker="up" if registry().broker.is_reachable() else "down")
 
 
 @blueprint.get("/metrics", role="reader")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,11 @@ import click
 
 from tokenry.cli import options
 from tokenry.cli.commands.jobs import follow
-from tokenry.cli.output import Tokens, note, on_terminal, show_json, show_table, warn, warn_of
+from tokenry.cli.flags import flags
+from tokenry.cli.output import Tokens, note, on_terminal, show_json, show_table, warn_of
 from tokenry.cli.reading import read_text, read_texts
+from tokenry.contract.evaluations import Comparison, Evaluation, SideBySideRequest
+from tokenry.contract.json_form import from_json
 
 if TYPE_CHECKING:
     from tokenry.client.results.analysis import Step
@@ -60,15 +62,16 @@ def _read_sizes(_context: object, _option: object, lists: tuple[str, ...]) -> li
     callback=_read_sizes,
     help="With --corpus: count tokens with each trained version cut down to these sizes.",
 )
-@click.option("--min-coverage", type=float, help="The least that is recommended.  [default: 0.995]")
+@flags(SideBySideRequest, without=("vocabularies",))
 @options.as_json
 def compare(
     vocabularies: tuple[str, ...],
     text: str | None,
     files: tuple[Path, ...],
     corpora: tuple[str, ...],
+    sizes: list[int] | None,
+    fields: dict[str, Any],
     as_json: bool,
-    **settings: Any,
 ) -> None:
     """Measure vocabularies on the same text, and recommend one.
 
@@ -81,39 +84,39 @@ def compare(
     """
     if corpora and (files or text is not None):
         raise click.UsageError("Give a text or --corpus, not both.")
-    if settings["sizes"] and not corpora:
+    if sizes and not corpora:
         raise click.UsageError("--sizes needs --corpus.")
     client = options.connect()
-    answer: Any
+    answer: Comparison
     if corpora:
         corpus = corpora[0] if len(corpora) == 1 else corpora
-        answer = follow(client.evaluate(vocabularies, corpus, **settings)).result
+        job = follow(client.evaluate(vocabularies, corpus, sizes=sizes, **fields))
+        answer = from_json(Evaluation, job.result)
     else:
-        texts, least = read_texts(text, files), settings["min_coverage"]
-        answer = asdict(client.compare(vocabularies, texts, min_coverage=least, details=True))
+        answer = client.compare(vocabularies, read_texts(text, files), details=True, **fields)
     if as_json:
         show_json(answer)
         return
     _show_measures(answer)
     if len(corpora) > 1:
         _show_parts(answer, "corpora", CORPUS_MEASURES)
-    if settings["sizes"]:
+    if sizes:
         _show_parts(answer, "curve", CURVE_MEASURES)
-    note(answer.get("reason", ""))
-    for warning in answer.get("warnings", ()):
-        warn(warning["detail"])
+    note(answer.reason)
+    if isinstance(answer, Evaluation):
+        warn_of(answer.warnings)
 
 
-def _show_measures(answer: Mapping[str, Any]) -> None:
+def _show_measures(answer: Comparison) -> None:
     rows = [
         {
-            **{column: each[name] for column, name in MEASURES.items()},
-            "recommended": _standing(each["vocabulary"], answer),
-            **{column: each.get(name) for column, name in DETAILS.items()},
-            "numbers": each["numbers"] and Tokens(each["numbers"]["example"]),
-            "digit_groups": each["numbers"] and _describe_groups(each["numbers"]["digit_groups"]),
+            **{column: getattr(each, name) for column, name in MEASURES.items()},
+            "recommended": _standing(each.vocabulary, answer),
+            **{column: getattr(each, name, None) for column, name in DETAILS.items()},
+            "numbers": each.numbers and Tokens(each.numbers.example),
+            "digit_groups": each.numbers and _describe_groups(each.numbers.digit_groups),
         }
-        for each in answer["results"]
+        for each in answer.results
     ]
     main, further = [*MEASURES, "recommended"], [*DETAILS, "numbers", "digit_groups"]
     # One table would be too wide for a terminal.
@@ -124,8 +127,8 @@ def _show_measures(answer: Mapping[str, Any]) -> None:
         show_table(columns, [[row[column] for column in columns] for row in rows])
 
 
-def _standing(vocabulary: str, answer: Mapping[str, Any]) -> bool | str:
-    return "tied" if vocabulary in answer["tied"] else vocabulary == answer["recommended"]
+def _standing(vocabulary: str, answer: Comparison) -> bool | str:
+    return "tied" if vocabulary in answer.tied else vocabulary == answer.recommended
 
 
 def _describe_groups(groups: Mapping[str, Any] | None) -> str:
@@ -134,12 +137,12 @@ def _describe_groups(groups: Mapping[str, Any] | None) -> str:
     return "single digits" if groups["size"] == 1 else f"{groups['size']} from the {groups['from']}"
 
 
-def _show_parts(answer: Mapping[str, Any], key: str, columns: Mapping[str, str]) -> None:
+def _show_parts(answer: Comparison, key: str, columns: Mapping[str, str]) -> None:
     """Show a row for each vocabulary's part: a corpus, or a point of its curve."""
     rows = [
-        [each["vocabulary"], *(part[name] for name in columns.values())]
-        for each in answer["results"]
-        for part in each[key]
+        [each.vocabulary, *(getattr(part, name) for name in columns.values())]
+        for each in answer.results
+        for part in getattr(each, key)
     ]
     click.echo()
     show_table(["vocabulary", *columns], rows)

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tokenry.cli import options
-from tokenry.cli.output import fields, show_list, show_record, show_result
+from tokenry.cli import options, output
+from tokenry.cli.flags import flags
+from tokenry.cli.output import show_list, show_record, show_result
+from tokenry.contract.jobs import JobQuery
 from tokenry.errors import TokenryError
 
 if TYPE_CHECKING:
@@ -25,21 +27,18 @@ def jobs() -> None:
 
 
 @jobs.command("list")
-@options.choice(
-    "--state", "queued running succeeded failed cancelled", "Keep only jobs in this state."
-)
-@click.option("--name", help="Keep only jobs that create something with this name.")
+@flags(JobQuery, without=("limit", "cursor"))
 @options.limit
 @options.as_json
-def list_jobs(limit: int | None, as_json: bool, **filters: Any) -> None:
+def list_jobs(limit: int | None, as_json: bool, fields: dict[str, Any]) -> None:
     """List jobs, newest first.
 
     \b
     Example:
       tokenry jobs list --name notes --limit 5
     """
-    columns = fields("id", "kind", "name", "state", "created_at")
-    show_list(options.connect().jobs.list(**filters), columns, as_json, limit)
+    columns = output.fields("id", "kind", "name", "state", "created_at")
+    show_list(options.connect().jobs.list(**fields), columns, as_json, limit)
 
 
 @jobs.command()

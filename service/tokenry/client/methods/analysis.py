@@ -1,18 +1,12 @@
 """Explaining, comparing and evaluating."""
 
 from collections.abc import Sequence
-from typing import TypedDict, Unpack
+from typing import Any
 
 from tokenry.client.jobs import Job, submit
 from tokenry.client.methods.base import Methods
-from tokenry.client.results.analysis import Comparison, Explanation
-
-
-class EvaluationOptions(TypedDict, total=False):
-    min_coverage: float
-    bigram_models: Sequence[str]
-    max_glitch_candidates: int
-    sizes: Sequence[int]
+from tokenry.client.results.analysis import Explanation
+from tokenry.contract.evaluations import Comparison
 
 
 class AnalysisMethods(Methods):
@@ -30,9 +24,7 @@ class AnalysisMethods(Methods):
         self,
         vocabularies: Sequence[str],
         text: str | Sequence[str],
-        *,
-        min_coverage: float | None = None,
-        details: bool = False,
+        **options: Any,
     ) -> Comparison:
         """Measure several vocabularies on a sample of text, and recommend one.
 
@@ -45,12 +37,7 @@ class AnalysisMethods(Methods):
         """
         sample = {"text" if isinstance(text, str) else "texts": text}
         return self._transport.post(
-            Comparison,
-            "/compare",
-            vocabularies=vocabularies,
-            min_coverage=min_coverage,
-            details=details or None,
-            **sample,
+            Comparison, "/compare", vocabularies=vocabularies, **sample, **options
         )
 
     def evaluate(
@@ -59,7 +46,7 @@ class AnalysisMethods(Methods):
         corpus: str | Sequence[str],
         *,
         idempotency_key: str | None = None,
-        **options: Unpack[EvaluationOptions],
+        **options: Any,
     ) -> Job:
         """Start a job that compares vocabularies on a stored corpus, or on a list of them.
 

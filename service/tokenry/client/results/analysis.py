@@ -1,8 +1,8 @@
-"""Explanations, previews, comparisons and forecasts."""
+"""Explanations and previews."""
 
 from dataclasses import dataclass, field
 
-from tokenry.client.results.common import Authorship, Notice, PlacedToken, Provenance, Token
+from tokenry.client.results.common import Notice, PlacedToken, Provenance, Token
 from tokenry.client.results.registry import LedgerRow
 
 
@@ -79,82 +79,3 @@ class TrainingPreview:
     documents: list[SplitText]
     probe: SplitText | None
     tokens: list[PlacedToken]
-
-
-@dataclass(frozen=True, kw_only=True)
-class UnknownFragment:
-    text: str
-    count: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class NumberCuts:
-    """How a vocabulary cuts numbers. `digit_groups` is `{size, from}`, or None for no rule."""
-
-    example: list[str]
-    digit_groups: dict[str, int | str] | None
-    whole_share: float | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Measures(Provenance):
-    """How well one vocabulary encodes a sample. docs/choosing.md defines each measure."""
-
-    token_count: int
-    word_count: int
-    unknown_count: int
-    fertility: float | None
-    coverage: float | None
-    unknown_fragments: list[UnknownFragment]
-    chars_per_token: float | None
-    bytes_per_token: float | None
-    attention_ratio: float | None
-    round_trip: bool
-    changed_characters: int
-    # These come with `details`.
-    renyi_efficiency: float | None = None
-    crossing_token_count: int | None = None
-    crossing_tokens: list[Token] | None = None
-    crossing_share: float | None = None
-    unreachable_token_count: int | None = None
-    unreachable_tokens: list[Token] | None = None
-    numbers: NumberCuts | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Comparison:
-    results: list[Measures]
-    recommended: str | None
-    tied: list[str]
-    reason: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class BigramModel(Authorship, Provenance):
-    name: str
-    corpus: str
-    corpus_digest: str
-    targets: int
-    pairs: int
-    observations: int
-    job: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class NextToken:
-    id: int | None
-    text: str
-    hex: str
-    count: int
-    probability: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Forecast(Provenance):
-    """The most likely tokens to follow `context`."""
-
-    context: Token | None
-    observations: int
-    targets: int
-    predictions: list[NextToken]
-    remaining_probability: float

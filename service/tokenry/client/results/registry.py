@@ -104,10 +104,3 @@ class Export(Provenance):
     filename: str
     data: bytes = field(repr=False)
     split_pattern: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Progress:
-    phase: str | None
-    done: int
-    total: int | None

@@ -5,22 +5,26 @@ import json
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
+from tokenry.contract.common import Page
+from tokenry.contract.declaring import Request
+from tokenry.contract.jobs import JobQuery, JobState
+from tokenry.contract.json_form import from_json, to_json
+from tokenry.contract.names import quoted
 from tokenry.errors import Conflict, InvalidInput, NotFound, TooMany
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Corpus, Job, JobNeed, Task, Version
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, page_by
+from tokenry.registry.database.paging import page_by
 from tokenry.registry.jobs.broker import Broker
-from tokenry.registry.names import quoted
 from tokenry.registry.vocabularies.catalog import Catalog, deleted_meanwhile
 from tokenry.registry.vocabularies.snapshot import Entry
 from tokenry.settings import Settings
 
-STATES = ("queued", "running", "succeeded", "failed", "cancelled")
+STATES = get_args(JobState)
 UNFINISHED = ("queued", "running")
 
 
@@ -53,25 +57,25 @@ class Jobs:
     def submit(
         self,
         kind: str,
-        request: Mapping[str, Any],
+        request: Request | Mapping[str, Any],
         plan: Callable[[], Plan],
         idempotency_key: str | None = None,
         by: str | None = None,
     ) -> Job:
         """`plan` is not called for a replay, which succeeds even if its corpus is now gone."""
-        job = new_job(kind, by)
+        job, sent = new_job(kind, by), to_json(request)
         if idempotency_key:
             # Each caller has keys of its own, so that two cannot collide.
             job.idempotency_hash = _hash([by, idempotency_key])
-            job.request_hash = _hash([kind, request])
+            job.request_hash = _hash([kind, sent])
         with self._database.read() as session:
-            if earlier := self._admit(session, job):
+            if earlier := self._admit(session, job, request):
                 return earlier
         planned = plan()
         with self._database.write() as session:
-            if earlier := self._admit(session, job):
+            if earlier := self._admit(session, job, request):
                 return earlier
-            add_job(session, job, request, planned)
+            add_job(session, job, sent, planned)
             session.refresh(job)
         self._broker.wake()
         return job
@@ -84,21 +88,19 @@ class Jobs:
             self._catalog.catch_up()
         return job
 
-    def page(
-        self,
-        state: str | None = None,
-        name: str | None = None,
-        kind: str | None = None,
-        limit: int = DEFAULT_LIMIT,
-        cursor: str | None = None,
-    ) -> Page[Job]:
-        """Newest first."""
-        filters = {"state": state, "name": name, "kind": kind}
+    def page(self, asked: JobQuery) -> Page[Job]:
+        """List jobs, newest first."""
+        filters = {"state": asked.state, "name": asked.name, "kind": asked.kind}
         query = select(Job).filter_by(**{k: v for k, v in filters.items() if v is not None})
         with self._database.read() as session:
-            large = (Job.request, Job.result)
             return page_by(
-                session, query, Job.number, limit, cursor, descending=True, large_columns=large
+                session,
+                query,
+                Job.number,
+                asked.limit,
+                asked.cursor,
+                descending=True,
+                large_columns=(Job.request, Job.result),
             )
 
     def cancel(self, job_id: str) -> Job:
@@ -109,7 +111,9 @@ class Jobs:
                 end_job(session, job, "cancelled")
             elif job.state != "cancelled":
                 raise Conflict(
-                    "job_finished", f"The job has already {job.state}, so it cannot be cancelled."
+                    "job_finished",
+                    f"The job has already {job.state}, so it cannot be cancelled.",
+                    value=job.state,
                 )
         return job
 
@@ -124,11 +128,11 @@ class Jobs:
             jobs[state] += count
         return QueueStatistics(jobs, age, by_kind)
 
-    def _admit(self, session: Session, job: Job) -> Job | None:
+    def _admit(self, session: Session, job: Job, request: object) -> Job | None:
         """The job that this one repeats, if any. Raises if it may not be queued."""
         if job.idempotency_hash:
             earlier = session.scalar(select(Job).filter_by(idempotency_hash=job.idempotency_hash))
-            if earlier and earlier.request_hash != job.request_hash:
+            if earlier and not _is_repeat(earlier, job, request):
                 raise InvalidInput(
                     "idempotency_key_reused",
                     "This Idempotency-Key was used with another request. "
@@ -142,6 +146,8 @@ class Jobs:
                 "queue_full",
                 f"{queued:,} jobs are queued, which is the limit (TOKENRY_MAX_QUEUED_JOBS). "
                 "Try again when some have run.",
+                limit=self._max_queued,
+                setting="TOKENRY_MAX_QUEUED_JOBS",
             )
         return None
 
@@ -170,13 +176,27 @@ def end_job(session: Transaction, job: Job, state: str) -> None:
 
 def refuse_if_needed(session: Session, need: ColumnElement[bool], code: str, what: str) -> None:
     if job_id := session.scalar(select(Job.id).join(JobNeed).where(need).limit(1)):
-        raise Conflict(code, f"Job {job_id} needs {what}. Wait for it to finish, or cancel it.")
+        raise Conflict(
+            code, f"Job {job_id} needs {what}. Wait for it to finish, or cancel it.", job=job_id
+        )
+
+
+def _is_repeat(earlier: Job, job: Job, request: object) -> bool:
+    """A request's hash changes when a release adds a field, so the stored request is read too."""
+    if earlier.request_hash == job.request_hash:
+        return True
+    is_comparable = earlier.kind == job.kind and isinstance(request, Request)
+    return is_comparable and from_json(type(request), earlier.request) == request
 
 
 def _hold(session: Session, job: Job, plan: Plan) -> None:
     for corpus in plan.corpora:
         if session.scalar(select(Corpus.state).filter_by(id=corpus.id)) != "ready":
-            raise NotFound("unknown_corpus", f"The corpus '{corpus.name}' has just been deleted.")
+            raise NotFound(
+                "unknown_corpus",
+                f"The corpus '{corpus.name}' has just been deleted.",
+                value=corpus.name,
+            )
         session.add(JobNeed(job_number=job.number, corpus_id=corpus.id))
     for entry in plan.versions:
         if session.scalar(select(Version.id).filter_by(id=entry.id)) is None:

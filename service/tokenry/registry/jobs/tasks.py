@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import ColumnElement, Select, and_, delete, exists, func, select, update
 from sqlalchemy.exc import IntegrityError
 
+from tokenry.contract.jobs import JobError
+from tokenry.contract.json_form import to_json
 from tokenry.errors import TokenryError
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database, Transaction
@@ -147,7 +149,7 @@ class Tasks:
 
     def fail(self, claim: Claim, error: TokenryError) -> None:
         with self._holding(claim) as (session, _, job):
-            job.error = {"code": error.code, "detail": error.detail}
+            job.error = to_json(JobError.of(error, parameters=error.parameters or None))
             end_job(session, job, "failed")
 
     def hand_back(self, claim: Claim) -> None:

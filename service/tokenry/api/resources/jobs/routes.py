@@ -1,11 +1,9 @@
-from typing import Any
-
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry
-from tokenry.api.http.fields import Choice, Text
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, PageQuery, example_page, page_of
-from tokenry.api.resources.jobs.schemas import Job, example_job
-from tokenry.registry.jobs.store import STATES
+from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, example_page
+from tokenry.api.resources.jobs.schemas import describe, example_job
+from tokenry.contract.common import Page
+from tokenry.contract.jobs import Job, JobQuery
 
 blueprint = Blueprint("jobs", "Work that runs on a worker")
 
@@ -22,32 +20,26 @@ EXAMPLE_SUCCEEDED = {
 EXAMPLE_CANCELLED = {**_QUEUED, "state": "cancelled", "finished_at": "2026-01-15T09:30:01+00:00"}
 
 
-class JobQuery(PageQuery):
-    state = Choice(STATES)
-    name = Text("Of what the job makes.")
-    kind = Text("Such as `training`, `evaluation`, `bigram_model`, `corpus_link` or `dataset`.")
-
-
 @blueprint.get("/jobs", role="reader")
 @blueprint.query(JobQuery)
-@blueprint.response(200, page_of(Job), example=example_page(EXAMPLE_SUCCEEDED))
-def list_jobs(query: dict[str, Any]) -> object:
+@blueprint.response(200, Page[Job], example=example_page(EXAMPLE_SUCCEEDED))
+def list_jobs(query: JobQuery) -> Page[Job]:
     """List jobs, newest first"""
-    return registry().jobs.page(**query)
+    return registry().jobs.page(query).map(describe)
 
 
 @blueprint.get("/jobs/<id>", role="reader")
 @blueprint.response(200, Job, example=EXAMPLE_SUCCEEDED)
-def get_job(id: str) -> object:
+def get_job(id: str) -> Job:
     """Show a job's state, progress and result"""
-    return registry().jobs.get(id)
+    return describe(registry().jobs.get(id))
 
 
 @blueprint.post("/jobs/<id>/cancel", role="writer")
 @blueprint.response(200, Job, example=EXAMPLE_CANCELLED)
-def cancel_job(id: str) -> object:
+def cancel_job(id: str) -> Job:
     """Cancel a job
 
     It is a 409 once the job has succeeded or failed.
     """
-    return registry().jobs.cancel(id)
+    return describe(registry().jobs.cancel(id))

@@ -4,15 +4,15 @@ from functools import wraps
 from typing import Any
 
 from flask import request
-from marshmallow import fields, post_dump
 
 from tokenry.api.http.blueprint import Blueprint, Decorator, View
 from tokenry.api.http.context import caller
-from tokenry.api.http.fields import Choice, Integer, Json, Text
-from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, Answer, Authorship, Notice
+from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP
 from tokenry.api.http.withholding import as_shown, may_read_corpora
+from tokenry.contract.jobs import Job, JobError, Progress
+from tokenry.contract.json_form import from_json
 from tokenry.errors import InvalidInput
-from tokenry.registry.jobs.store import STATES
+from tokenry.registry.database import models
 
 _MAX_KEY_LENGTH = 255
 _IDEMPOTENCY_KEY = {
@@ -24,34 +24,20 @@ _IDEMPOTENCY_KEY = {
 _LOCATION = {"Location": {"description": "Where to poll the job", "schema": {"type": "string"}}}
 
 
-class Progress(Answer):
-    phase = Text(allow_none=True)
-    done = Integer()
-    total = Integer(allow_none=True)
-
-
-class Job(Authorship):
-    id = Text()
-    kind = Text()
-    name = Text("Of what the job makes.", allow_none=True)
-    request = Json("As sent, with inline documents as their corpus's name.", {"type": "object"})
-    state = Choice(STATES)
-    progress = fields.Nested(Progress)
-    attempts = Integer("How often a worker has claimed it.")
-    result = Json(
-        "Once it has succeeded. A training's holds `vocabulary` and `digest`. An evaluation's "
-        "quotes its corpus, so it is null for a reader.",
-        {"type": ["object", "null"]},
+def describe(job: models.Job) -> Job:
+    """Return a job as this request's caller may see it."""
+    is_withheld = job.kind == "evaluation" and not may_read_corpora()
+    return Job.of(
+        job,
+        progress=Progress.of(job),
+        result=None if is_withheld else job.result,
+        error=from_json(JobError, as_shown(job.error)) if job.error else None,
     )
-    error = fields.Nested(Notice, allow_none=True)
-    started_at = fields.DateTime(allow_none=True)
-    finished_at = fields.DateTime(allow_none=True)
 
-    @post_dump
-    def _keep_corpora_from_readers(self, job: dict[str, Any], **_: Any) -> dict[str, Any]:
-        if job["kind"] == "evaluation" and not may_read_corpora():
-            job["result"] = None
-        return job | {"error": job["error"] and as_shown(job["error"])}
+
+def accepted(job: models.Job) -> tuple[Job, int, dict[str, str]]:
+    """Return the answer, status and headers for a job that was just submitted."""
+    return describe(job), 202, {"Location": f"{request.script_root}/jobs/{job.id}"}
 
 
 def example_job(kind: str, body: dict[str, Any]) -> dict[str, Any]:
@@ -74,8 +60,7 @@ def starts_job(blueprint: Blueprint, kind: str, example_body: dict[str, Any]) ->
     def decorate(view: View) -> View:
         @wraps(view)
         def accept(*args: Any, **kwargs: Any) -> Any:
-            job = view(*args, **kwargs)
-            return job, location_of(job)
+            return accepted(view(*args, **kwargs))
 
         example = example_job(kind, example_body)
         answered = blueprint.response(202, Job, example=example, headers=_LOCATION)(accept)
@@ -87,14 +72,10 @@ def starts_job(blueprint: Blueprint, kind: str, example_body: dict[str, Any]) ->
 def may_start_job(blueprint: Blueprint, kind: str, example_body: dict[str, Any]) -> Decorator:
     """Documents a 202 beside a view's other answers."""
     example = example_job(kind, example_body)
-    accepted = blueprint.alt_response(
+    documented = blueprint.alt_response(
         202, schema=Job, description="A job has started", example=example, headers=_LOCATION
     )
-    return lambda view: blueprint.doc(parameters=[_IDEMPOTENCY_KEY])(accepted(view))
-
-
-def location_of(job: Any) -> dict[str, str]:
-    return {"Location": f"{request.script_root}/jobs/{job.id}"}
+    return lambda view: blueprint.doc(parameters=[_IDEMPOTENCY_KEY])(documented(view))
 
 
 def submitter() -> dict[str, Any]:
@@ -102,6 +83,9 @@ def submitter() -> dict[str, Any]:
     key = request.headers.get("Idempotency-Key") or None
     if key and len(key) > _MAX_KEY_LENGTH:
         raise InvalidInput(
-            "bad_idempotency_key", f"An Idempotency-Key has at most {_MAX_KEY_LENGTH} characters."
+            "bad_idempotency_key",
+            f"An Idempotency-Key has at most {_MAX_KEY_LENGTH} characters.",
+            limit=_MAX_KEY_LENGTH,
+            value=len(key),
         )
     return {"idempotency_key": key, "by": caller().name}
