@@ -26,7 +26,7 @@ struct CodeSet {
   CodeSet operator|(const CodeSet& other) const;
   CodeSet operator&(const CodeSet& other) const;
   CodeSet operator~() const;
-  auto operator<=>(const CodeSet&) const = default;
+  bool operator==(const CodeSet&) const = default;
 };
 
 // A general category such as "Lu" or "L", a script such as "Han", or a private set such as

@@ -78,8 +78,8 @@ class PairSplit final : public SplitStep {
     auto is_letter = [](char byte) { return u8((byte | 0x20) - 'a') < 26; };
     u8 flags[kWindow];
     for (size_t i = 0; i < kWindow; ++i) {
-      bool is_in_word = is_letter(window[i]) & is_letter((window - 1)[i]);
-      flags[i] = is_continuation(window[i]) | is_in_word ? 0 : 0xFF;
+      bool at_letter = is_letter(window[i]), after_letter = is_letter((window - 1)[i]);
+      flags[i] = (is_continuation(window[i]) | (at_letter & after_letter)) ? 0 : 0xFF;
     }
     return having(flags, 0x80);
   }

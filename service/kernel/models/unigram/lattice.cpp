@@ -11,7 +11,10 @@ size_t Lattice::add(std::string_view text, size_t starts) {
     *position++ = {code, std::exchange(at, at + length), 0};
   };
   Walk* walk = walks_.room(starts);
-  for (; at < starts; read()) walk++->start = index++;
+  while (at < starts) {
+    walk++->start = index++;
+    read();
+  }
   size_t next = at;
   while (at < text.size()) read();
   *position++ = {kStop, at, 0};

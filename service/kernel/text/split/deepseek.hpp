@@ -23,7 +23,7 @@ inline const u8* make_kinds() {
   fill(property("P") | property("S"), kOther);
   fill(property("N"), kNumber);
   fill(property("_Space"), kSpace);
-  table['\r'] = table['\n'] = kSpace | kNewline;
+  table[U'\r'] = table[U'\n'] = kSpace | kNewline;
   CodeSet{{0x3040, 0x3100, 0x4E00, 0x9FA6}}.for_each(
       [&](char32_t code) { table[code] |= kEastAsian; });
   return table;
