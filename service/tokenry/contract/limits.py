@@ -65,6 +65,28 @@ TEXT_GROWTH = Limit(
 
 # Corpora, datasets and jobs
 
+CORPUS = Limit(
+    setting="max_corpus_bytes",
+    code="corpus_too_large",
+    refusal="The upload is larger than {limit} bytes once unpacked.",
+    remedy="Send it in parts",
+    error=TooLarge,
+)
+WORKBOOK = Limit(
+    setting="max_workbook_bytes",
+    code="workbook_too_large",
+    refusal="A workbook is larger than {limit} bytes once unpacked.",
+    remedy="Save its sheet as CSV",
+    error=TooLarge,
+)
+DATASET_IN_DATABASE = Limit(
+    setting="max_dataset_bytes",
+    code="dataset_too_large",
+    refusal="The dataset's files pass the {limit} bytes that the database takes.",
+    remedy="Give it a `destination` under TOKENRY_STORAGE_PREFIXES",
+    error=TooLarge,
+)
+
 # Providers' requests
 
 REQUEST_PARTS = Limit(
