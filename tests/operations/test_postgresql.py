@@ -13,7 +13,7 @@ from support.registry import add_version, refused, store, train
 from support.services import Postgres
 from tokenry.registry import Registry
 from tokenry.registry.database import postgresql
-from tokenry.registry.database.postgresql_url import connection_options
+from tokenry.registry.database.postgresql import connection_options
 from tokenry.registry.database.schema import migrate
 from tokenry.settings import Settings
 

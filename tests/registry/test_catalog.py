@@ -5,8 +5,8 @@ from sqlalchemy import event, exc
 
 from support.processes import eventually
 from support.registry import add_version, at_once, refused
+from tokenry.cache import Cache
 from tokenry.contract.keys import KeyRequest
-from tokenry.registry.cache import Cache
 from tokenry.registry.vocabularies import catalog
 
 
@@ -117,3 +117,12 @@ def test_a_failed_load_is_tried_again():
     with pytest.raises(ZeroDivisionError):
         cache.get("key", lambda: 1 / 0)
     assert cache.get("key", lambda: ("value", 1)) == "value"
+
+
+def test_putting_a_key_again_replaces_its_size():
+    cache = Cache(2)
+    for key, value in [("a", 0), ("b", 1), ("b", 2)]:
+        cache.put(key, value)
+    assert [cache.peek(key) for key in "ab"] == [0, 2]
+    cache.put("c", 3)
+    assert [cache.peek(key) for key in "abc"] == [None, 2, 3]

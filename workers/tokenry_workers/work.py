@@ -9,8 +9,7 @@ from typing import TypeVar
 from tokenry.errors import OutOfSpace, TokenryError, Unavailable
 from tokenry.registry import Registry
 from tokenry.registry.database.connection import Transaction
-from tokenry.registry.jobs.heartbeat import heartbeat
-from tokenry.registry.jobs.tasks import Claim, Details, LeaseLost, Progress, Publish
+from tokenry.registry.jobs.tasks import Claim, Details, LeaseLost, Progress, Publish, heartbeat
 
 Result = TypeVar("Result")
 

@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice, takewhile
-from weakref import WeakKeyDictionary
 
+from tokenry.cache import once_for_each
 from tokenry.errors import Notice
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer, Trace
 
@@ -156,14 +156,12 @@ class _Spellings:
                 yield token, self._joined[found + len(wanted) : self._offsets[token + 1]]
 
 
-_spellings: WeakKeyDictionary[Tokenizer, _Spellings] = WeakKeyDictionary()
+_spellings_of = once_for_each(_Spellings)
 
 
 def _extensions(tokenizer: Tokenizer, prefix: bytes) -> Iterator[tuple[int, str]]:
     """The tokens that are `prefix` and further whole characters, with those characters."""
-    if tokenizer not in _spellings:
-        _spellings[tokenizer] = _Spellings(tokenizer)
-    for token, rest in _spellings[tokenizer].starting_with(prefix):
+    for token, rest in _spellings_of(tokenizer).starting_with(prefix):
         characters = rest.decode(errors="replace")
         if characters and "\N{REPLACEMENT CHARACTER}" not in characters:
             yield token, characters

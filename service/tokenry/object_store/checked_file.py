@@ -7,6 +7,7 @@ from typing import IO
 
 from xxhash import xxh3_64_digest
 
+from tokenry.cache import Cache
 from tokenry.errors import Conflict
 from tokenry.object_store import Location, Storage
 from tokenry.object_store.backend import file_missing
@@ -30,7 +31,7 @@ class CheckedFile(io.RawIOBase):
         self._recorded: dict[int, bytes] = {}
         self._sha256, self._blocks_hashed = hashlib.sha256(), 0
         self._position = 0
-        self._blocks: dict[int, bytes] = {}
+        self._blocks = Cache(3)  # a Parquet reader moves between two columns and the footer
         self._check_size()
 
     def readable(self) -> bool:
@@ -68,9 +69,7 @@ class CheckedFile(io.RawIOBase):
         return self._sha256.hexdigest(), b"".join(self._recorded[at] for at in range(count))
 
     def _block(self, index: int) -> bytes:
-        block = self._blocks.pop(index, None) or self._fetch(index)
-        # Three are kept, since a Parquet reader moves between two columns and the footer.
-        self._blocks = dict([*self._blocks.items(), (index, block)][-3:])
+        block = self._blocks.get(index, lambda: (self._fetch(index), 1))
         if self._checksums is None and index == self._blocks_hashed:
             self._sha256.update(block)
             self._blocks_hashed += 1

@@ -4,10 +4,10 @@ import logging
 
 from sqlalchemy import select
 
+from tokenry.cache import Cache
 from tokenry.errors import TokenryError
 from tokenry.object_store import Storage
 from tokenry.registry.bigrams import BigramModels
-from tokenry.registry.cache import Cache
 from tokenry.registry.corpora.links import Links
 from tokenry.registry.corpora.overlap import Overlap
 from tokenry.registry.corpora.store import Corpora

@@ -4,12 +4,12 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from tokenry.analysis.bigrams import Bigrams
+from tokenry.cache import Cache
 from tokenry.contract import bigrams as contract
 from tokenry.contract.common import Page, PageQuery
 from tokenry.contract.json_form import to_json
 from tokenry.contract.names import MAX_NAME_LENGTH, quoted
 from tokenry.errors import Conflict, NotFound
-from tokenry.registry.cache import Cache
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import BigramModel, Corpus, Job

@@ -67,7 +67,10 @@ class Keys:
             taken = name and session.scalar(select(Key.id).where(_LIVE, Key.name == name))
             if taken or name == ENVIRONMENT_KEY_NAME:
                 raise Conflict(
-                    "key_exists", f"The key name '{name}' is taken. Choose another.", "/name"
+                    "key_exists",
+                    f"The key name '{name}' is taken. Choose another.",
+                    "/name",
+                    value=name,
                 )
             key = _add(session, request.role, name, secret, by)
             key.expires_at, key.rate_limit = expires_at, rate_limit
@@ -136,6 +139,7 @@ def _checked_expiry(given: datetime) -> datetime:
             f"A key must expire in the future and before the year 9999, not at "
             f"{moment.isoformat()}. Leave the expiry out for a key that never expires.",
             "/expires_at",
+            value=moment.isoformat(),
         )
     return moment.astimezone(UTC)
 
@@ -155,5 +159,6 @@ def _checked_rate_limit(text: str) -> str:
             "A rate limit reads like 100/second or 100/second;20000/hour, and allows at least "
             f"one request in a window of at most a year. {quoted(text)} does not.",
             "/rate_limit",
+            value=text[:_MAX_RATE_LIMIT_LENGTH],
         )
     return text.strip()

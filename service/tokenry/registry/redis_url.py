@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Self
 import kombu
 from kombu.utils.url import url_to_parts
 
+from tokenry.contract.names import quoted
 from tokenry.errors import InvalidInput
-from tokenry.registry.names import quoted, suggestion
+from tokenry.registry.names import suggestion
 
 if TYPE_CHECKING:
     import redis  # slow to import, and the embedded stack never needs it
@@ -111,4 +112,6 @@ def _unsupported(kind: str) -> InvalidInput:
 
 
 def _refusal(requirement: str) -> InvalidInput:
-    return InvalidInput("bad_setting", f"TOKENRY_BROKER_URL must {requirement}")
+    return InvalidInput(
+        "bad_setting", f"TOKENRY_BROKER_URL must {requirement}", setting="TOKENRY_BROKER_URL"
+    )

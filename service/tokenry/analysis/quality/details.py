@@ -2,12 +2,12 @@
 
 import re
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tokenry.analysis.quality.numbers import describe_numbers
+from tokenry.cache import once_for_each
 from tokenry.contract.common import Token
 from tokenry.contract.evaluations import LISTED_TOKENS, RENYI_ORDER, OddTokens, TokenUsage
 from tokenry.tokenizer.engines.interface import Tokenizer
@@ -24,9 +24,6 @@ class _Traits(NamedTuple):
     ids_in_use: int
     crossing_ids: list[int]
     odd_tokens: OddTokens
-
-
-_known_traits: WeakKeyDictionary[Tokenizer, _Traits] = WeakKeyDictionary()
 
 
 def count_ids(frequencies: Frequencies, ids: NDArray[np.uint32]) -> None:
@@ -70,17 +67,16 @@ def describe_token(tokenizer: Tokenizer, token: int) -> Token:
     return Token(id=token, text=tokenizer.token_text(token), hex=data.hex())
 
 
+@once_for_each
 def _traits(tokenizer: Tokenizer) -> _Traits:
-    if tokenizer not in _known_traits:
-        tokens = [tokenizer.token_bytes(token) for token in range(tokenizer.size)]
-        crossing = [n for n, data in enumerate(tokens) if data and crosses_a_character(data)]
-        unreachable = sorted(tokenizer.unreachable_ids())
-        odd = OddTokens(
-            crossing_token_count=len(crossing),
-            crossing_tokens=[describe_token(tokenizer, n) for n in crossing[:LISTED_TOKENS]],
-            unreachable_token_count=len(unreachable),
-            unreachable_tokens=[describe_token(tokenizer, n) for n in unreachable[:LISTED_TOKENS]],
-            numbers=describe_numbers(tokenizer),
-        )
-        _known_traits[tokenizer] = _Traits(len(tokens) - tokens.count(None), crossing, odd)
-    return _known_traits[tokenizer]
+    tokens = [tokenizer.token_bytes(token) for token in range(tokenizer.size)]
+    crossing = [n for n, data in enumerate(tokens) if data and crosses_a_character(data)]
+    unreachable = sorted(tokenizer.unreachable_ids())
+    odd = OddTokens(
+        crossing_token_count=len(crossing),
+        crossing_tokens=[describe_token(tokenizer, n) for n in crossing[:LISTED_TOKENS]],
+        unreachable_token_count=len(unreachable),
+        unreachable_tokens=[describe_token(tokenizer, n) for n in unreachable[:LISTED_TOKENS]],
+        numbers=describe_numbers(tokenizer),
+    )
+    return _Traits(len(tokens) - tokens.count(None), crossing, odd)

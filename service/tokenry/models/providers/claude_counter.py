@@ -5,14 +5,13 @@ slices, so that other requests get turns in between.
 """
 
 import re
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from importlib import import_module, metadata
-from threading import Lock
 
+from tokenry.cache import Cache
 from tokenry.errors import InvalidInput
 from tokenry.isolation.pool import Pool
 from tokenry.settings import MIB
@@ -34,8 +33,7 @@ _children = Pool(
     max_long_jobs=MAX_LONG_COUNTS,
     niceness=10,
 )
-_counts = OrderedDict[bytes, int]()  # by a hash of the text, least recently used first
-_counts_lock = Lock()
+_counts = Cache(MAX_CACHED_COUNTS)  # by a hash of the text
 
 
 class CounterMissing(InvalidInput):
@@ -71,7 +69,7 @@ def count_texts(
     if counter_name() is None:
         raise CounterMissing
     keys = [blake2b(f"{version} {text}".encode(), digest_size=16).digest() for text in texts]
-    counts = {key: count for key in keys if (count := _recall(key)) is not None}
+    counts = {key: count for key in keys if (count := _counts.peek(key)) is not None}
     unknown = {key: text for key, text in zip(keys, texts, strict=True) if key not in counts}
     is_long = sum(map(len, unknown.values())) > SLICE_CHARACTERS
     with _children.long_job() if is_long else nullcontext():
@@ -81,22 +79,8 @@ def count_texts(
             for (key, _), count in zip(batch, _children.call(work, list[int]), strict=True):
                 counts[key] = counts.get(key, 0) + count
     for key in unknown:
-        _remember(key, counts[key])
+        _counts.put(key, counts[key])
     return [counts[key] for key in keys]
-
-
-def _recall(key: bytes) -> int | None:
-    with _counts_lock:
-        if key in _counts:
-            _counts.move_to_end(key)
-        return _counts.get(key)
-
-
-def _remember(key: bytes, count: int) -> None:
-    with _counts_lock:
-        _counts[key] = count
-        if len(_counts) > MAX_CACHED_COUNTS:
-            _counts.popitem(last=False)
 
 
 def _batches(texts: dict[bytes, str]) -> Iterator[list[tuple[bytes, str]]]:

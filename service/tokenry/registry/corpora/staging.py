@@ -14,7 +14,7 @@ from tokenry.registry.corpora.rows import Row
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Corpus, CorpusRow, DocumentHashes, LinkedFile
 from tokenry.registry.database.vacuum import keep_reserve
-from tokenry.registry.jobs.heartbeat import heartbeat
+from tokenry.registry.jobs.tasks import heartbeat
 
 # A job whose lease runs out is run again, but an upload is lost.
 SHORTEST_LEASE_SECONDS = 10.0

@@ -5,9 +5,10 @@ out, so a worker that was cancelled, replaced or frozen for too long can write n
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from threading import Event, Thread
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import ColumnElement, Select, and_, delete, exists, func, select, update
@@ -15,7 +16,7 @@ from sqlalchemy.exc import IntegrityError
 
 from tokenry.contract.jobs import JobError
 from tokenry.contract.json_form import to_json
-from tokenry.errors import TokenryError
+from tokenry.errors import OutOfSpace, TokenryError, Unavailable
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Blob, Job, Task
@@ -50,6 +51,24 @@ class Progress(NamedTuple):
     phase: str
     done: int
     total: int
+
+
+@contextmanager
+def heartbeat(beat: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Renew a lease from another thread, while its holder is busy or waiting."""
+    stopped = Event()
+
+    def keep_beating() -> None:
+        while not stopped.wait(seconds):
+            # The next beat may get through. If none does, the lease runs out, as it should.
+            with suppress(Unavailable, OutOfSpace):
+                beat()
+
+    Thread(target=keep_beating, name="heartbeat", daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
 
 
 class Tasks:

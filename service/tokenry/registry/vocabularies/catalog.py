@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
+from tokenry.cache import Cache
 from tokenry.errors import NotFound, TokenryError
-from tokenry.registry.cache import Cache
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.failures import database_unavailable
 from tokenry.registry.database.models import VocabularyDocument

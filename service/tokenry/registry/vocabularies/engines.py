@@ -12,9 +12,9 @@ from typing import Any
 
 from sqlalchemy import select, update
 
+from tokenry.cache import Cache
 from tokenry.errors import TokenryError
 from tokenry.formats.packed import Packed
-from tokenry.registry.cache import Cache
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Version, VocabularyDocument
 from tokenry.tokenizer.engines.interface import Tokenizer

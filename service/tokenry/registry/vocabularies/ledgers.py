@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from tokenry.cache import Cache
 from tokenry.errors import InvalidInput
-from tokenry.registry.cache import Cache
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Version

@@ -10,10 +10,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
+from tokenry.cache import once_for_each
 from tokenry.errors import Notice
 from tokenry.tokenizer.engines.interface import NoToken, Spans, Tokenizer, withheld_tokens
 from tokenry.tokenizer.generation.composing import composed_forms, last_cluster
@@ -75,7 +75,7 @@ def _may_match_from_afar(
 
     A pattern such as `"[^"]*"` can have begun its match before the part that `_Ending` looks at.
     """
-    completions = _tables_of(tokenizer, parse_special).completions
+    completions = _tables_of[parse_special](tokenizer).completions
     if not completions:
         return completions is None
     tail = text[_late_safe_cut(tokenizer, text) :]
@@ -152,14 +152,10 @@ class _Tables:
         self.composes = encodes_alike("e\u0301", "é") and not encodes_alike("e\u0301", "e")
 
 
-_tables: WeakKeyDictionary[Tokenizer, dict[bool, _Tables]] = WeakKeyDictionary()
-
-
-def _tables_of(tokenizer: Tokenizer, parse_special: bool) -> _Tables:
-    tables = _tables.setdefault(tokenizer, {})
-    if parse_special not in tables:
-        tables[parse_special] = _Tables(tokenizer, parse_special)
-    return tables[parse_special]
+_tables_of = {
+    parse_special: once_for_each(partial(_Tables, parse_special=parse_special))
+    for parse_special in (False, True)
+}
 
 
 class _Ending:
@@ -167,7 +163,7 @@ class _Ending:
 
     def __init__(self, tokenizer: Tokenizer, text: str, spans: Spans, parse_special: bool) -> None:
         self._tokenizer, self._parse_special = tokenizer, parse_special
-        self._tables = _tables_of(tokenizer, parse_special)
+        self._tables = _tables_of[parse_special](tokenizer)
         self._continuations = [*CONTINUATIONS, *(self._tables.completions or ())]
 
         self._total = len(spans.ids)

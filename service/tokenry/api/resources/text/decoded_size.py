@@ -5,9 +5,9 @@ An id takes a few bytes of JSON and its token may take hundreds, so the body's s
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from tokenry.api.http.context import reserve_memory, settings
+from tokenry.cache import once_for_each
 from tokenry.contract import limits
 from tokenry.tokenizer.engines.interface import Tokenizer
 
@@ -18,9 +18,6 @@ _UNMEASURED_BYTES = 16 * 2**20  # ids that cannot stand for more than this are n
 class _TokenLengths(NamedTuple):
     by_id: list[int]
     longest: int
-
-
-_token_lengths: WeakKeyDictionary[Tokenizer, _TokenLengths] = WeakKeyDictionary()
 
 
 def check_decoded_size(tokenizer: Tokenizer, batch: Sequence[Sequence[Any]]) -> None:
@@ -36,11 +33,10 @@ def check_decoded_size(tokenizer: Tokenizer, batch: Sequence[Sequence[Any]]) -> 
     reserve_memory(total)
 
 
+@once_for_each
 def _lengths_of(tokenizer: Tokenizer) -> _TokenLengths:
-    if tokenizer not in _token_lengths:
-        by_id = [len(tokenizer.token_bytes(token) or b"") for token in range(tokenizer.size)]
-        _token_lengths[tokenizer] = _TokenLengths(by_id, max(by_id, default=0))
-    return _token_lengths[tokenizer]
+    by_id = [len(tokenizer.token_bytes(token) or b"") for token in range(tokenizer.size)]
+    return _TokenLengths(by_id, max(by_id, default=0))
 
 
 def _block_sizes(lengths: list[int], batch: Sequence[Sequence[Any]]) -> Iterator[int]:

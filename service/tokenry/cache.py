@@ -1,12 +1,28 @@
-"""A least-recently-used cache, bounded in bytes, whose concurrent callers share one load."""
+"""Keeping what is slow to make, where `functools.lru_cache` will not do."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from functools import wraps
 from threading import Lock
 from typing import Any, NamedTuple, TypeVar, cast
+from weakref import WeakKeyDictionary
 
+Owner = TypeVar("Owner")
 Value = TypeVar("Value")
+
+
+def once_for_each(make: Callable[[Owner], Value]) -> Callable[[Owner], Value]:
+    """Keep a function's result for as long as its argument lives. It must not refer to that."""
+    results: WeakKeyDictionary[Owner, Value] = WeakKeyDictionary()
+
+    @wraps(make)
+    def remembering(owner: Owner) -> Value:
+        if owner not in results:
+            results[owner] = make(owner)
+        return results[owner]
+
+    return remembering
 
 
 class CacheStatistics(NamedTuple):
@@ -14,16 +30,21 @@ class CacheStatistics(NamedTuple):
     misses: int
     evictions: int
     entries: int
-    bytes: int
+    size: int
 
 
 class Cache:
-    def __init__(self, max_bytes: int) -> None:
-        self._max_bytes = max_bytes
+    """A least-recently-used cache whose concurrent callers share one load.
+
+    It bounds the sum of its values' sizes, in any unit: bytes, or 1 for each.
+    """
+
+    def __init__(self, max_size: int) -> None:
+        self._max_size = max_size
         self._lock = Lock()
         self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
         self._loading: dict[Hashable, Future[Any]] = {}
-        self._hits = self._misses = self._evictions = self._bytes = 0
+        self._hits = self._misses = self._evictions = self._size = 0
 
     def peek(self, key: Hashable) -> Any:
         """The value, or None. It never waits for a load."""
@@ -54,10 +75,15 @@ class Cache:
         outcome.set_result(value)
         return value
 
+    def put(self, key: Hashable, value: Any, size: int = 1) -> None:
+        """Keep a value that was made elsewhere, as one of a batch."""
+        with self._lock:
+            self._admit(key, value, size)
+
     def statistics(self) -> CacheStatistics:
         with self._lock:
             return CacheStatistics(
-                self._hits, self._misses, self._evictions, len(self._entries), self._bytes
+                self._hits, self._misses, self._evictions, len(self._entries), self._size
             )
 
     def _use(self, key: Hashable) -> Any:
@@ -68,10 +94,11 @@ class Cache:
         return entry[0]
 
     def _admit(self, key: Hashable, value: Any, size: int) -> None:
+        _, replaced = self._entries.pop(key, (None, 0))
         self._entries[key] = (value, size)
-        self._bytes += size
+        self._size += size - replaced
         # A value larger than the whole cache is kept, or each request would load its own copy.
-        while self._bytes > self._max_bytes and len(self._entries) > 1:
+        while self._size > self._max_size and len(self._entries) > 1:
             _, (_, freed) = self._entries.popitem(last=False)
-            self._bytes -= freed
+            self._size -= freed
             self._evictions += 1
