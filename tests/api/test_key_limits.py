@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
+from support.faults import freeze, thaw
 from support.problems import faults, problem
 from support.processes import eventually, run_tokenry
 from support.servers import Api
@@ -46,12 +47,32 @@ def test_a_key_is_refused_on_both_paths_once_it_expires(keyed, unique):
 @pytest.mark.parametrize("path", REQUESTS)
 def test_a_keys_own_limit_needs_no_setting_and_its_429_names_the_key(keyed, unique, path):
     key = keyed.post("/keys", role="reader", name=unique, rate_limit="2/hour")["key"]
-    with Connection(keyed) as connection:  # one connection, so one process counts them all
+    with Connection(keyed) as connection:
         responses = [call(connection, path, key) for _ in range(3)]
 
     assert [response.status_code for response in responses] == [200, 200, 429]
     assert "its own `rate_limit`" in problem(responses[2], 429, "rate_limited")["detail"]
     assert logged_statuses(keyed, unique) == [200, 200, 429]
+
+
+def test_a_servers_processes_keep_to_one_limit_between_them(keyed, unique):
+    key = keyed.post("/keys", role="reader", name=unique, rate_limit="3/hour")["key"]
+    statuses = []
+    for paused in keyed.processes("api")[1:3]:  # each in turn, so that the other must answer
+        freeze([paused])
+        try:
+            with Connection(keyed) as connection:
+                statuses += [call(connection, "/encode", key).status_code for _ in range(2)]
+        finally:
+            thaw([paused])
+    assert statuses == [200, 200, 200, 429]
+
+
+def test_a_window_that_has_ended_starts_again(keyed):
+    key = keyed.post("/keys", role="reader", rate_limit="1/second")["key"]
+    with Connection(keyed) as connection:
+        eventually(lambda: call(connection, "/encode", key).status_code == 429, pause=0)
+        eventually(lambda: call(connection, "/encode", key).status_code == 200)
 
 
 def test_a_keys_own_limit_replaces_the_servers_and_is_shared_through_redis(

@@ -67,10 +67,13 @@ def test_a_bad_setting_is_named_and_no_password_is_shown(refusal, setting, value
     assert "hunter2" not in line
 
 
-def test_a_misspelt_setting_is_pointed_out(tmp_path):
-    ended = run_tokenry("migrate", cwd=tmp_path, databse_url="postgresql:///db")
-    assert "TOKENRY_DATABSE_URL is not a setting" in ended.stderr
-    assert "TOKENRY_DATABASE_URL?" in ended.stderr
+def test_a_misspelt_setting_is_refused_before_an_empty_registry_is_made(refusal, tmp_path):
+    line = refusal("migrate", databse_url="postgresql:///db")
+    assert "TOKENRY_DATABSE_URL is not a setting. Did you mean TOKENRY_DATABASE_URL?" in line
+    assert list(tmp_path.iterdir()) == []
+
+    beside_the_real_one = {"data_dir": tmp_path / "data", "data_dirs": "another program's"}
+    assert run_tokenry("migrate", **beside_the_real_one).returncode == 0
 
 
 @pytest.mark.parametrize("command", ["serve --port 0", "api --port 0", "worker", "migrate"])

@@ -118,7 +118,7 @@ def test_training_evaluation_and_datasets_give_what_the_upload_gives(registry, f
 
     linked, uploaded = evaluate(registry, "linked"), evaluate(registry, "uploaded")
     assert linked["results"][0].pop("leakage")["share"] == 1
-    del uploaded["results"][0]["leakage"]
+    assert uploaded["results"][0].pop("leakage") == {"documents": None, "share": None}
     for name, evaluation in [("linked", linked), ("uploaded", uploaded)]:
         (of_corpus,) = evaluation["results"][0]["corpora"]
         assert of_corpus.pop("corpus") == name

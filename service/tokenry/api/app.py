@@ -4,6 +4,7 @@ import re
 import threading
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from flask import Flask, request
@@ -51,11 +52,16 @@ ROUTE_MODULES = (
 )
 
 
-def create_app(settings: Settings) -> Application:
-    """The WSGI application. It starts threads, so call it after any fork."""
+def create_app(settings: Settings, scratch: Path | None = None) -> Application:
+    """The WSGI application. It starts threads, so call it after any fork.
+
+    `scratch` is a folder that the server's processes share.
+    """
     registry = Registry(settings)
     registry.catalog.serves_requests = True
-    parts = Service(settings, registry, Gate(registry, RateLimit(settings)), Metrics(registry))
+    parts = Service(
+        settings, registry, Gate(registry, RateLimit(settings, scratch)), Metrics(registry)
+    )
     flask = create_flask()
     routes = flask.wsgi_app
     flask.wsgi_app = lambda environ, respond: serve(parts, environ, routes, environ, respond)  # type: ignore[method-assign, assignment]

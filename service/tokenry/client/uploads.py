@@ -17,8 +17,9 @@ Source = str | os.PathLike[str] | IO[bytes]
 OnProgress = Callable[[int, int | None], object]
 
 _COMPRESSED = re.compile(r"\.(gz|gzip|zst|zstd|xz|bz2)$")
-# Release 0.1.0 stored these as plain text. Such a corpus must not be taken for this upload.
-_ONCE_READ_AS_TEXT = (".json", ".tar", ".tgz")
+# Raise this when a release reads some file into other documents. A corpus that was stored from the
+# same bytes before then must not be taken for this upload.
+_READING_REVISION = 2
 
 
 class _Part:
@@ -82,11 +83,9 @@ class Upload:
         if not self._is_repeatable:
             raise InvalidInput("name_required", "A corpus that comes from a stream needs a name.")
         given = sorted((name, value) for name, value in options.items() if value)
-        hashed = hashlib.sha256(repr(given).encode())
+        hashed = hashlib.sha256(repr((_READING_REVISION, given)).encode())
         for part in self._parts:
             extension = Path(_COMPRESSED.sub("", os.fsdecode(part.name).lower())).suffix
-            if extension in _ONCE_READ_AS_TEXT:
-                extension += " unpacked"
             name = part.name if options.get("parallel") else os.fsencode(extension)
             hashed.update(part.digest() + hashlib.sha256(name).digest())
         return hashed.hexdigest()

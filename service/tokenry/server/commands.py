@@ -1,6 +1,5 @@
 """The steps of `tokenry serve`, `api`, `worker` and `migrate`."""
 
-import logging
 import socket
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
@@ -13,8 +12,6 @@ from tokenry.registry.redis_url import refuse_cluster_or_sentinel
 from tokenry.server import startup
 from tokenry.server.supervisor import stop_with_supervisor, supervise
 from tokenry.settings import Settings
-
-logger = logging.getLogger(__name__)
 
 
 def migrate(data_dir: Path | None) -> None:
@@ -63,8 +60,6 @@ def _begin(data_dir: Path | None) -> Settings:
     settings = startup.load_settings(data_dir)
     startup.prepare_data_dir(settings)
     configure_logging(settings.log_level)
-    for warning in startup.misspelt_settings():
-        logger.warning(warning)
     if settings.broker_url:
         refuse_cluster_or_sentinel(settings.broker_url)
     return settings

@@ -24,10 +24,12 @@ MAY_BE_ZERO = {"threads", "stale_seconds", "drain_seconds", "max_queued_jobs"}
 
 
 def load_settings(data_dir: Path | None) -> Settings:
+    _refuse_misspelt_settings()
     settings = Settings.from_environment()
     for setting in fields(settings):
         if problem := _problem(setting.name, getattr(settings, setting.name)):
-            raise InvalidInput("bad_setting", f"TOKENRY_{setting.name.upper()} must be {problem}.")
+            variable = f"TOKENRY_{setting.name.upper()}"
+            raise InvalidInput("bad_setting", f"{variable} must be {problem}.", setting=variable)
     if settings.rate_limit:
         from tokenry.api.http.rate_limit import parse_rate_limit  # it loads Flask, which few need
 
@@ -46,15 +48,19 @@ def _problem(name: str, value: Any) -> str | None:
     return None
 
 
-def misspelt_settings() -> Iterator[str]:
-    """A misspelt TOKENRY_DATABASE_URL would otherwise silently start an empty registry."""
+def _refuse_misspelt_settings() -> None:
+    """A misspelt TOKENRY_DATABASE_URL would otherwise start an empty registry, with no keys."""
     known = [setting.name.upper() for setting in fields(Settings)]
     for variable in os.environ:
         prefix, _, name = variable.partition("_")
-        is_unknown = prefix == "TOKENRY" and name not in known
-        if is_unknown and not name.startswith("TEST_"):
-            for meant in get_close_matches(name, known, n=1, cutoff=0.85):
-                yield f"{variable} is not a setting. Did you mean TOKENRY_{meant}?"
+        if prefix != "TOKENRY" or name in known or name.startswith("TEST_"):
+            continue
+        for meant in get_close_matches(name, known, n=1, cutoff=0.85):
+            if f"TOKENRY_{meant}" not in os.environ:  # or the variable is some other program's
+                detail = f"{variable} is not a setting. Did you mean TOKENRY_{meant}?"
+                raise InvalidInput(
+                    "bad_setting", detail, value=variable, setting=f"TOKENRY_{meant}"
+                )
 
 
 def prepare_data_dir(settings: Settings) -> None:

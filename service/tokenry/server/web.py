@@ -6,6 +6,7 @@ import os
 import shlex
 import signal
 import socket
+from pathlib import Path
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -60,7 +61,7 @@ def run_api(settings: Settings, listener: socket.socket, workers: int, *, is_ope
             "post_worker_init": on_worker_ready,
             "child_exit": lambda _arbiter, worker: mark_process_dead(worker.pid),  # type: ignore[no-untyped-call]
         }
-        DrainingArbiter(_Gunicorn(settings, options)).run()
+        DrainingArbiter(_Gunicorn(settings, scratch, options)).run()
 
 
 def _connection_cap(settings: Settings) -> int:
@@ -83,14 +84,14 @@ def _greeting(url: str, is_open: bool) -> str:
 
 
 class _Gunicorn(BaseApplication):  # type: ignore[misc]
-    def __init__(self, settings: Settings, options: dict[str, Any]) -> None:
+    def __init__(self, settings: Settings, scratch: Path, options: dict[str, Any]) -> None:
         # Imported before the fork, so that the processes share the code and restart quickly.
         with making_lasting_objects():
             from tokenry.api.app import create_app
 
         @making_lasting_objects()
         def load() -> object:
-            return create_app(settings)
+            return create_app(settings, scratch)
 
         self.load = load
         self.options = options

@@ -122,10 +122,10 @@ def _curve(
 
 def _leaked_documents(
     work: Work, candidate: Resolved, corpora: Sequence[Corpus]
-) -> tuple[dict[str, int] | None, list[Notice]]:
-    """Count the documents of each corpus that a version was trained on, and warn of any."""
+) -> tuple[dict[str, int], list[Notice]]:
+    """Count the documents of each corpus that a version was trained on, where that is known."""
     if not work.registry.vocabularies.get(candidate.reference).job:  # imported: its text is unknown
-        return None, []
+        return {}, []
     overlap = work.registry.overlap
     leaks = {str(each.name): overlap.count_leaked(each, candidate.entry.id) for each in corpora}
     leaked, documents = sum(leaks.values()), sum(corpus.document_count for corpus in corpora)
@@ -135,14 +135,16 @@ def _leaked_documents(
         "Evaluate on documents that it has not seen."
     )
     warnings = [Notice("leakage", detail)] if leaked else []
-    if not all(overlap.can_count_leaked(corpus, candidate.entry.id) for corpus in corpora):
+    known = [
+        str(each.name) for each in corpora if overlap.can_count_leaked(each, candidate.entry.id)
+    ]
+    if len(known) < len(corpora):
         detail = (
-            f"{candidate.reference} may have been trained on more of these documents than "
-            "`leakage` says. A linked corpus has no document hashes, so it is only recognised as "
-            "a whole."
+            f"It is not known how many of these documents {candidate.reference} was trained on. "
+            "A linked corpus has no document hashes, so it is only recognised as a whole."
         )
         warnings.append(Notice("leakage_unknown", detail))
-    return leaks, warnings
+    return {name: leaks[name] for name in known}, warnings
 
 
 def _pinned_model(work: Work, name: str, model_id: int) -> BigramModel:

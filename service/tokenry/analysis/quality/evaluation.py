@@ -73,7 +73,7 @@ class Entrant(NamedTuple):
     """A vocabulary to evaluate, with what only its history can tell."""
 
     candidate: Candidate
-    leaked: Mapping[str, int] | None  # the documents of each corpus that it was trained on
+    leaked: Mapping[str, int]  # the documents that it was trained on, of each corpus where known
     curve: list[CurvePoint]
 
 
@@ -242,8 +242,8 @@ def _bits_per_byte(bits: float, size: int, tally: Tally) -> BitsPerByte:
     return BitsPerByte(bits_per_byte=None, reason=reason)
 
 
-def _leakage(leaked: Mapping[str, int] | None, samples: Sequence[Sample]) -> Leakage:
-    if leaked is None:
+def _leakage(leaked: Mapping[str, int], samples: Sequence[Sample]) -> Leakage:
+    if any(sample.name not in leaked for sample in samples):
         return Leakage(documents=None, share=None)
     documents = sum(leaked[sample.name] for sample in samples)
     return Leakage(documents=documents, share=documents / sum(each.documents for each in samples))
