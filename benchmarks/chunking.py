@@ -33,6 +33,7 @@ from tests.chunking import audit
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.languages import LANGUAGES, structure_of
 from tokenry.chunking.truncating import truncate
+from tokenry.contract.chunking import ChunkOptions, TruncationOptions
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
@@ -79,7 +80,12 @@ def cl100k() -> tiktoken.Encoding:
 
 def chunkers(language: str | None) -> dict[str, Callable[[str], Offsets]]:
     structure = "code" if language else "markdown"
-    ours = Chunker(load(RANKS), MAX_TOKENS, overlap=OVERLAP, structure=structure, language=language)
+    ours = Chunker(
+        load(RANKS),
+        ChunkOptions(
+            max_tokens=MAX_TOKENS, overlap=OVERLAP, structure=structure, language=language
+        ),
+    )
     if language:
         package, function = LANGUAGES[language].loader.split(":")
         grammar = getattr(import_module(package), function)()
@@ -201,7 +207,7 @@ def growth_rows(documents: Documents, english: str) -> Iterator[list[str]]:
     library.enable_truncation(512)
 
     def chunker(**options: Any) -> Callable[[str], object]:
-        return Chunker(gpt4, MAX_TOKENS, overlap=OVERLAP, **options).chunk
+        return Chunker(gpt4, ChunkOptions(max_tokens=MAX_TOKENS, overlap=OVERLAP, **options)).chunk
 
     prose = english.replace("\n", "\n\n")
     jobs = {
@@ -211,7 +217,10 @@ def growth_rows(documents: Documents, english: str) -> Iterator[list[str]]:
             chunker(structure="code", language="python"),
             "\n".join(documents["python"]),
         ),
-        "Truncate to 512 Mistral v1 tokens": (lambda text: truncate(mistral, text, 512), prose),
+        "Truncate to 512 Mistral v1 tokens": (
+            lambda text: truncate(mistral, text, TruncationOptions(max_tokens=512)),
+            prose,
+        ),
         "The same with `tokenizers`": (library.encode, prose),
     }
     for name, (job, text) in jobs.items():

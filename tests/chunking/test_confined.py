@@ -3,6 +3,7 @@ import pytest
 from tokenry.chunking import confined
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.limits import Limits
+from tokenry.contract.chunking import ChunkOptions, ChunkRequest
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
 
@@ -23,7 +24,9 @@ def chunk(load, monkeypatch):
 
     def run(texts, options, **limits):
         limits = Limits(structured_bytes=2**22, **limits)
-        return confined.chunk_confined(load("bytes"), read_document, texts, options, limits)
+        given = {"text" if isinstance(texts, str) else "texts": texts}
+        request = ChunkRequest(vocabulary="bytes", **given, **options)
+        return confined.chunk_confined(load("bytes"), read_document, request, limits)
 
     run.children = 0
     return run
@@ -31,7 +34,7 @@ def chunk(load, monkeypatch):
 
 @pytest.mark.parametrize("options", [CODE, MARKDOWN])
 def test_only_a_large_tree_goes_to_a_child_and_its_chunks_are_the_same(chunk, load, options):
-    chunker = Chunker(load("bytes"), **options)
+    chunker = Chunker(load("bytes"), ChunkOptions(**options))
     assert chunk(TEXT[:100], options) == [chunker.chunk(TEXT[:100])]
     assert chunk.children == 0
     assert chunk(["a", TEXT], options) == chunker.chunk_batch(["a", TEXT])

@@ -9,11 +9,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from icu4py.breakers import CharacterBreaker
 
-from tokenry.chunking import Truncation, truncating
+from tokenry.chunking import truncating
 from tokenry.chunking.boundaries import Graphemes
 from tokenry.chunking.chunking import Chunker
-from tokenry.chunking.limits import Limits
-from tokenry.chunking.truncating import truncate
+from tokenry.chunking.limits import NO_LIMITS, Limits
+from tokenry.contract.chunking import ChunkOptions, Truncation, TruncationOptions
 from tokenry.errors import InvalidInput
 
 PARTS = [
@@ -25,8 +25,13 @@ PARTS = [
 texts = st.lists(st.sampled_from(PARTS), max_size=40).map("".join)
 
 
-def chunk(tokenizer, text, max_tokens, add_special=False, **options):
-    return Chunker(tokenizer, max_tokens, add_special=add_special, **options).chunk(text)
+def chunk(tokenizer, text, max_tokens, add_special=False, limits=NO_LIMITS, **options):
+    options = ChunkOptions(max_tokens=max_tokens, add_special=add_special, **options)
+    return Chunker(tokenizer, options, limits).chunk(text)
+
+
+def truncate(tokenizer, text, max_tokens, **options):
+    return truncating.truncate(tokenizer, text, TruncationOptions(max_tokens=max_tokens, **options))
 
 
 def boundaries(text):
@@ -186,20 +191,27 @@ def test_overlap_repeats_whole_words(load):
 
 def test_a_grapheme_too_large_is_named_by_chunk_and_left_out_by_truncate(load):
     text = "Hi 👩\u200d👩\u200d👧 there"
-    assert truncate(load("gpt2"), text, 4) == Truncation("Hi ", 2, truncated=True)
-    assert truncate(load("gpt2"), text[3:], 4) == Truncation("", 0, truncated=True)
+    assert truncate(load("gpt2"), text, 4) == Truncation(text="Hi ", count=2, truncated=True)
+    assert truncate(load("gpt2"), text[3:], 4) == Truncation(text="", count=0, truncated=True)
     with pytest.raises(InvalidInput, match="position 3 "):
         chunk(load("gpt2"), text, 4)
 
 
 def test_a_text_that_fits_is_kept_though_its_start_would_not(load):
     assert load("gpt2").count(" strawber") > 1
-    assert truncate(load("gpt2"), " strawberry", 1) == Truncation(" strawberry", 1, truncated=False)
+    assert truncate(load("gpt2"), " strawberry", 1) == Truncation(
+        text=" strawberry", count=1, truncated=False
+    )
 
 
 def test_the_template_must_leave_room_for_text(load):
     with pytest.raises(InvalidInput, match="at least 3, since BOS and EOS take 2"):
         chunk(load("bert"), "a b c", 2, add_special=True)
+
+
+def test_a_choice_that_does_not_exist_is_refused_in_process_too(load):
+    with pytest.raises(InvalidInput, match="one of start, end, not 'middle'"):
+        truncate(load("gpt2"), "a", 1, keep="middle")
 
 
 class Metered:
@@ -275,7 +287,7 @@ def test_truncating_a_text_without_words_encodes_little_of_it(load, keep, run):
 
 
 def test_the_limits_hold_for_a_batch_as_a_whole(load):
-    chunker = Chunker(load("gpt2"), 5, limits=Limits(chunks=2))
+    chunker = Chunker(load("gpt2"), ChunkOptions(max_tokens=5), Limits(chunks=2))
     with pytest.raises(InvalidInput, match=r"In text 2: .* more than 2 chunks"):
         chunker.chunk_batch(["one", "two", "three"])
 

@@ -14,7 +14,8 @@ from support.manual import PROJECT
 from tokenry.chunking import code, limits
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.languages import LANGUAGES
-from tokenry.chunking.limits import Limits
+from tokenry.chunking.limits import NO_LIMITS, Limits
+from tokenry.contract.chunking import ChunkOptions
 from tokenry.errors import InvalidInput
 
 MARKDOWN_PARTS = [
@@ -87,11 +88,10 @@ SOURCES = {
 }
 
 
-def chunk(tokenizer, text, max_tokens, language=None, **options):
-    structure = "code" if language else "markdown"
-    options.setdefault("add_special", False)
-    chunker = Chunker(tokenizer, max_tokens, structure=structure, language=language, **options)
-    return chunker.chunk(text)
+def chunk(tokenizer, text, max_tokens, language=None, limits=NO_LIMITS, **options):
+    options = {"structure": "code" if language else "markdown", "add_special": False, **options}
+    chosen = ChunkOptions(max_tokens=max_tokens, language=language, **options)
+    return Chunker(tokenizer, chosen, limits).chunk(text)
 
 
 def assert_covers(tokenizer, text, chunks, max_tokens, overlap=0, **options):
@@ -273,15 +273,13 @@ def test_deep_or_unparsable_text_is_still_chunked(load, text, language):
 
 
 @pytest.mark.parametrize("language", [None, "python"])
-def test_a_text_that_takes_too_long_to_parse_is_cut_at_line_ends(load, monkeypatch, language):
+def test_a_text_that_takes_too_long_to_parse_is_refused(load, monkeypatch, language):
     text = "# Title\ndef f():\n    return 1\n" * 200
     assert any(each.path for each in chunk(load("gpt2"), text, 20, language))
     monkeypatch.setattr(limits, "_PARSE_SECONDS", -1_000)
-
-    chunks = chunk(load("gpt2"), text, 20, language)
-
-    assert_covers(load("gpt2"), text, chunks, 20)
-    assert {(each.text[-1], *each.path) for each in chunks} == {("\n",)}
+    with pytest.raises(InvalidInput) as caught:
+        chunk(load("gpt2"), text, 20, language)
+    assert caught.value.code == "structure_too_slow"
 
 
 @pytest.mark.parametrize("language", [None, "python"])

@@ -5,10 +5,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from tokenry.chunking import Chunk
 from tokenry.chunking.blocks import Block, skip_spaces, titles_around, trim_end
 from tokenry.chunking.code import load_grammar, read_code
-from tokenry.chunking.languages import LANGUAGES, STRUCTURES, Structure
 from tokenry.chunking.limits import (
     NO_LIMITS,
     AnswerSize,
@@ -20,6 +18,8 @@ from tokenry.chunking.packing import Packer
 from tokenry.chunking.prose import prose_chunks
 from tokenry.chunking.ruler import Ruler, template_tokens
 from tokenry.chunking.segments import divide
+from tokenry.contract.chunking import Chunk, ChunkOptions
+from tokenry.contract.declaring import invalid
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 
@@ -30,36 +30,27 @@ class Chunker:
     """Cuts texts with one set of options. The limits hold for all of its chunks together."""
 
     def __init__(
-        self,
-        tokenizer: Tokenizer,
-        max_tokens: int,
-        *,
-        overlap: int = 0,
-        structure: Structure = "text",
-        language: str | None = None,
-        parse_special: bool = False,
-        add_special: bool = True,
-        limits: Limits = NO_LIMITS,
+        self, tokenizer: Tokenizer, options: ChunkOptions, limits: Limits = NO_LIMITS
     ) -> None:
-        self._added = template_tokens(tokenizer, max_tokens, add_special)
-        self._room = max_tokens - self._added
-        if not 0 <= overlap < self._room:
-            raise InvalidInput(
-                "invalid_overlap",
+        options.check()
+        self._added = template_tokens(tokenizer, options)
+        self._room = options.max_tokens - self._added
+        if not 0 <= options.overlap < self._room:
+            detail = (
                 f"overlap must be at least 0 and less than the {self._room} tokens of text that a "
-                f"chunk holds, not {overlap}.",
-                "/overlap",
+                f"chunk holds, not {options.overlap}."
             )
-        _check_structure(structure, language)
-        self._tokenizer, self._parse_special = tokenizer, parse_special
-        self._overlap, self._structure, self._language = overlap, structure, language
+            raise invalid("overlap", detail, maximum=self._room - 1, value=options.overlap)
+        if options.language:
+            load_grammar(options.language)
+        self._tokenizer, self._options = tokenizer, options
         self._limits, self._size = limits, AnswerSize(limits)
 
     def chunk(self, text: str) -> list[Chunk]:
         """Return parts that cover the text. Each repeats at most `overlap` tokens of the last."""
         if not text:
             return []
-        if self._structure == "text":
+        if self._options.structure == "text":
             return list(self._plain_chunks(text))
         return list(self._structured_chunks(text))
 
@@ -71,11 +62,11 @@ class Chunker:
             except InvalidInput as error:
                 pointer = f"/texts/{position}" if error.pointer == "/text" else error.pointer
                 detail = f"In text {position}: {error.detail}"
-                raise type(error)(error.code, detail, pointer) from None
+                raise InvalidInput(error.code, detail, pointer, **error.parameters) from None
         return results
 
     def _plain_chunks(self, text: str) -> Iterator[Chunk]:
-        ruler, room, overlap = self._measure(text), self._room, self._overlap
+        ruler, room, overlap = self._measure(text), self._room, self._options.overlap
         if ruler.total > room:
             fewest = (ruler.total - overlap) // (room - overlap)
             self._size.require_room(fewest, fewest * room * len(text) // ruler.total)
@@ -96,9 +87,9 @@ class Chunker:
         segments = divide(source, root, ruler, self._room, budget)
 
         def starts_section(offset: int) -> bool:
-            return self._structure == "markdown" and _starts_section(root, offset)
+            return self._options.structure == "markdown" and _starts_section(root, offset)
 
-        packer = Packer(segments, ruler, self._room, self._overlap, starts_section)
+        packer = Packer(segments, ruler, self._room, self._options.overlap, starts_section)
         last_visible = -1  # the offset of the last character so far that is not white space
         for start, end in packer.chunks():
             first = skip_spaces(source, start, end)
@@ -111,18 +102,18 @@ class Chunker:
             yield Chunk(text[start:end], start, end, count, path)
 
     def _measure(self, text: str) -> Ruler:
-        return Ruler(self._tokenizer, text, self._parse_special)
+        return Ruler(self._tokenizer, text, self._options.parse_special)
 
     def _read(self, source: str, budget: ParseBudget) -> Block:
-        if self._language:
-            return read_code(source, self._language, budget)
+        if self._options.language:
+            return read_code(source, self._options.language, budget)
         from tokenry.chunking.markdown import read_markdown
 
         return read_markdown(source, budget)
 
     def _path(self, root: Block, start: int, end: int) -> list[str]:
         """Return the headings over a stretch's start, or the definitions around all of it."""
-        if self._structure == "code":
+        if self._options.structure == "code":
             return titles_around(root, start, end)
         if len(root.parts) > 1 and root.parts[0].title is None and root.parts[0].leads:
             start = max(start, min(root.parts[1].start, end - 1))  # after the front matter
@@ -135,17 +126,3 @@ def _starts_section(block: Block, offset: int) -> bool:
         if block.title is None or block.start == offset:
             return block.title is not None
     return False
-
-
-def _check_structure(structure: str, language: str | None) -> None:
-    if structure not in STRUCTURES:
-        detail = f"structure must be one of {', '.join(STRUCTURES)}, not {structure!r}."
-        raise InvalidInput("invalid_structure", detail, "/structure")
-    if structure == "code" and language in LANGUAGES:
-        load_grammar(language)
-    elif structure == "code":
-        detail = f"With structure `code`, language must be one of {', '.join(LANGUAGES)}."
-        raise InvalidInput("invalid_language", detail, "/language")
-    elif language is not None:
-        detail = "language goes only with structure `code`."
-        raise InvalidInput("invalid_language", detail, "/language")

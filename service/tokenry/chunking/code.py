@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from tokenry.chunking.blocks import MAX_DEPTH, Block, as_title, trim_end
 from tokenry.chunking.languages import JS_FUNCTIONS, LANGUAGES, Grammar
 from tokenry.chunking.limits import ParseBudget
+from tokenry.contract.chunking import CodeLanguage
 from tokenry.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -30,31 +31,29 @@ _READ_BYTES = 16_384
 _STEPS_PER_CALLBACK = 100  # fixed by tree-sitter
 
 
-def read_code(text: str, language: str, budget: ParseBudget) -> Block:
+def read_code(text: str, language: CodeLanguage, budget: ParseBudget) -> Block:
     grammar = load_grammar(language)
     from tree_sitter import Parser
 
     source = text.encode()
 
-    def should_stop(_offset: int, _has_error: bool) -> bool:
+    def on_progress(_offset: int, _has_error: bool) -> bool:
         # This runs often, which also lets other threads take the GIL.
         budget.check()
         budget.add_parser_steps(_STEPS_PER_CALLBACK)
-        return budget.is_out_of_time()
+        budget.check_time()
+        return False  # go on
 
     def read(offset: int, _point: object) -> bytes:
         return source[offset : offset + _READ_BYTES]
 
-    try:
-        tree = Parser(grammar).parse(read, progress_callback=should_stop)
-    except ValueError:  # it was stopped
-        return Block(0, len(text))
+    tree = Parser(grammar).parse(read, progress_callback=on_progress)
     reader = _Reader(text, source, LANGUAGES[language], budget)
     return _Syntax(0, len(text), reader=reader, node=tree.root_node, depth=0)
 
 
 @cache
-def load_grammar(language: str) -> "Language":
+def load_grammar(language: CodeLanguage) -> "Language":
     package, function = LANGUAGES[language].loader.split(":")
     try:
         from tree_sitter import Language

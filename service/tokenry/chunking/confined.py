@@ -4,14 +4,14 @@ A tree can take a thousand times its text's size, and freeing it holds the GIL. 
 starts on the texts itself, and hands them over once a tree passes a size that is harmless.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from tokenry.chunking import Chunk
 from tokenry.chunking.chunking import Chunker
-from tokenry.chunking.limits import NO_LIMITS, Limits, TreeTooLarge
+from tokenry.chunking.limits import NO_LIMITS, Limits
+from tokenry.contract.chunking import Chunk, ChunkRequest
+from tokenry.errors import InvalidInput
 from tokenry.isolation.frames import Allowance
 from tokenry.isolation.pool import ChildFailed, Pool
 from tokenry.tokenizer.engines.interface import Tokenizer
@@ -26,41 +26,38 @@ _children = Pool("chunkings", size=2)
 
 
 def chunk_confined(
-    tokenizer: Tokenizer,
-    read_document: Callable[[], bytes],
-    texts: str | Sequence[str],
-    options: dict[str, Any],
-    limits: Limits,
-) -> Sequence[Sequence[Chunk]]:
+    tokenizer: Tokenizer, read_document: Callable[[], bytes], request: ChunkRequest, limits: Limits
+) -> list[list[Chunk]]:
     """Return the chunks of each text, or of the one. `read_document` gives the stored form."""
     own = replace(limits, blocks=min(limits.blocks, _OWN_BLOCKS), parser_steps=_OWN_PARSER_STEPS)
     try:
-        return _chunk(tokenizer, texts, options, own)
-    except TreeTooLarge:
-        pass  # leaving this block frees the tree
+        return _chunk(tokenizer, request, own)
+    except InvalidInput as error:  # leaving this block frees the tree
+        if error.code != "too_many_blocks":
+            raise
     in_child = replace(limits, check=NO_LIMITS.check)
-    work = partial(_load_and_chunk, read_document(), texts, options, in_child)
+    work = partial(_load_and_chunk, read_document(), request, in_child)
     memory = max(_CHILD_MEMORY_PER_BYTE * limits.structured_bytes, _CHILD_LEAST_MEMORY)
     allowance = Allowance(memory_bytes=memory, cpu_seconds=_CHILD_CPU_SECONDS)
     try:
         return _children.call(work, list[list[Chunk]], allowance, check=limits.check)
     except ChildFailed:
-        raise TreeTooLarge(
+        raise InvalidInput(
             "too_many_blocks",
             f"Reading the text's structure takes over {memory >> 20:,} MiB of memory or "
             f"{_CHILD_CPU_SECONDS} seconds. Send it in parts, or without `structure`.",
-            "/text" if isinstance(texts, str) else "/texts",
+            "/text" if request.texts is None else "/texts",
+            memory_bytes=memory,
+            seconds=_CHILD_CPU_SECONDS,
         ) from None
 
 
-def _load_and_chunk(
-    document: bytes, texts: str | Sequence[str], options: dict[str, Any], limits: Limits
-) -> Sequence[Sequence[Chunk]]:
-    return _chunk(load_stored(document, threads=1), texts, options, limits)
+def _load_and_chunk(document: bytes, request: ChunkRequest, limits: Limits) -> list[list[Chunk]]:
+    return _chunk(load_stored(document, threads=1), request, limits)
 
 
-def _chunk(
-    tokenizer: Tokenizer, texts: str | Sequence[str], options: dict[str, Any], limits: Limits
-) -> Sequence[Sequence[Chunk]]:
-    chunker = Chunker(tokenizer, **options, limits=limits)
-    return [chunker.chunk(texts)] if isinstance(texts, str) else chunker.chunk_batch(texts)
+def _chunk(tokenizer: Tokenizer, request: ChunkRequest, limits: Limits) -> list[list[Chunk]]:
+    chunker = Chunker(tokenizer, request, limits)
+    if request.texts is None:
+        return [chunker.chunk(request.text or "")]
+    return chunker.chunk_batch(request.texts)

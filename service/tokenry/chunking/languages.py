@@ -1,9 +1,8 @@
-"""The structures and languages that can be chunked. A new language is one entry here."""
+"""The grammar of each language that the contract's `CodeLanguage` names."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import NamedTuple
 
-Structure = Literal["text", "markdown", "code"]
-STRUCTURES: tuple[Structure, ...] = get_args(Structure)
+from tokenry.contract.chunking import CodeLanguage, Structure
 
 _MARKDOWN_EXTENSIONS = (".md", ".markdown", ".mdx")
 
@@ -25,7 +24,7 @@ _TS = (
 )
 _C = "function_definition struct_specifier union_specifier enum_specifier"
 
-LANGUAGES = {
+LANGUAGES: dict[CodeLanguage, Grammar] = {
     "python": Grammar(
         "tree_sitter_python:language",
         ".py .pyi",
@@ -73,7 +72,7 @@ LANGUAGES = {
 }
 
 
-def structure_of(extension: str) -> tuple[Structure, str | None]:
+def structure_of(extension: str) -> tuple[Structure, CodeLanguage | None]:
     """Return the structure and the language of a file whose name ends so, as in `.py`."""
     for language, grammar in LANGUAGES.items():
         if extension.lower() in grammar.extensions.split():

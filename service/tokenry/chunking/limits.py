@@ -5,14 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from time import monotonic, thread_time
 
+from tokenry.contract.limits import CHUNK_CHARACTERS, CHUNKS, STRUCTURED_BLOCKS, STRUCTURED_TEXT
 from tokenry.errors import InvalidInput
 
 # Both parsers take quadratic time on some texts. Ordinary ones need a twentieth of this.
 _PARSE_SECONDS, _PARSE_SECONDS_PER_CHARACTER = 1.0, 10e-6
-
-
-class TreeTooLarge(InvalidInput):
-    """A text's structure passed the limit on blocks or on the parser's steps."""
 
 
 def _go_on() -> None:
@@ -47,12 +44,9 @@ class AnswerSize:
     def require_room(self, chunks: int, characters: int) -> None:
         limits = self._limits
         if self._chunks + chunks > limits.chunks:
-            raise _too_many(f"{limits.chunks:,} chunks (TOKENRY_MAX_CHUNKS)")
+            raise CHUNKS.exceeded(limits.chunks, "/max_tokens")
         if self._characters + characters > limits.characters:
-            raise _too_many(
-                f"{limits.characters:,} characters (TOKENRY_MAX_CHUNK_GROWTH times the text, and "
-                "at most four times TOKENRY_MAX_JSON_BYTES)"
-            )
+            raise CHUNK_CHARACTERS.exceeded(limits.characters, "/max_tokens")
         limits.check()
 
 
@@ -69,38 +63,24 @@ class ParseBudget:
     def add_blocks(self, count: int) -> None:
         self._blocks += count
         if self._blocks > self._max_blocks:
-            raise TreeTooLarge(
-                "too_many_blocks",
-                f"The text has more than {self._max_blocks:,} blocks, lines or syntax nodes "
-                "(TOKENRY_MAX_STRUCTURED_BLOCKS). Send it in parts, or without `structure`.",
-                "/text",
-            )
+            raise STRUCTURED_BLOCKS.exceeded(self._max_blocks, "/text")
 
     def add_parser_steps(self, count: int) -> None:
         self._steps_left -= count
         if self._steps_left < 0:
-            raise TreeTooLarge("too_many_blocks", "The text's syntax tree is too large.", "/text")
+            raise InvalidInput("too_many_blocks", "The text's syntax tree is too large.", "/text")
 
-    def is_out_of_time(self) -> bool:
+    def check_time(self) -> None:
         # Processor time decides, so a busy machine changes no answer. The wall clock is cheaper.
-        return monotonic() > self._wall_deadline and thread_time() > self._deadline
+        if monotonic() > self._wall_deadline and thread_time() > self._deadline:
+            raise InvalidInput(
+                "structure_too_slow",
+                "The text's structure takes too long to read. Chunk it with structure `text`.",
+                "/text",
+            )
 
 
 def require_structured_size(text: str, limits: Limits) -> None:
     limit = limits.structured_bytes
     if len(text) > limit // 4 and len(text[: limit + 1].encode(errors="replace")) > limit:
-        raise InvalidInput(
-            "text_too_long",
-            f"Markdown and code may have at most {limit:,} bytes (TOKENRY_MAX_STRUCTURED_BYTES). "
-            "Send the text in parts, or without `structure`.",
-            "/text",
-        )
-
-
-def _too_many(limit: str) -> InvalidInput:
-    return InvalidInput(
-        "too_many_chunks",
-        f"The answer would hold more than {limit}. "
-        "Raise max_tokens, lower overlap, or send less text at a time.",
-        "/max_tokens",
-    )
+        raise STRUCTURED_TEXT.exceeded(limit, "/text")

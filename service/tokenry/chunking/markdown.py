@@ -94,8 +94,7 @@ class _State(StateBlock):
                 return self._discarded
         else:
             self.budget.check()
-            if self.budget.is_out_of_time():
-                raise _OutOfTime
+            self.budget.check_time()
             if ttype not in _HEADER_LINES and ttype not in _OTHER_BLOCKS:
                 self.level += nesting
                 return self._discarded

@@ -41,6 +41,9 @@ def open_chunk(
                 f"The grapheme at position {start} takes {needed} tokens by itself, and a chunk "
                 f"has room for {room}. Raise max_tokens.",
                 "/max_tokens",
+                position=start,
+                value=needed,
+                limit=room,
             )
         overlap //= 2
 

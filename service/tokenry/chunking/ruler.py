@@ -9,21 +9,21 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property
 
 from tokenry.chunking.boundaries import Graphemes
-from tokenry.errors import InvalidInput
+from tokenry.contract.chunking import CuttingOptions
+from tokenry.contract.declaring import invalid
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 # A part's own count is taken to be within this many tokens of its share of the whole text's.
 SHARE_ERROR = 16
 
 
-def template_tokens(tokenizer: Tokenizer, max_tokens: int, add_special: bool) -> int:
-    """Return how many tokens `add_special` adds to a part. They must leave room for text."""
-    added = tokenizer.count("", add_special=True) if add_special else 0
-    if max_tokens <= added:
+def template_tokens(tokenizer: Tokenizer, options: CuttingOptions) -> int:
+    """Return how many tokens the vocabulary adds to a part. They must leave room for text."""
+    added = tokenizer.count("", add_special=True) if options.add_special else 0
+    if options.max_tokens <= added:
         why = f", since BOS and EOS take {added} unless add_special is false" if added else ""
-        raise InvalidInput(
-            "max_tokens_too_small", f"max_tokens must be at least {added + 1}{why}.", "/max_tokens"
-        )
+        detail = f"max_tokens must be at least {added + 1}{why}."
+        raise invalid("max_tokens", detail, minimum=added + 1, value=options.max_tokens)
     return added
 
 

@@ -1,11 +1,9 @@
 """Keeping the start or the end of a text, at a cost that follows what is kept."""
 
 import re
-from typing import Literal
 
-from tokenry.chunking import Truncation
 from tokenry.chunking.ruler import Ruler, template_tokens
-from tokenry.errors import InvalidInput
+from tokenry.contract.chunking import Truncation, TruncationOptions
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES
 
@@ -20,39 +18,31 @@ _BLOCKS_FOR_A_WORD_END = 16
 _BEFORE_BASE = re.compile(r"(?=[\w\0-\x7f\U0001f300-\U0001f3fa\U0001f400-\U0001faff])")
 
 
-def truncate(
-    tokenizer: Tokenizer,
-    text: str,
-    max_tokens: int,
-    *,
-    keep: Literal["start", "end"] = "start",
-    parse_special: bool = False,
-    add_special: bool = True,
-) -> Truncation:
+def truncate(tokenizer: Tokenizer, text: str, options: TruncationOptions) -> Truncation:
     """Return the text's start or end, cut where one more grapheme would not fit."""
-    if keep not in ("start", "end"):
-        raise InvalidInput("invalid_keep", f"keep must be 'start' or 'end', not {keep!r}.", "/keep")
-    added = template_tokens(tokenizer, max_tokens, add_special)
-    room = max_tokens - added
-    ruler = _measure_window(tokenizer, text, room + _SPARE_TOKENS, keep, parse_special)
+    options.check()
+    added = template_tokens(tokenizer, options)
+    room = options.max_tokens - added
+    ruler = _measure_window(tokenizer, text, room + _SPARE_TOKENS, options)
     if ruler.total <= room:
-        return Truncation(text, ruler.total + added, truncated=False)
+        return Truncation(text=text, count=ruler.total + added, truncated=False)
     start, end = 0, len(ruler.text)
-    if keep == "start":
+    if options.keep == "start":
         end = ruler.reach(start, end, room)
     else:
         start = ruler.reach(end, start, room)
-    return Truncation(ruler.text[start:end], ruler.count(start, end) + added, truncated=True)
+    count = ruler.count(start, end) + added
+    return Truncation(text=ruler.text[start:end], count=count, truncated=True)
 
 
 def _measure_window(
-    tokenizer: Tokenizer, text: str, tokens: int, keep: str, parse_special: bool
+    tokenizer: Tokenizer, text: str, tokens: int, options: TruncationOptions
 ) -> Ruler:
     """Measure enough of the text's start or end to hold more than `tokens`, or else all of it."""
     length = _CHARACTERS_PER_TOKEN * tokens
     while True:
-        window = _window(text, length, keep)
-        ruler = Ruler(tokenizer, window, parse_special)
+        window = _window(text, length, options.keep)
+        ruler = Ruler(tokenizer, window, options.parse_special)
         if ruler.total > tokens or len(window) == len(text):
             return ruler
         length = 2 * len(window)

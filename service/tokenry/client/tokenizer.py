@@ -3,13 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from operator import index
-from typing import Any, Literal, SupportsIndex, Unpack
+from typing import Any, SupportsIndex
 
-from tokenry.chunking import Chunk, Truncation
 from tokenry.chunking.chunking import Chunker
-from tokenry.chunking.languages import Structure
 from tokenry.chunking.truncating import truncate
-from tokenry.client.options import SpecialOptions
+from tokenry.contract.chunking import Chunk, ChunkOptions, Truncation, TruncationOptions
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import ids_as_list
 from tokenry.tokenizer.engines.loading import load_stored
@@ -113,36 +111,17 @@ class Tokenizer:
         ids = ids_as_list(healed.spans.ids)
         return Healing(ids, healed.remainder, healed.allowed_ids, healed.warnings)
 
-    def truncate(
-        self,
-        text: str,
-        max_tokens: int,
-        *,
-        keep: Literal["start", "end"] = "start",
-        parse_special: bool = False,
-        add_special: bool = True,
-    ) -> Truncation:
-        """Keep as much of the text's start, or of its end, as fits in `max_tokens`.
+    def truncate(self, text: str, max_tokens: int, **options: Any) -> Truncation:
+        """Keep as much of the text's start, or with `keep="end"` its end, as fits in `max_tokens`.
 
         The vocabulary's BOS and EOS count too, unless `add_special` is false.
 
         >>> client.tokenizer("demo").truncate("low\\nlow\\nlower", 3)
         Truncation(text='low\\nlow', count=3, truncated=True)
         """
-        special = {"parse_special": parse_special, "add_special": add_special}
-        return truncate(self._engine, text, max_tokens, keep=keep, **special)
+        return truncate(self._engine, text, TruncationOptions(max_tokens=max_tokens, **options))
 
-    def chunk(
-        self,
-        text: str,
-        max_tokens: int,
-        *,
-        overlap: int = 0,
-        structure: Structure = "text",
-        language: str | None = None,
-        parse_special: bool = False,
-        add_special: bool = True,
-    ) -> list[Chunk]:
+    def chunk(self, text: str, max_tokens: int, **options: Any) -> list[Chunk]:
         """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
         Each repeats at most `overlap` tokens of the one before. With `structure="markdown"`, or
@@ -153,30 +132,13 @@ class Tokenizer:
         >>> [(chunk.path, chunk.text) for chunk in chunks]
         [(['A'], '# A\\nlow\\n'), (['B'], '# B\\nlow')]
         """
-        special: SpecialOptions = {"parse_special": parse_special, "add_special": add_special}
-        chunker = Chunker(
-            self._engine,
-            max_tokens,
-            overlap=overlap,
-            structure=structure,
-            language=language,
-            **special,
-        )
-        return chunker.chunk(text)
+        return Chunker(self._engine, ChunkOptions(max_tokens=max_tokens, **options)).chunk(text)
 
     def chunk_batch(
-        self,
-        texts: Iterable[str],
-        max_tokens: int,
-        *,
-        overlap: int = 0,
-        structure: Structure = "text",
-        language: str | None = None,
-        **special: Unpack[SpecialOptions],
+        self, texts: Iterable[str], max_tokens: int, **options: Any
     ) -> list[list[Chunk]]:
         """Return each text's chunks, as `chunk` cuts them."""
-        options: dict[str, Any] = {"overlap": overlap, "structure": structure, "language": language}
-        chunker = Chunker(self._engine, max_tokens, **options, **special)
+        chunker = Chunker(self._engine, ChunkOptions(max_tokens=max_tokens, **options))
         return chunker.chunk_batch(_batch(texts, "chunk"))
 
 

@@ -3,16 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import orjson
 
-from tokenry.chunking.languages import LANGUAGES, STRUCTURES, structure_of
+from tokenry.chunking.languages import LANGUAGES, structure_of
 from tokenry.cli import options
 from tokenry.cli.escaping import harmless_json
+from tokenry.cli.flags import flags
 from tokenry.cli.output import warn
 from tokenry.cli.reading import STANDARD_INPUT, files_to_upload, read_file
+from tokenry.contract.chunking import ChunkOptions, Structure
+from tokenry.contract.declaring import invalid
 from tokenry.errors import InvalidInput
 
 # JSON allows these in a string, but some readers of JSON Lines end a line at them.
@@ -30,28 +33,18 @@ _LINE_BREAKS = str.maketrans({"\u2028": r"\u2028", "\u2029": r"\u2029"})
     metavar="N",
     help="The most tokens in a chunk.",
 )
-@click.option(
-    "--overlap",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="The most tokens that a chunk repeats of the one before.",
+@options.choice(
+    "--structure", " ".join(get_args(Structure)), "For every file.  [default: by extension]"
 )
-@options.choice("--structure", " ".join(STRUCTURES), "For every file.  [default: by extension]")
 @options.choice("--language", " ".join(LANGUAGES), "Read every file as code in this language.")
-@options.parse_special
-@click.option(
-    "--add-special/--no-add-special",
-    default=True,
-    show_default=True,
-    help="Leave room for the vocabulary's BOS and EOS.",
-)
+@flags(ChunkOptions, without=("max_tokens", "structure", "language"))
 def chunk(
     vocabulary: str,
     paths: tuple[Path, ...],
     structure: str | None,
     language: str | None,
-    **settings: Any,
+    max_tokens: int,
+    fields: dict[str, Any],
 ) -> None:
     """Cut files into chunks, and print them as JSON Lines.
 
@@ -64,12 +57,14 @@ def chunk(
     """
     if language and structure not in (None, "code"):
         raise click.UsageError("--language goes only with --structure code.")
-    if settings["overlap"] >= settings["max_tokens"]:
-        raise click.UsageError("--overlap must be less than --max-tokens.")
+    if not 0 <= fields.get("overlap", 0) < max_tokens:
+        raise click.UsageError("--overlap must be at least 0 and less than --max-tokens.")
     tokenizer = options.connect().tokenizer(vocabulary)
     for file, text in _read(paths or [STANDARD_INPUT]):
         try:
-            chunks = tokenizer.chunk(text, **_reading(file, structure, language), **settings)
+            chunks = tokenizer.chunk(
+                text, max_tokens, **_reading(file, structure, language), **fields
+            )
         except InvalidInput as error:
             raise InvalidInput(error.code, f"{file}: {error.detail}") from None
         for each in chunks:
@@ -83,7 +78,7 @@ def _reading(file: Path, structure: str | None, language: str | None) -> dict[st
     if chosen != "code":
         return {"structure": chosen}
     if not (language := language or usual_language):
-        raise InvalidInput("invalid_language", "Its extension names no language. Give --language.")
+        raise invalid("language", "Its extension names no language. Give --language.")
     return {"structure": chosen, "language": language}
 
 

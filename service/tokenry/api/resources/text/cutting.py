@@ -1,76 +1,27 @@
 """POST /truncate and POST /chunk."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
 from functools import partial
-from typing import Any, ClassVar
 
-from flask import Response
-from marshmallow import fields
-
-from tokenry import chunking
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import client_check, provenance, registry, resolve, settings
-from tokenry.api.http.fields import Choice, Flag, Integer, Strings, Text, Texts
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, Answer, Provenance, TokenizingRequest
-from tokenry.api.http.streaming import stream_json
+from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
+from tokenry.api.http.streaming import lazily
 from tokenry.chunking.confined import chunk_confined
-from tokenry.chunking.languages import LANGUAGES, STRUCTURES
 from tokenry.chunking.limits import Limits
 from tokenry.chunking.truncating import truncate
+from tokenry.contract.chunking import (
+    ChunkedBatch,
+    ChunkedText,
+    ChunkRequest,
+    Chunks,
+    Truncated,
+    TruncateRequest,
+)
 
 blueprint = Blueprint("cutting", "Cut a text to a number of tokens")
 
 _BODIES_PER_ANSWER = 4  # the chunks may hold this many times the largest body
 _SHORT_TEXT = 65_536  # characters; a shorter text may grow as much as one of this length
-
-
-class CuttingRequest(TokenizingRequest):
-    max_tokens = Integer(minimum=1, required=True)
-    add_special = Flag("Leave room for the vocabulary's BOS and EOS.", load_default=True)
-
-
-class TruncateRequest(CuttingRequest):
-    text = Text(required=True)
-    keep = Choice(("start", "end"), load_default="start")
-
-
-class ChunkRequest(CuttingRequest):
-    one_of = ("text", "texts")
-
-    text = Text()
-    texts = Texts("A batch, in place of `text`.")
-    overlap = Integer("The most tokens that a chunk repeats of the one before.", load_default=0)
-    structure = Choice(STRUCTURES, "How to read the text.", load_default="text")
-    language = Choice(LANGUAGES, "Required for `code`, and only for it.")
-
-
-class Truncation(Provenance):
-    text = Text()
-    count = Integer("What `text` encodes to by itself.")
-    truncated = Flag()
-
-
-class Chunk(Answer):
-    optional = ("path",)
-
-    text = Text()
-    start = Integer("In code points of the text as sent.")
-    end = Integer("Excluded.")
-    count = Integer("What `text` encodes to by itself.")
-    path = Strings("For `markdown` and `code`: its headings or definitions, outermost first.")
-
-
-class ChunkedText(Answer):
-    optional: ClassVar[tuple[str, ...]] = ()
-
-    chunks = fields.List(fields.Nested(Chunk))
-
-
-class Chunks(Provenance, ChunkedText):
-    optional = ("chunks", "results")
-
-    results = fields.List(fields.Nested(ChunkedText), metadata={"description": "For `texts`."})
 
 
 @blueprint.post("/truncate", role="reader")
@@ -79,16 +30,16 @@ class Chunks(Provenance, ChunkedText):
 )
 @blueprint.response(
     200,
-    Truncation,
+    Truncated,
     example={**EXAMPLE_PROVENANCE, "text": "low low", "count": 2, "truncated": True},
 )
-def truncate_text(body: dict[str, Any]) -> dict[str, Any]:
+def truncate_text(body: TruncateRequest) -> Truncated:
     """Keep a text's start or end
 
     The text is cut between graphemes, where one more would not fit.
     """
-    resolved = resolve(body.pop("vocabulary"))
-    return provenance(resolved) | asdict(truncate(resolved.tokenizer, **body))
+    resolved = resolve(body.vocabulary)
+    return Truncated.of(truncate(resolved.tokenizer, body.text, body), **provenance(resolved))
 
 
 @blueprint.post("/chunk", role="reader")
@@ -97,7 +48,7 @@ def truncate_text(body: dict[str, Any]) -> dict[str, Any]:
 )
 @blueprint.response(
     200,
-    Chunks,
+    Chunks | ChunkedBatch,
     example={
         **EXAMPLE_PROVENANCE,
         "chunks": [
@@ -106,31 +57,25 @@ def truncate_text(body: dict[str, Any]) -> dict[str, Any]:
         ],
     },
 )
-def chunk_text(body: dict[str, Any]) -> Response:
+def chunk_text(body: ChunkRequest) -> Chunks | ChunkedBatch:
     """Cut a text into chunks
 
     Plain text is cut at a paragraph, else a sentence, else a word. Markdown and code are cut
     between their blocks and definitions. Without overlap, the chunks join to the text exactly.
     """
-    resolved = resolve(body.pop("vocabulary"))
-    texts = body.pop("text") if "text" in body else body.pop("texts")
-    is_one = isinstance(texts, str)
+    resolved = resolve(body.vocabulary)
     read_document = partial(registry().catalog.document, resolved.entry)
-    limits = _limits([texts] if is_one else texts)
-    batch = chunk_confined(resolved.tokenizer, read_document, texts, body, limits)
-    results = ({"chunks": map(_as_json, chunks)} for chunks in batch)
-    return stream_json(provenance(resolved) | (next(results) if is_one else {"results": results}))
+    batch = chunk_confined(resolved.tokenizer, read_document, body, _limits(body))
+    if body.texts is None:
+        return Chunks(**provenance(resolved), chunks=lazily(batch[0]))
+    results = (ChunkedText(chunks=lazily(chunks)) for chunks in batch)
+    return ChunkedBatch(**provenance(resolved), results=lazily(results))
 
 
-def _as_json(chunk: chunking.Chunk) -> object:
-    if chunk.path is not None:
-        return chunk
-    return {"text": chunk.text, "start": chunk.start, "end": chunk.end, "count": chunk.count}
-
-
-def _limits(texts: Sequence[str]) -> Limits:
+def _limits(body: ChunkRequest) -> Limits:
     configured = settings()
-    grown = configured.max_chunk_growth * max(sum(map(len, texts)), _SHORT_TEXT)
+    characters = sum(map(len, body.texts or [body.text or ""]))
+    grown = configured.max_chunk_growth * max(characters, _SHORT_TEXT)
     return Limits(
         chunks=configured.max_chunks,
         characters=min(grown, _BODIES_PER_ANSWER * configured.max_json_bytes),
