@@ -43,10 +43,7 @@ def read_markdown(text: str, budget: ParseBudget) -> Block:
     root = Block(0, len(text), is_prose=True)
     front_matter = _FRONT_MATTER.match(text, 0, _MAX_FRONT_MATTER)
     offset = front_matter.end() if front_matter else 0
-    try:
-        tokens = _parse(text[offset:].replace("\r\n", "\n"), budget)
-    except _OutOfTime:
-        return root
+    tokens = _parse(text[offset:].replace("\r\n", "\n"), budget)
     blocks = _nest(tokens, text, offset, budget)
     if front_matter:
         front = _Lines(0, trim_end(text, 0, offset), leads=True, text=text, budget=budget)
@@ -67,10 +64,6 @@ class _Lines(Block):
             for number, line in enumerate(self.parts):
                 line.is_prose, line.introduces = self.is_prose, number < self.header_lines
         return self.parts
-
-
-class _OutOfTime(Exception):
-    pass
 
 
 class _State(StateBlock):

@@ -1,10 +1,10 @@
 """/truncate and /chunk, and their options in process."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from tokenry.contract.common import Provenance, Texts, VocabularyRequest
-from tokenry.contract.declaring import Answer, Request, field, fields_of, invalid
+from tokenry.contract.declaring import Answer, Details, Request, field, fields_of, invalid
 
 Structure = Literal["text", "markdown", "code"]
 CodeLanguage = Literal[
@@ -12,6 +12,7 @@ CodeLanguage = Literal[
 ]
 
 _COUNT = "What `text` encodes to by itself, with BOS and EOS unless `add_special` is false."
+_PATH = "For `markdown` and `code`: its headings or definitions, outermost first."
 
 
 class CuttingOptions(Request):
@@ -75,9 +76,7 @@ class Chunk:
     start: int = field("In code points of the text as sent.")
     end: int = field("Excluded.")
     count: int = field(_COUNT)
-    path: list[str] | None = field(
-        "For `markdown` and `code`: its headings or definitions, outermost first.", default=None
-    )
+    path: Annotated[list[str], Details(help=_PATH)] | None = None
 
 
 class ChunkedText(Answer):

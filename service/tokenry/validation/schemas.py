@@ -106,8 +106,10 @@ class _RequestSchema(Schema):
     @pre_load
     def _refuse_unknown_fields(self, given: Any, **_: Any) -> Any:
         """Report the first unknown field, with a suggestion. marshmallow would list them all."""
-        if self.unknown != RAISE or not isinstance(given, Mapping):
+        if not isinstance(given, Mapping):
             return given
+        if self.unknown != RAISE:  # other servers' clients send null for a field that is not set
+            return {name: value for name, value in given.items() if value is not None}
         known = [field.json_name for field in fields_of(self._kind)]
         for name in given:
             if name not in known:

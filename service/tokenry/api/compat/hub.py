@@ -1,6 +1,5 @@
 """The routes of the Hugging Face Hub that its clients use to read a tokenizer."""
 
-from typing import Any
 from urllib.parse import parse_qs, urlencode
 
 import werkzeug
@@ -15,15 +14,24 @@ from tokenry.api.compat.hub_repository import (
     list_files,
     refs_of,
 )
-from tokenry.api.compat.shared import PeerRequest, detail_of
+from tokenry.api.compat.shared import WithHeaders, detail_of
 from tokenry.api.http.answers import JSON_TYPE, json_answer
 from tokenry.api.http.blueprint import Blueprint, load_body
 from tokenry.api.http.context import caller, provenance_headers, registry, settings, whole_body
-from tokenry.api.http.fields import Text, Texts
 from tokenry.api.http.problems import Forbidden, problem_for
 from tokenry.api.http.schemas import EXAMPLE_DIGEST
-from tokenry.errors import NotFound, TooLarge
-from tokenry.registry.names import quoted
+from tokenry.contract import limits
+from tokenry.contract.compatibility import (
+    HubCommit,
+    HubCommitsQuery,
+    HubFile,
+    HubPathsRequest,
+    HubRefs,
+    HubRepository,
+    HubSibling,
+)
+from tokenry.contract.names import quoted
+from tokenry.errors import NotFound
 
 blueprint = Blueprint("hub", "The Hugging Face Hub, read-only. Set HF_ENDPOINT to /hub.")
 
@@ -32,7 +40,10 @@ REPOSITORY = f"/hub/api/models/{OWNER}/<name>"
 EXAMPLE_HASH = EXAMPLE_DIGEST[7:47]
 EXAMPLE_REPOSITORY = {
     "id": f"{OWNER}/demo",
+    "author": OWNER,
     "sha": EXAMPLE_HASH,
+    "private": True,
+    "tags": [],
     "siblings": [{"rfilename": "tokenizer.json", "size": 5120, "blobId": EXAMPLE_HASH}],
 }
 EXAMPLE_TREE = [{"type": "file", "path": "tokenizer.json", "size": 5120, "oid": EXAMPLE_HASH}]
@@ -49,7 +60,6 @@ EXAMPLE_COMMIT = {
     "authors": [{"user": "ci"}],
     "date": "2026-01-15T09:30:00.000000Z",
 }
-OBJECTS = {"type": "array", "items": {"type": "object"}}
 PATHS_BODY = {
     "schema": {
         "type": "object",
@@ -59,14 +69,6 @@ PATHS_BODY = {
 }
 COMMITS_PER_PAGE = 100
 _LONGEST_FORM_FIELD = 100  # a longer one names no file, and decoding it could take seconds
-
-
-class CommitsQuery(PeerRequest):
-    cursor = Text("From the `Link` header of the page before.")
-
-
-class PathsRequest(PeerRequest):
-    paths = Texts(load_default=list)
 
 
 class UnknownFile(NotFound):
@@ -98,29 +100,29 @@ def hub_download(owner: str, name: str, revision: str, filename: str) -> werkzeu
 
 
 @blueprint.get(REPOSITORY, role="reader")
-@blueprint.response(200, {"type": "object"}, example=EXAMPLE_REPOSITORY)
-def hub_repository(name: str) -> Response:
+@blueprint.response(200, HubRepository, example=EXAMPLE_REPOSITORY)
+def hub_repository(name: str) -> HubRepository:
     """Describe a name's highest version as a repository"""
-    return json_answer(_describe(name, "main"))
+    return _describe(name, "main")
 
 
 @blueprint.get(f"{REPOSITORY}/revision/<revision>", role="reader")
-@blueprint.response(200, {"type": "object"}, example=EXAMPLE_REPOSITORY)
-def hub_revision(name: str, revision: str) -> Response:
+@blueprint.response(200, HubRepository, example=EXAMPLE_REPOSITORY)
+def hub_revision(name: str, revision: str) -> HubRepository:
     """Describe a revision as a repository"""
-    return json_answer(_describe(name, revision))
+    return _describe(name, revision)
 
 
 @blueprint.get(f"{REPOSITORY}/tree/<revision>", role="reader")
-@blueprint.response(200, OBJECTS, example=EXAMPLE_TREE)
-def hub_tree(name: str, revision: str) -> Response:
+@blueprint.response(200, list[HubFile], example=EXAMPLE_TREE)
+def hub_tree(name: str, revision: str) -> list[HubFile]:
     """List a revision's files"""
-    return json_answer(list_files(find_revision(name, revision)))
+    return list_files(find_revision(name, revision))
 
 
 @blueprint.get(f"{REPOSITORY}/tree/<revision>/<path:folder>", role="reader")
-@blueprint.response(200, OBJECTS, example=[])
-def hub_folder(name: str, revision: str, folder: str) -> Response:
+@blueprint.response(200, list[HubFile], example=[])
+def hub_folder(name: str, revision: str, folder: str) -> list[HubFile]:
     """List a folder
 
     transformers looks for further chat templates in one. There are no folders, so this is a 404.
@@ -135,39 +137,39 @@ def hub_folder(name: str, revision: str, folder: str) -> Response:
         "content": {JSON_TYPE: PATHS_BODY, "application/x-www-form-urlencoded": PATHS_BODY}
     }
 )
-@blueprint.response(200, OBJECTS, example=EXAMPLE_TREE)
-def hub_paths_info(name: str, revision: str) -> Response:
+@blueprint.response(200, list[HubFile], example=EXAMPLE_TREE)
+def hub_paths_info(name: str, revision: str) -> list[HubFile]:
     """Describe some of a revision's files
 
     A path that it does not have is left out of the answer.
     """
     entry = find_revision(name, revision)
-    paths = load_body(PathsRequest)["paths"] if request.is_json else _paths_in_form()
-    return json_answer([file for file in list_files(entry) if file["path"] in paths])
+    paths = load_body(HubPathsRequest).paths if request.is_json else _paths_in_form()
+    return [file for file in list_files(entry) if file.path in paths]
 
 
 @blueprint.get(f"{REPOSITORY}/refs", role="reader")
-@blueprint.response(200, {"type": "object"}, example=EXAMPLE_REFS)
-def hub_refs(name: str) -> Response:
+@blueprint.response(200, HubRefs, example=EXAMPLE_REFS)
+def hub_refs(name: str) -> HubRefs:
     """List `main` and the aliases as branches, and the versions as tags"""
-    return json_answer(refs_of(name))
+    return refs_of(name)
 
 
 @blueprint.get(f"{REPOSITORY}/commits/<revision>", role="reader")
-@blueprint.query(CommitsQuery)
-@blueprint.response(200, OBJECTS, example=[EXAMPLE_COMMIT])
-def hub_commits(query: dict[str, Any], name: str, revision: str) -> Response:
+@blueprint.query(HubCommitsQuery)
+@blueprint.response(200, list[HubCommit], example=[EXAMPLE_COMMIT])
+def hub_commits(query: HubCommitsQuery, name: str, revision: str) -> WithHeaders[list[HubCommit]]:
     """List a revision's version and the lower ones as commits, highest first
 
     If there are more than 100, the `Link` header gives the address of the next page.
     """
     entry = find_revision(name, revision)
-    page = registry().vocabularies.history(entry, COMMITS_PER_PAGE, query.get("cursor"))
-    response = json_answer([describe_commit(version) for version in page.items])
+    page = registry().vocabularies.history(entry, COMMITS_PER_PAGE, query.cursor)
+    headers = {}
     if page.next_cursor:
         following = f"{request.base_url}?{urlencode({'cursor': page.next_cursor})}"
-        response.headers["Link"] = f'<{following}>; rel="next"'
-    return response
+        headers["Link"] = f'<{following}>; rel="next"'
+    return [describe_commit(version) for version in page.items], headers
 
 
 @blueprint.get(f"{REPOSITORY}/auth-check", role="reader")
@@ -202,27 +204,20 @@ def hub_whoami() -> Response:
 def _paths_in_form() -> list[str]:
     with whole_body("max_json_bytes") as body:
         form = body.read()
-    if form.count(b"&") > (limit := settings().max_batch_texts):
-        raise TooLarge(
-            "too_many_paths", f"Ask about at most {limit:,} paths (TOKENRY_MAX_BATCH_TEXTS)."
-        )
+    limits.BATCH.check(form.count(b"&"), settings(), "/paths")
     short = b"&".join(field for field in form.split(b"&") if len(field) <= _LONGEST_FORM_FIELD)
     return parse_qs(short.decode(errors="replace")).get("paths", [])
 
 
-def _describe(name: str, revision: str) -> dict[str, Any]:
+def _describe(name: str, revision: str) -> HubRepository:
     entry = find_revision(name, revision)
-    return {
-        "id": f"{OWNER}/{name}",
-        "author": OWNER,
-        "sha": commit_of(entry),
-        "private": True,
-        "tags": [],
-        "siblings": [
-            {"rfilename": path, "size": len(file.data), "blobId": file.blob_id}
-            for path, file in files_of(entry).items()
-        ],
-    }
+    siblings = [
+        HubSibling(rfilename=file.path, size=file.size, blob_id=file.oid)
+        for file in list_files(entry)
+    ]
+    return HubRepository(
+        id=f"{OWNER}/{name}", author=OWNER, sha=commit_of(entry), siblings=siblings
+    )
 
 
 def hub_error(error: Exception) -> werkzeug.Response:

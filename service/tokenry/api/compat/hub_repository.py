@@ -1,9 +1,10 @@
 """A name as a repository on the Hugging Face Hub: its versions are commits, each of two files."""
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tokenry.api.http.context import registry
+from tokenry.contract.compatibility import HubAuthor, HubCommit, HubFile, HubRef, HubRefs
 from tokenry.errors import NotFound
 from tokenry.formats.confined import hub_files
 from tokenry.registry.database.models import Version
@@ -37,36 +38,34 @@ def find_revision(name: str, revision: str) -> Entry:
         raise UnknownRevision(error.code, error.detail) from None
 
 
-def refs_of(name: str) -> dict[str, list[dict[str, str]]]:
+def refs_of(name: str) -> HubRefs:
     """`main` and the aliases can move, so they are branches. Version numbers are tags."""
     catalog = registry().catalog
     versions = catalog.versions(name)
     branches = {"main": versions[-1], **catalog.snapshot().aliases.get(name, {})}
-    return {
-        "branches": [_ref("heads", branch, entry) for branch, entry in branches.items()],
-        "tags": [_ref("tags", str(entry.version), entry) for entry in versions],
-        "converts": [],
-        "pullRequests": [],
-    }
+    return HubRefs(
+        branches=[_ref("heads", branch, entry) for branch, entry in branches.items()],
+        tags=[_ref("tags", str(entry.version), entry) for entry in versions],
+    )
 
 
-def _ref(kind: str, name: str, entry: Entry) -> dict[str, str]:
-    return {"name": name, "ref": f"refs/{kind}/{name}", "targetCommit": commit_of(entry)}
+def _ref(kind: str, name: str, entry: Entry) -> HubRef:
+    return HubRef(name=name, ref=f"refs/{kind}/{name}", target_commit=commit_of(entry))
 
 
-def describe_commit(version: Version) -> dict[str, Any]:
-    return {
-        "id": commit_of(version),
-        "title": version.reference,
-        "message": f"{version.mode} with {version.size:,} ids",
-        "authors": [{"user": version.created_by}] if version.created_by else [],
-        "date": f"{version.created_at:%Y-%m-%dT%H:%M:%S.%fZ}",
-    }
+def describe_commit(version: Version) -> HubCommit:
+    return HubCommit(
+        id=commit_of(version),
+        title=version.reference,
+        message=f"{version.mode} with {version.size:,} ids",
+        authors=[HubAuthor(user=version.created_by)] if version.created_by else [],
+        date=f"{version.created_at:%Y-%m-%dT%H:%M:%S.%fZ}",
+    )
 
 
-def list_files(entry: Entry) -> list[dict[str, Any]]:
+def list_files(entry: Entry) -> list[HubFile]:
     return [
-        {"type": "file", "path": path, "size": len(file.data), "oid": file.blob_id}
+        HubFile(path=path, size=len(file.data), oid=file.blob_id)
         for path, file in files_of(entry).items()
     ]
 

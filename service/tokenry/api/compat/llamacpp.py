@@ -1,29 +1,36 @@
+"""The tokenizer routes of llama.cpp's server."""
+
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
-from typing import Any
 
 import orjson
 import werkzeug
-from flask import Response
-from marshmallow import ValidationError
 
-from tokenry.api.compat.shared import PeerRequest, count_tokens, peer_answer, with_openai_error
+from tokenry.api.compat.shared import WithHeaders, count_tokens, with_openai_error
+from tokenry.api.http.answers import write_json
 from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import client_check, resolve
-from tokenry.api.http.fields import Array, Flag, Ids, Json, Text, check_batch
+from tokenry.api.http.context import client_check, provenance_headers, resolve, settings
 from tokenry.api.http.problems import problem_for
-from tokenry.api.http.schemas import Answer
 from tokenry.api.http.streaming import (
     IDS_PER_BLOCK,
-    Written,
     array_parts,
     id_blocks,
     in_blocks,
     utf8_string,
+    written,
 )
 from tokenry.api.resources.text.decoded_size import check_decoded_size
+from tokenry.contract import limits
+from tokenry.contract.compatibility import (
+    LlamaContent,
+    LlamaDetokenizeRequest,
+    LlamaPiece,
+    LlamaTokenizeRequest,
+    LlamaTokens,
+)
+from tokenry.contract.declaring import invalid
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 blueprint = Blueprint("llamacpp", "The tokenizer routes of llama.cpp's server")
@@ -36,96 +43,67 @@ ERROR_TYPES = {
     500: "server_error",
     503: "unavailable_error",
 }
-PIECE = {
-    "type": "object",
-    "properties": {
-        "id": {"type": "integer"},
-        "piece": {"type": ["string", "array"], "items": {"type": "integer"}},
-    },
-}
-
-
-class Content(Json):
-    """It loads as a list of parts, each a text or a list of ids."""
-
-    def __init__(self) -> None:
-        schema = {"type": ["string", "array"], "items": {"type": ["string", "integer"]}}
-        super().__init__("A text, or a list of texts and ids.", schema)
-
-    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
-        parts: list[str | list[int]] = []
-        for item in value if isinstance(value, list) else [value]:
-            if type(item) is int and isinstance(value, list):
-                if not parts or isinstance(run := parts[-1], str):
-                    parts.append(run := [])
-                run.append(item)
-            elif type(item) is str:
-                parts.append(item)
-            else:
-                raise ValidationError("Must be a string, or a list of strings and ids.")
-        check_batch([part for part in parts if isinstance(part, str)])
-        return parts
-
-
-class LlamaTokenizeRequest(PeerRequest):
-    content = Content()
-    add_special = Flag(load_default=False)
-    parse_special = Flag(load_default=True)
-    with_pieces = Flag(load_default=False)
-
-
-class LlamaTokens(Answer):
-    tokens = Array(
-        {"oneOf": [{"type": "integer"}, PIECE]}, "A piece that is not UTF-8 is a list of bytes."
-    )
-
-
-class LlamaDetokenizeRequest(PeerRequest):
-    tokens = Ids()
-
-
-class LlamaContent(Answer):
-    content = Text()
 
 
 @blueprint.post("/compat/llamacpp/<ref>/tokenize", role="reader")
 @blueprint.body(LlamaTokenizeRequest, example={"content": "low", "with_pieces": True})
 @blueprint.response(200, LlamaTokens, example={"tokens": [{"id": 257, "piece": "low"}]})
-def llamacpp_tokenize(body: dict[str, Any], ref: str) -> Response:
+def llamacpp_tokenize(body: LlamaTokenizeRequest, ref: str) -> WithHeaders[LlamaTokens]:
     """Encode text, as llama.cpp does"""
-    resolved, content, check = resolve(ref), body.get("content", []), client_check()
+    content, resolved, check = _parts(body), resolve(ref), client_check()
     tokenizer = resolved.tokenizer
     runs: list[Sequence[int]] = []
     for position, part in enumerate(content):
         check()
         if isinstance(part, str):
-            add_special = body["add_special"] and position == 0
-            part = tokenizer.encode_array(
-                part, parse_special=body["parse_special"], add_special=add_special
+            add_special = body.add_special and position == 0
+            runs.append(
+                tokenizer.encode_array(
+                    part, parse_special=body.parse_special, add_special=add_special
+                )
             )
-        runs.append(part)
-    if body["with_pieces"]:
+        else:
+            runs.append(part)
+    if body.with_pieces:
         _check_ids(tokenizer, [part for part in content if isinstance(part, list)])
         blocks = in_blocks(_piece_objects(tokenizer, chain.from_iterable(runs)))
     else:
         blocks = chain.from_iterable(map(_id_blocks, runs))
     count_tokens("encode", sum(map(len, runs)))
-    return peer_answer(resolved, {"tokens": Written(array_parts(blocks))})
+    return LlamaTokens(tokens=written(array_parts(blocks))), provenance_headers(resolved.entry)
 
 
 @blueprint.post("/compat/llamacpp/<ref>/detokenize", role="reader")
 @blueprint.body(LlamaDetokenizeRequest, example={"tokens": [257, 101, 114]})
 @blueprint.response(200, LlamaContent, example={"content": "lower"})
-def llamacpp_detokenize(body: dict[str, Any], ref: str) -> Response:
+def llamacpp_detokenize(body: LlamaDetokenizeRequest, ref: str) -> WithHeaders[LlamaContent]:
     """Join the pieces of ids, as llama.cpp does"""
-    resolved, ids = resolve(ref), body.get("tokens", [])
+    resolved, ids = resolve(ref), body.tokens
     _check_ids(resolved.tokenizer, [ids])
     count_tokens("decode", len(ids))
     content = io.BytesIO()
     piece_of = _piece_finder(resolved.tokenizer)
     for at in range(0, len(ids), IDS_PER_BLOCK):
         content.write(b"".join(map(piece_of, ids[at : at + IDS_PER_BLOCK])))
-    return peer_answer(resolved, {"content": utf8_string(content.getvalue())})
+    return LlamaContent(content=utf8_string(content.getvalue())), provenance_headers(resolved.entry)
+
+
+def _parts(body: LlamaTokenizeRequest) -> list[str | list[int]]:
+    """Return the content as texts, and the runs of ids between them."""
+    if isinstance(body.content, str):
+        return [body.content]
+    parts: list[str | list[int]] = []
+    for item in body.content or ():
+        if type(item) is int:
+            if not parts or isinstance(run := parts[-1], str):
+                parts.append(run := [])
+            run.append(item)
+        elif type(item) is str:
+            parts.append(item)
+        else:
+            raise invalid("content", "`content` must be a string, or a list of strings and ids.")
+    limits.BATCH.check(sum(isinstance(part, str) for part in parts), settings(), "/content")
+    return parts
 
 
 def _check_ids(tokenizer: Tokenizer, batch: list[list[int]]) -> None:
@@ -143,7 +121,7 @@ def _id_blocks(ids: Sequence[int]) -> Iterator[bytes]:
 
 def _piece_objects(tokenizer: Tokenizer, ids: Iterable[int]) -> Iterator[bytes]:
     piece_of = _piece_finder(tokenizer)
-    write = cache(lambda token: orjson.dumps({"id": token, "piece": _as_json(piece_of(token))}))
+    write = cache(lambda token: write_json(LlamaPiece(id=token, piece=_as_json(piece_of(token)))))
     return map(write, ids)
 
 

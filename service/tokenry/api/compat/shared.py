@@ -1,36 +1,16 @@
-"""Requests, answers and errors shared by the routes that imitate other servers."""
+"""What the routes that imitate other servers share: their metrics, and their forms of error."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 import werkzeug
-from flask import Response
-from marshmallow import EXCLUDE, pre_load
 
-from tokenry.api.http.context import provenance_headers, service
+from tokenry.api.http.context import service
 from tokenry.api.http.problems import title_of
-from tokenry.api.http.schemas import Request
-from tokenry.api.http.streaming import stream_json
-from tokenry.registry.vocabularies.catalog import Resolved
 
-
-class PeerRequest(Request):
-    """Those servers ignore fields that they do not know, and their clients send nulls."""
-
-    class Meta:
-        unknown = EXCLUDE
-
-    @pre_load
-    def _drop_nulls(self, given: Mapping[str, Any], **_: Any) -> dict[str, Any]:
-        return {name: value for name, value in given.items() if value is not None}
-
-
-def peer_answer(resolved: Resolved, value: Any) -> Response:
-    """Answer as `stream_json` does, with the vocabulary named in the headers."""
-    response = stream_json(value)
-    response.headers.update(provenance_headers(resolved.entry))
-    return response
+Result = TypeVar("Result")
+WithHeaders = tuple[Result, dict[str, str]]
 
 
 def count_tokens(operation: str, count: int) -> None:

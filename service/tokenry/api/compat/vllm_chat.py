@@ -5,29 +5,30 @@ from typing import Any
 from tokenry.chat.conversation import Json
 from tokenry.chat.messages import choose_template, render_chat
 from tokenry.chat.templates.preparing import parse_object
+from tokenry.contract.compatibility import VllmTokenizeRequest
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 
-def render_as_vllm(tokenizer: Tokenizer, body: Json) -> str:
-    arguments = body.get("chat_template_kwargs", {})
-    if "chat_template" in body or arguments.get("chat_template") is not None:
+def render_as_vllm(tokenizer: Tokenizer, body: VllmTokenizeRequest) -> str:
+    arguments = body.chat_template_kwargs or {}
+    if body.chat_template is not None or arguments.get("chat_template") is not None:
         raise InvalidInput(
             "chat_template_not_accepted",
             "A request cannot bring its own chat template. Import the vocabulary with it.",
             "/chat_template",
         )
-    tools = [_tool(tool) for tool in body["tools"]] if "tools" in body else None
+    tools = None if body.tools is None else [_tool(tool) for tool in body.tools]
     return render_chat(
         tokenizer,
-        [_message(message) for message in body["messages"]],
+        [_message(message) for message in body.messages or []],
         # vLLM does not refuse tools that the template never reads.
         tools=tools if choose_template(tokenizer, tools).reads_tools else None,
         chat_template_kwargs={
             name: value for name, value in arguments.items() if name != "add_generation_prompt"
         },
-        add_generation_prompt=body["add_generation_prompt"],
-        continue_final_message=body["continue_final_message"],
+        add_generation_prompt=body.add_generation_prompt,
+        continue_final_message=body.continue_final_message,
         part_separator="\n",
         developer_as_system=True,
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import unwrap
 from types import UnionType
-from typing import Any, ClassVar, NamedTuple, NoReturn, cast, overload
+from typing import Any, ClassVar, NamedTuple, NoReturn, cast, get_args, get_origin, overload
 
 import flask
 import flask_smorest
@@ -67,6 +67,10 @@ def load_body(kind: Any) -> Any:
 
 
 def _schema(kind: Any, place: Place) -> Any:
+    if get_origin(kind) is list:
+        return {"type": "array", "items": _schema(get_args(kind)[0], place)}
+    if kind is str:
+        return {"type": "string"}
     return schema_of(kind, place) if isinstance(kind, UnionType) or is_declared(kind) else kind
 
 
@@ -124,7 +128,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         return cast(Decorator, self.arguments(_schema(kind, "query"), location="query"))
 
     def response(self, status: int, kind: Any = None, **options: Any) -> Decorator:
-        """Document the view's answer, an `Answer`, a `Page` or a union of such, and write it."""
+        """Document the view's answer, and write it: an `Answer`, a `Page`, a union or a list."""
         schema = _schema(kind, "answer")
         document = cast(Decorator, super().response(status, schema, **options))
         if schema is kind:
