@@ -40,6 +40,19 @@ JSON_BODY = Limit(
     remedy="Send less at a time",
     error=TooLarge,
 )
+JSON_VALUES = Limit(
+    setting="max_json_values",
+    code="too_many_json_values",
+    refusal="The body has more than {limit} JSON values, where a key counts as 3.",
+    remedy="Send less at a time",
+    error=TooLarge,
+)
+EXPLAINED_TEXT = Limit(
+    setting="max_explain_bytes",
+    code="text_too_long",
+    refusal="This route takes up to {limit} bytes of text.",
+    remedy="Send a part of it",
+)
 BATCH = Limit(
     setting="max_batch_texts",
     code="invalid_request",
@@ -60,6 +73,31 @@ TEXT_GROWTH = Limit(
 )
 
 # Chunks
+
+CHUNKS = Limit(
+    setting="max_chunks",
+    code="too_many_chunks",
+    refusal="The answer would hold more than {limit} chunks.",
+    remedy="Raise max_tokens, lower overlap, send less text at a time",
+)
+CHUNK_CHARACTERS = Limit(
+    setting="max_chunk_growth",  # times the text, and at most four times the largest body
+    code="too_many_chunks",
+    refusal="The answer would hold more than {limit} characters.",
+    remedy="Lower overlap, send less text at a time",
+)
+STRUCTURED_TEXT = Limit(
+    setting="max_structured_bytes",
+    code="text_too_long",
+    refusal="Markdown and code may have at most {limit} bytes.",
+    remedy="Send the text in parts or without `structure`",
+)
+STRUCTURED_BLOCKS = Limit(
+    setting="max_structured_blocks",
+    code="too_many_blocks",
+    refusal="The text has more than {limit} blocks, lines or syntax nodes.",
+    remedy="Send it in parts or without `structure`",
+)
 
 # Vocabularies
 

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from tokenry import _kernel
-from tokenry.errors import InvalidInput, TooLarge
+from tokenry.contract import limits
+from tokenry.errors import InvalidInput
 from tokenry.garbage import collection_paused
 from tokenry.json_values import count_json_values, punctuation
 from tokenry.settings import KIB
@@ -65,11 +66,7 @@ def _check_value_count(data: bytes, limit: int) -> None:
         return
     if b"[" * (MAX_DEPTH + 1) in punctuation(data[:limit]):
         raise TooDeep
-    raise TooLarge(
-        "too_many_json_values",
-        f"The body has more than {limit:,} JSON values, where a key counts as {KEY_WEIGHT}. "
-        "Send less at a time, or raise TOKENRY_MAX_JSON_VALUES.",
-    )
+    raise limits.JSON_VALUES.exceeded(limit)
 
 
 def _fill_in(value: Any, strings: list[str], ids: memoryview) -> Any:
