@@ -162,7 +162,9 @@ def test_real_files_have_no_unit_broken_and_no_lead_stranded(load, files, langua
         chunks = chunk(gpt2, text, 256, language, overlap=32)
         assert_covers(gpt2, text, chunks, 256, 32)
         assert faults(gpt2, text, chunks, 256, language) == []
-        plain_faults += faults(gpt2, text, Chunker(gpt2, 256).chunk(text), 256, language)
+        plain_faults += faults(
+            gpt2, text, Chunker(gpt2, ChunkOptions(max_tokens=256)).chunk(text), 256, language
+        )
     assert plain_faults
 
 

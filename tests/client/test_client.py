@@ -47,8 +47,8 @@ def test_text_goes_to_ids_and_back(client, lower):
     assert client.count(lower, "<s>", parse_special=True).count == 1
     assert client.count_batch(lower, ("low", "lower")).counts == [1, 3]
     assert client.count_messages(lower, [{"role": "user", "content": "low"}]).count == 2
-    assert client.truncate(lower, "low lower", 2, keep="end").text == "er"
-    assert [chunk.text for chunk in client.chunk(lower, "low low", 2).chunks] == ["low ", "low"]
+    assert client.truncate(lower, "low lower", 4, keep="end").text == "er"
+    assert [chunk.text for chunk in client.chunk(lower, "low low", 4).chunks] == ["low ", "low"]
 
 
 def test_results_carry_every_field_that_the_server_sends(client, server, lower, unique):

@@ -51,7 +51,7 @@ def test_it_answers_as_the_server_does_on_both_engines(client, server, name):
         cut = server.post("/truncate", **asked, max_tokens=9, keep="end")
         assert asdict(tokenizer.truncate(TEXT, 9, keep="end", **special)).items() < cut.items()
         chunks = server.post("/chunk", **asked, max_tokens=20, overlap=3)["chunks"]
-        assert list(map(asdict, tokenizer.chunk(TEXT, 20, overlap=3, **special))) == chunks
+        assert to_json(tokenizer.chunk(TEXT, 20, overlap=3, **special)) == chunks
 
 
 def test_numpy_reads_the_ids_without_a_copy(client, lower):

@@ -150,7 +150,7 @@ def test_refs_commits_and_paths_agree_with_the_registry(hub, reader_key):
     assert (file.path, file.size) == ("tokenizer.json", size)
     route = "/hub/api/models/tokenry/demo/paths-info/1"
     assert [each["size"] for each in hub.post(route, paths=["tokenizer.json"])] == [size]
-    problem(hub.http.post(route, content="paths=a&" * 20_000), 413)
+    problem(hub.http.post(route, content="paths=a&" * 20_000), 422)
 
 
 def test_commits_come_in_pages(hub, reader_key):

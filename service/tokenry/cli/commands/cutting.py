@@ -57,8 +57,8 @@ def chunk(
     """
     if language and structure not in (None, "code"):
         raise click.UsageError("--language goes only with --structure code.")
-    if not 0 <= fields.get("overlap", 0) < max_tokens:
-        raise click.UsageError("--overlap must be at least 0 and less than --max-tokens.")
+    if fields.get("overlap", 0) >= max_tokens:
+        raise click.UsageError("--overlap must be less than --max-tokens.")
     tokenizer = options.connect().tokenizer(vocabulary)
     for file, text in _read(paths or [STANDARD_INPUT]):
         try:
