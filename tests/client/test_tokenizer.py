@@ -10,6 +10,7 @@ import pytest
 from support.processes import PATIENCE
 from support.registry import refused
 from tokenry import Client
+from tokenry.contract.json_form import to_json
 
 TEXT = "Hello, naïve 雪 🦙!\n\nA second <|endoftext|> [SEP] paragraph. " * 3
 # Threads have run, and a connection is open, before the pool forks.
