@@ -141,3 +141,23 @@ CLAUDE_TEXT = Limit(
 )
 
 # Costs
+
+_SAMPLE_IS_ENOUGH = "Use a sample, for which 1,000 sentences are enough"
+ESTIMATE_BYTES = Limit(
+    setting="max_estimate_bytes",
+    code="corpus_too_large",
+    refusal="An estimate counts at most {limit} bytes of a corpus, over all its vocabularies.",
+    remedy=_SAMPLE_IS_ENOUGH,
+)
+ESTIMATE_DOCUMENTS = Limit(
+    setting="max_estimate_documents",
+    code="corpus_too_large",
+    refusal="An estimate counts at most {limit} documents of a corpus, over all its vocabularies.",
+    remedy=_SAMPLE_IS_ENOUGH,
+)
+REPORT_GROUPS = Limit(
+    setting="max_report_groups",
+    code="too_many_groups",
+    refusal="The log has more than {limit} groups, where one with long keys counts as several.",
+    remedy="Group by fewer keys or by ones with fewer values",
+)
