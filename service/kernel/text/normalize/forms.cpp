@@ -127,16 +127,16 @@ const Tables& tables() {
 }
 
 // Decomposes a cluster at a time, composes it again for NFC and NFKC, and aligns as `tokenizers`.
-void align(Form form, Rewriter& out) {
+void align(Form form, Rewriter& out, Range range) {
   const Tables& known = tables();
-  EditWriter writer(out);
+  EditWriter writer(out, range.begin);
   std::vector<Edit> cluster, next;
   auto write_cluster = [&] {
     form >= Form::nfd ? known.reorder(cluster) : known.compose(cluster);
     for (Edit edit : cluster) writer.put(edit);
     cluster.clear();
   };
-  for (size_t at = 0; at < out.text.size(); next.clear()) {
+  for (size_t at = range.begin; at < range.end; next.clear()) {
     auto [code, length] = character_at(out.text, at);
     known.decompose(code, form, next);
     if (!(known.flags[next[0].code] & kNfcJoins)) write_cluster();
@@ -144,14 +144,13 @@ void align(Form form, Rewriter& out) {
     at += length;
   }
   write_cluster();
-  writer.finish();
 }
 
 class Decomposing final : public NormalizerStep {
  public:
   explicit Decomposing(Form form) : form_(form) {}
 
-  void apply(Rewriter& out) const override { align(form_, out); }
+  void apply(Rewriter& out) const override { align(form_, out, {0, out.text.size()}); }
   bool is_per_character() const override { return true; }
   bool may_reorder(char32_t code) const override { return known_.order(code); }
 
@@ -177,9 +176,7 @@ class Composing final : public NormalizerStep {
     if (lowercase) changes_ |= kCased;
   }
 
-  void apply(Rewriter& out) const override {
-    out.is_recording() && !spans_clusters_ ? align(form_, out) : rewrite_clusters(out);
-  }
+  void apply(Rewriter& out) const override { rewrite_clusters(out); }
 
   std::optional<Neighbours> across_cut(Neighbours around) const override {
     u8 after = known_.flags[around.after];
@@ -212,6 +209,10 @@ class Composing final : public NormalizerStep {
 
       while (at < text.size() && flags[(next = character_at(text, at)).code] & joins_) {
         at += next.length;
+      }
+      if (out.is_recording() && !spans_clusters_) {
+        align(form_, out, {cluster, at});
+        continue;
       }
       std::string_view original = text.substr(cluster, at - cluster);
       rewrite(original, edits, rewritten);

@@ -75,7 +75,7 @@ struct Edit {
 
 class EditWriter {
  public:
-  explicit EditWriter(Rewriter& out) : out_(out) {}
+  explicit EditWriter(Rewriter& out, size_t start = 0) : out_(out), at_(start) {}
 
   void put(Edit edit) {
     std::string_view text = out_.text;
@@ -98,7 +98,7 @@ class EditWriter {
 
  private:
   Rewriter& out_;
-  size_t at_ = 0;
+  size_t at_;
   Range last_{0, 0};
 };
 
