@@ -29,7 +29,9 @@ def without_later_fields(current, recorded):
 def without_reasons(result):
     """A job that runs after the upgrade explains its figures in the new release's words."""
     if isinstance(result, dict):
-        return {name: without_reasons(value) for name, value in result.items() if name != "reason"}
+        return {
+            name: without_reasons(result[name]) for name in result.keys() - {"reason", "detail"}
+        }
     return list(map(without_reasons, result)) if isinstance(result, list) else result
 
 

@@ -65,7 +65,12 @@ def labelled_bytes(registry, corpus, *span):
 
 
 def evaluate(registry, corpus):
-    details = {"corpus": corpus, "vocabularies": ["demo@1"], "bigram_models": []}
+    details = {
+        "corpus": corpus,
+        "vocabularies": ["demo@1"],
+        "bigram_models": [],
+        "details_version": 2,
+    }
     details |= {"min_coverage": 0.9, "max_glitch_candidates": 5}
     return finish(registry, registry.jobs.submit("evaluation", {}, lambda: Plan(details))).result
 

@@ -144,6 +144,8 @@ def _leaked_documents(
             "A linked corpus has no document hashes, so it is only recognised as a whole."
         )
         warnings.append(Notice("leakage_unknown", detail))
+    if "details_version" not in work.details:  # release 0.1.0 queued it, and gave what it found
+        return leaks, warnings
     return {name: leaks[name] for name in known}, warnings
 
 

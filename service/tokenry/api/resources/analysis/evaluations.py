@@ -67,6 +67,7 @@ def evaluate_vocabularies(body: EvaluationRequest) -> models.Job:
             _check_any_can_be_cut(entries, min(body.sizes))
         scored = [stored.bigram_models.get(name) for name in body.bigram_models or ()]
         details = to_json(body) | {
+            "details_version": 2,
             "vocabularies": [entry.reference for entry in entries],
             "bigram_models": [(model.name, model.id) for model in scored],
         }
