@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tokenry.errors import InvalidInput, TokenryError, TooLarge
+from tokenry.errors import InvalidInput, TokenryError, TooLarge, TooMany
 from tokenry.settings import Settings
 
 
@@ -103,6 +103,13 @@ STRUCTURED_BLOCKS = Limit(
 
 # Corpora, datasets and jobs
 
+QUEUED_JOBS = Limit(
+    setting="max_queued_jobs",
+    code="queue_full",
+    refusal="The queue holds at most {limit} jobs, and is full.",
+    remedy="Try again when some have run",
+    error=TooMany,
+)
 CORPUS = Limit(
     setting="max_corpus_bytes",
     code="corpus_too_large",

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple, get_args
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
+from tokenry.contract import limits
 from tokenry.contract.common import Page
 from tokenry.contract.declaring import Request
 from tokenry.contract.jobs import JobQuery, JobState
 from tokenry.contract.json_form import from_json, to_json
 from tokenry.contract.names import quoted
-from tokenry.errors import Conflict, InvalidInput, NotFound, TooMany
+from tokenry.errors import Conflict, InvalidInput, NotFound
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Corpus, Job, JobNeed, Task, Version
 from tokenry.registry.database.paging import page_by
@@ -52,7 +53,7 @@ class Jobs:
         self._database = database
         self._catalog = catalog
         self._broker = broker
-        self._max_queued = settings.max_queued_jobs
+        self._settings = settings
 
     def submit(
         self,
@@ -141,14 +142,7 @@ class Jobs:
             if earlier:
                 return earlier
         queued = session.execute(select(func.count()).where(Job.state == "queued")).scalar_one()
-        if queued >= self._max_queued:
-            raise TooMany(
-                "queue_full",
-                f"{queued:,} jobs are queued, which is the limit (TOKENRY_MAX_QUEUED_JOBS). "
-                "Try again when some have run.",
-                limit=self._max_queued,
-                setting="TOKENRY_MAX_QUEUED_JOBS",
-            )
+        limits.QUEUED_JOBS.check(queued + 1, self._settings)
         return None
 
 
