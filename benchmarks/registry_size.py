@@ -17,7 +17,7 @@ from tokenry.registry.database.models import Version, VocabularyName
 from tokenry.registry.database.schema import migrate
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import Preparation, Table, Vocabulary
+from tokenry.tokenizer.vocabulary.plain import byte_bpe
 
 SIZES = (100, 10_000)
 REPEATS = 15
@@ -58,8 +58,8 @@ def _fill(settings: Settings, size: int) -> None:
     with closing(Registry(settings)) as registry:
         for pair in (b"ab", b"cd"):
             tokens = [bytes([byte]) for byte in range(256)] + [pair]
-            model = Table("byte_bpe", Preparation("gpt2"), tokens, [(pair[0], pair[1])])
-            packed = pack(load_tokenizer(Vocabulary(model)))
+            model = byte_bpe("gpt2", tokens, [(pair[0], pair[1])])
+            packed = pack(load_tokenizer(model))
             demo, _ = registry.vocabularies.add_import("demo", packed)
         row = {column.key: getattr(demo, column.key) for column in Version.__table__.columns}
         del row["id"]

@@ -103,26 +103,27 @@ class Model:
         """Each merge's index, the symbol at which its left token starts, and what it makes."""
     def unreachable_ids(self) -> list[int]: ...
 
-# `unknown` is NO_ID where there is none.
+# An unknown token's id is NO_ID where there is none.
 def byte_table_model(tokens: TokenList, pairs: bytes, ignore_merges: bool, /) -> Model: ...
 def table_model(
-    alphabet: Alphabet,
     tokens: Iterable[bytes | None],
-    word_ends: Sequence[int],
     merges: Sequence[tuple[int, int]],
-    ignore_merges: bool,
-    unknown: int,
-    /,
+    *,
+    alphabet: Alphabet,
+    unknown_id: int,
+    byte_ids: Sequence[int] = (),
+    word_ends: Sequence[int] = (),
+    ignore_merges: bool = False,
 ) -> Model: ...
 def bpe_model(
     tokens: TokenList,
     merges_json: bytes,
+    *,
     alphabet: Alphabet,
-    unknown: int,
-    fuse_unknowns: bool,
-    byte_fallback: bool,
-    ignore_merges: bool,
-    /,
+    unknown_id: int,
+    fuse_unknowns: bool = False,
+    byte_fallback: bool = False,
+    ignore_merges: bool = False,
 ) -> Model: ...
 def unigram_model(tokens: TokenList, unknown: int, byte_fallback: bool, /) -> Model: ...
 def wordpiece_model(

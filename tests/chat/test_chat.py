@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 
 import psutil
@@ -11,7 +12,7 @@ from tokenry.chat.templates.sandbox import MAX_CHILDREN
 from tokenry.errors import InvalidInput
 from tokenry.isolation.pool import WouldBlock, nonblocking
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 HELLO = [{"role": "user", "content": "Hello"}]
 CHAT = [
@@ -46,7 +47,7 @@ def transformers_of(published_paths):
 
 def with_template(template, **others):
     templates = {"default": template, **others}
-    return load_tokenizer(Vocabulary(Pipeline(FILE), {"eos_token": "<|end|>"}, templates))
+    return load_tokenizer(read_tokenizer_json(FILE, {"eos_token": "<|end|>"}, templates))
 
 
 def refusal_of(tokenizer, messages=HELLO, **options):
@@ -103,7 +104,7 @@ def test_text_parts_are_joined(published):
 def test_no_start_token_is_added_twice(published):
     mistral = published("mistral").vocabulary
     templates = {"default": "{{ bos_token }}{{ messages[0].content }}"}
-    tokenizer = load_tokenizer(Vocabulary(mistral.definition, mistral.roles, templates))
+    tokenizer = load_tokenizer(replace(mistral, chat_templates=templates))
     assert count_messages(tokenizer, HELLO)[0] == tokenizer.count("Hello", add_special=True) == 2
 
 

@@ -18,7 +18,7 @@ from tokenry.formats.exporting import export
 from tokenry.formats.huggingface import tokenizer_json
 from tokenry.formats.importing import read_vocabulary
 from tokenry.formats.names import EXPORT_FORMATS
-from tokenry.formats.table import EXPORTERS
+from tokenry.formats.supported import EXPORTERS
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import MODES, SPLIT_PATTERNS
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
@@ -49,7 +49,7 @@ def in_tiktoken(tokenizer, folder, monkeypatch):
     (path := folder / "export.tiktoken").write_bytes(export(tokenizer, "tiktoken").data)
     return tiktoken.Encoding(
         "export",
-        pat_str=SPLIT_PATTERNS[tokenizer.table.preparation.split],
+        pat_str=export(tokenizer, "tiktoken").split_pattern,
         mergeable_ranks=tiktoken.load.load_tiktoken_bpe(str(path)),
         special_tokens=dict(tokenizer.special_tokens),
     )
@@ -71,6 +71,7 @@ def ids_of(tokenizer, add_special=True):
     [
         *({"mode": mode, "split": split} for mode in MODES for split in SPLIT_PATTERNS),
         {"mode": "char_bpe", "end_of_word": True},
+        {"mode": "char_bpe", "end_of_word": True, "special_tokens_first": True},
     ],
     ids=lambda options: " ".join(map(str, options.values())),
 )
@@ -97,7 +98,7 @@ def test_transformers_gives_a_trained_vocabularys_ids_and_text(options, preparat
 def test_export_then_import_gives_the_same_ids_for_any_text(options):
     tokenizer = train(**options, **ROLES, add_eos=True, chat_template=TEMPLATE)
     again = reimported(tokenizer, "huggingface")
-    assert (again.table is None) == ("mode" in options)
+    assert (again.plain_vocabulary is None) == ("mode" in options)
     assert (again.vocabulary.roles, again.size) == (ROLES, tokenizer.size)
     assert again.vocabulary.chat_templates == {"default": TEMPLATE}
     assert ids_of(again) == ids_of(tokenizer)
@@ -229,7 +230,6 @@ def test_what_is_no_plain_table_has_no_rank_file(published):
 
 
 def test_an_export_that_the_library_reads_differently_is_caught_by_the_probe(monkeypatch):
-    write = tokenizer_json.table_as_json
-    monkeypatch.setattr(tokenizer_json, "table_as_json", lambda t: write(t) | {"normalizer": None})
+    monkeypatch.setattr(tokenizer_json, "canonical", lambda file: file | {"normalizer": None})
     with pytest.raises(InvalidInput, match="in place of"):
         export(train(lowercase=True), "tokenizer_json")

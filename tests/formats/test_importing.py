@@ -16,8 +16,8 @@ from tokenizer.samples import (
 )
 from tokenry.errors import InvalidInput, TooLarge
 from tokenry.formats.importing import read_vocabulary
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of, read_tokenizer_json
 
 FILE = byte_level_json()
 TOKENIZER = json.dumps(FILE).encode()
@@ -103,7 +103,7 @@ def test_gpt2s_pair_of_files_is_gpt2(published, published_paths):
 
 
 def test_a_pair_of_files_made_with_another_split_is_not_taken_for_gpt2s(published):
-    files = merge_files(published("qwen3").vocabulary.definition.tokenizer_json)
+    files = merge_files(file_of(published("qwen3").vocabulary).whole())
     with pytest.raises(InvalidInput, match="not made with GPT-2's split"):
         read_vocabulary(files)
 
@@ -240,7 +240,7 @@ BAD_FILES = {
     "unsafe_vocabulary": [
         altered(normalizer=DOUBLING),
         with_model(vocab={"a": 0, "?" * 101: 1}, merges=[], unk_token="?" * 101),
-        {"export.json": dump_document(Vocabulary(Pipeline(FILE | {"normalizer": DOUBLING})))},
+        {"export.json": dump_document(read_tokenizer_json(FILE | {"normalizer": DOUBLING}))},
     ],
     "invalid_configuration": [
         {"tokenizer.json": TOKENIZER, "tokenizer_config.json": b'{"chat_template": [1]}'}

@@ -9,6 +9,7 @@ from mistral_common.tokens.tokenizers.tekken import Tekkenizer
 from formats.gguf_files import bpe_gguf, cut_down, spelled_in_bytes
 from tokenry.errors import InvalidInput
 from tokenry.formats.importing import read_vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
 
 TOKENS = [*(bytes([byte]) for byte in range(256)), b"lo", b"low", b"11", b"er"]
 SPECIAL = [
@@ -38,7 +39,7 @@ def test_mistrals_file_and_its_gguf_give_the_ids_of_mistral_common(
     assert tokenizer.special_tokens == {library.id_to_piece(n): n for n in range(1000)}
     assert [tokenizer.decode(ids, skip_special=True).decode() for ids in expected] == texts
 
-    whole = imported.vocabulary.definition.tokenizer_json
+    whole = file_of(imported.vocabulary).whole()
     file, whole_ids = cut_down(whole, spelled_in_bytes("".join(texts)))
     template = (reference_data / "templates/mistralai-Mistral-Nemo-Instruct-2407.jinja").read_text()
     data = bpe_gguf(tmp_path / "a", file, "tekken", bos_token_id=1, chat_template=template)

@@ -8,6 +8,7 @@ from transformers import BertTokenizer
 from tokenizer.samples import codes
 from tokenry.errors import InvalidInput
 from tokenry.formats.importing import read_vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
 
 SMALL = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ncafe\nCafé\n##s\ncafé\n雪\n##雪\n".encode()
 
@@ -26,7 +27,7 @@ def assert_same_as_transformers(files, texts, folder):
 
 @pytest.mark.parametrize("lowercase", [True, False])
 def test_berts_list_gives_the_ids_of_transformers(published, texts, tmp_path, lowercase):
-    vocab = published("bert").vocabulary.definition.tokenizer_json["model"]["vocab"]
+    vocab = file_of(published("bert").vocabulary).whole()["model"]["vocab"]
     data = "".join(f"{token}\n" for token in sorted(vocab, key=vocab.get)).encode()
     assert_same_as_transformers(with_config(data, do_lower_case=lowercase), texts, tmp_path)
 

@@ -3,6 +3,7 @@
 import json
 import random
 from array import array
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -13,8 +14,9 @@ from kernel.patterns import BYTES, PATTERNS, encoding, random_text
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import ids_as_json
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.engines.native.tokenizer import recover_merges
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Preparation, Table, Vocabulary
+from tokenry.tokenizer.engines.native.models import recover_merges
+from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.plain import byte_bpe, empty_vocabulary
 from tokenry.training.options import TrainingOptions
 from tokenry.training.trainer import train_documents
 
@@ -22,10 +24,9 @@ from tokenry.training.trainer import train_documents
 ALPHABETS = ["ab", "abc ", "éè©ж", "語誌言あ¢", "aéあ😀", "कखि्"]
 
 
-def load(tokens, merges=(), split="none", **table):
-    return load_tokenizer(
-        Vocabulary(Table("byte_bpe", Preparation(split), tokens, merges, **table))
-    )
+def load(tokens, merges=(), split="none", added_tokens=(), **options):
+    vocabulary = byte_bpe(split, tokens, merges, **options)
+    return load_tokenizer(replace(vocabulary, added_tokens=added_tokens))
 
 
 def by_lowest_rank(text, tokens, merges):
@@ -88,7 +89,9 @@ def test_a_choice_at_the_end_of_a_long_piece_can_reach_its_start():
     tokens = [None, *(character.encode() for character in characters)]
     merges = [(id, id + 1) for id in range(len(characters) - 1, 0, -1)]
     tokens += [tokens[left] + tokens[right] for left, right in merges]
-    tokenizer = load_tokenizer(Vocabulary(Table("char_bpe", Preparation("none"), tokens, merges)))
+    tokenizer = load_tokenizer(
+        replace(empty_vocabulary("char_bpe", []), tokens=tokens, merges=merges)
+    )
     for length in (10_000, 10_001):
         text, odd = "".join(characters[:length]), length % 2
         expected = [*text[:odd], *(text[at : at + 2] for at in range(odd, length, 2))]

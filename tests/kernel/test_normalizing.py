@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 from tokenizers import normalizers
 
-from tokenry.tokenizer.engines.native.splitter import Splitter
-from tokenry.tokenizer.vocabulary.definition import Preparation
+from kernel.splitters import splitter_of
 
 CHARACTERS = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 CHANGING = [c for c in CHARACTERS if unicodedata.decomposition(c) or unicodedata.combining(c)]
@@ -23,8 +22,8 @@ every_way = pytest.mark.parametrize(
 
 
 def prepared(text, form, lowercase=False):
-    splitter = Splitter(Preparation("none", normalize=form, lowercase=lowercase))
-    return "".join(piece for piece, *_ in splitter.kernel.pieces(text, False))
+    splitter = splitter_of("none", normalize=form, lowercase=lowercase)
+    return "".join(piece for piece, *_ in splitter.pieces(text, False))
 
 
 def expected(text, form, lowercase):

@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 
 from kernel.patterns import ASCII_PARTS, OTHER_PARTS, PATTERNS, random_text
+from kernel.splitters import splitter_of
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
-from tokenry.tokenizer.engines.native.splitter import Splitter
-from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS, AddedToken, Preparation
-from tokenry.training.counting import PieceCounter
+from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS
+from tokenry.training.counting import CorpusSplitter, PieceCounter
 from training.naive import pieces_of
 
 SPECIALS = ["<s>", "a a", "a a.", ". Z"]
@@ -35,18 +35,20 @@ def counts_in(counter):
 
 
 def random_corpus(chance, split, length):
-    preparation = Preparation(
-        split, chance.random() < 0.3, chance.choice(NORMAL_FORMS), chance.random() < 0.3
-    )
+    preparation = {
+        "split_digits": chance.random() < 0.3,
+        "normalize": chance.choice(NORMAL_FORMS),
+        "lowercase": chance.random() < 0.3,
+    }
     specials = chance.sample(SPECIALS, chance.randint(0, 3))
     parts = [*ASCII_PARTS, *OTHER_PARTS, *SPECIALS, *[" "] * 8]
     documents = [
         "".join(random_text(chance, 20, parts) for _ in range(chance.randint(0, length)))
         for _ in range(3)
     ]
-    options = SimpleNamespace(**vars(preparation), digit_groups=None)
+    options = SimpleNamespace(split=split, **preparation, digit_groups=None)
     return (
-        Splitter(preparation, [AddedToken(0, text) for text in specials]),
+        CorpusSplitter(splitter_of(split, specials, **preparation)),
         b"".join(document.encode() + DOCUMENT_END for document in documents),
         Counter(p for text in documents for p in pieces_of(text, options, specials)),
     )
@@ -80,7 +82,7 @@ def test_threads_count_as_one_does(split):
 
 
 def test_shards_add_up_with_their_weights():
-    splitter = Splitter(Preparation("words"))
+    splitter = CorpusSplitter(splitter_of("words"))
     whole = PieceCounter(splitter, 2**30, 1)
     for text, weight in [(b"a piece_" + b"x" * 40, 3), (b"a " + b"x" * 40, 2**40)]:
         shard = PieceCounter(splitter, 2**30, 2)
@@ -92,10 +94,10 @@ def test_shards_add_up_with_their_weights():
 
 def test_damaged_counts_are_refused():
     with pytest.raises(ValueError, match="damaged"):
-        PieceCounter(Splitter(Preparation("words")), 2**30, 1).absorb(b"\x09\x01short")
+        PieceCounter(CorpusSplitter(splitter_of("words")), 2**30, 1).absorb(b"\x09\x01short")
 
 
 def test_distinct_pieces_past_the_budget_name_the_setting():
-    counter = PieceCounter(Splitter(Preparation("words")), 100_000, 2)
+    counter = PieceCounter(CorpusSplitter(splitter_of("words")), 100_000, 2)
     with pytest.raises(InvalidInput, match="TOKENRY_TRAINING_MEMORY_BYTES"):
         counter.add(" ".join(map(str, range(100_000))).encode())

@@ -10,9 +10,9 @@ import pytest
 import regex
 
 from kernel.patterns import ASCII_PARTS, PATTERNS, encoding, random_text, tiktoken_pieces
+from kernel.splitters import splitter_of
 from tokenry import _kernel
-from tokenry.tokenizer.engines.native.splitter import Splitter
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, Preparation
+from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +26,10 @@ every_split = pytest.mark.parametrize("split", PATTERNS)
 
 @cache
 def splitter_for(split, widest, **preparation):
-    return Splitter(Preparation(split, **preparation), widest=widest).kernel
+    if widest is _kernel.Vectors.avx512 or split == "none":
+        return splitter_of(split, **preparation)
+    scanner = _kernel.built_in_split(_kernel.Split[split], widest)  # as for another processor
+    return _kernel.Splitter([], _kernel.Normalizer([]), [], [scanner])
 
 
 def pieces(text, split, *, widest=_kernel.Vectors.avx512, **preparation):
@@ -50,9 +53,9 @@ def families():
 @pytest.mark.parametrize("split", [split for split in PATTERNS if split != "none"])
 def test_every_code_point_is_cut_as_tiktoken_cuts_its_kind(families, split):
     separator = "<|cut|>"
-    splitter = Splitter(Preparation(split), [(1, separator, True)])
-    model = _kernel.table_model(_kernel.Alphabet.words, [None], [], [], False, 0)
-    words = _kernel.Tokenizer(splitter.kernel, model, [], [], 1, False, False)
+    splitter = splitter_of(split, [separator])
+    model = _kernel.table_model([None], [], alphabet=_kernel.Alphabet.words, unknown_id=0)
+    words = _kernel.Tokenizer(splitter, model, [], [], 1, False, False)
     examples = [CONTEXT.format(chr(family[0])) for family in families]
     template = np.array([*map(ord, CONTEXT.format("\0") + separator)], "<u4")
 

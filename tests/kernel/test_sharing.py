@@ -22,7 +22,7 @@ def vocabulary():
 
 @pytest.fixture(scope="module")
 def oracle(vocabulary):
-    return encoding(PATTERNS["o200k"], vocabulary.definition.tokens).encode_ordinary
+    return encoding(PATTERNS["o200k"], vocabulary.tokens).encode_ordinary
 
 
 @pytest.mark.slow

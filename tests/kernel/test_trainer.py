@@ -13,7 +13,8 @@ from support.texts import invented_text
 from tokenizer.samples import library_of
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS, SPLIT_PATTERNS, Pipeline
+from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS, SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
 from tokenry.training.options import TrainingOptions, resolve_options
 from tokenry.training.trainer import Training, train_documents
 from training import naive
@@ -44,7 +45,7 @@ TABLE_OPTIONS = st.builds(
 
 @st.composite
 def options_beyond_tables(draw):
-    """Options that may need a tokenizer.json, which has no `end_of_word` and no special `z`."""
+    """Options that a named split and the plain modes do not describe."""
     options, sometimes = draw(TABLE_OPTIONS), lambda values: draw(st.none() | values)
     sides = st.sampled_from(["left", "right"])
     groups = sometimes(st.fixed_dictionaries({"size": st.integers(1, 5), "from": sides}))
@@ -53,8 +54,7 @@ def options_beyond_tables(draw):
     switch = sometimes(st.integers(1, 25)) if pattern or options.split != "none" else None
     return replace(
         options,
-        end_of_word=False,
-        special_tokens=[text for text in options.special_tokens if text != "z"],
+        end_of_word=options.end_of_word and not switch,
         special_tokens_first=draw(st.booleans()),
         split={"pattern": pattern} if pattern else options.split,
         split_digits=options.split_digits and not groups,
@@ -72,7 +72,7 @@ def assert_same(trained, expected, options):
     tokens, ledger, frequencies, stop_reason = expected
     tokenizer = load_tokenizer(trained.vocabulary)
     first = len(options.special_tokens) if options.special_tokens_first else 0
-    word_ends = getattr(trained.vocabulary.definition, "word_ends", ())
+    word_ends = trained.vocabulary.word_ends
 
     def described(token):
         if token == tokenizer.unknown_id:
@@ -99,8 +99,8 @@ def test_training_and_encoding_equal_the_naive_bpe(documents, options, probe):
     tokenizer = load_tokenizer(trained.vocabulary)
     for text in (*documents, probe):
         assert tokenizer.encode(text) == naive.encode(text, *expected[:2], options)
-    if isinstance(trained.vocabulary.definition, Pipeline):
-        library = library_of(trained.vocabulary.definition.tokenizer_json)
+    if trained.vocabulary.library == "tokenizers":
+        library = library_of(file_of(trained.vocabulary).whole())
         for text in (*documents, probe):
             assert tokenizer.encode(text, parse_special=True) == library.encode(text).ids
 
@@ -159,7 +159,7 @@ def test_the_modes_without_merges_list_characters_in_order_and_words_by_count(
         with pytest.raises(InvalidInput, match="Ask for at least"):
             train_documents(documents, options)
     else:
-        assert train_documents(documents, options).vocabulary.definition.tokens == [None, *expected]
+        assert train_documents(documents, options).vocabulary.tokens[1:] == expected
 
 
 def test_counts_have_64_bits():

@@ -5,7 +5,8 @@ import pytest
 from tokenry.models.families import FAMILIES, is_copy_of
 from tokenry.models.names import identify_model
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.plain import byte_bpe
 
 NAMES = {
     "o200k_base": "gpt-4o openai/gpt-4o openai:gpt-4o azure/GPT-4o-mini o3 gpt-5.4-mini gpt-4.1 "
@@ -85,11 +86,11 @@ def test_a_vocabulary_is_recognised_by_its_ids(load, name, families):
 
 
 def test_an_altered_copy_is_not_recognised(load):
-    table = load("r50k").table
+    r50k = load("r50k").vocabulary
     changes = [
-        {"preparation": dataclasses.replace(table.preparation, split="cl100k")},
-        {"added_tokens": [*table.added_tokens, AddedToken(table.size, "tokenry", special=False)]},
-        {"tokens": [*table.tokens[:50_256], None, b"\xff\xff"]},
+        {"pipeline": byte_bpe("cl100k", [], [], ignore_merges=True).pipeline},
+        {"added_tokens": [*r50k.added_tokens, AddedToken(r50k.size, "tokenry", special=False)]},
+        {"tokens": [*r50k.tokens[:50_256], None, b"\xff\xff"]},
     ]
     for change in changes:
-        assert families_of(load_tokenizer(Vocabulary(dataclasses.replace(table, **change)))) == []
+        assert families_of(load_tokenizer(dataclasses.replace(r50k, **change))) == []

@@ -13,7 +13,7 @@ from tokenry.formats.packed import pack
 from tokenry.intake import read_inline
 from tokenry.registry.database.models import Task
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import Preparation, Table, Vocabulary
+from tokenry.tokenizer.vocabulary.plain import byte_bpe
 from tokenry_workers.steps import run_queued
 
 
@@ -42,8 +42,8 @@ def ledger_of(registry, version):
 def add_version(registry, name, pair=b"ab"):
     """Import a byte-level vocabulary whose one merge joins the two bytes of `pair`."""
     tokens = [bytes([byte]) for byte in range(256)] + [pair]
-    table = Table("byte_bpe", Preparation("gpt2"), tokens, [tuple(pair)])
-    return registry.vocabularies.add_import(name, pack(load_tokenizer(Vocabulary(table))))[0]
+    vocabulary = byte_bpe("gpt2", tokens, [tuple(pair)])
+    return registry.vocabularies.add_import(name, pack(load_tokenizer(vocabulary)))[0]
 
 
 def count_rows(registry, model, *conditions):

@@ -4,14 +4,14 @@ import pytest
 
 from tokenizer.samples import byte_level_json
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 
 @pytest.fixture(scope="session")
 def with_source():
     """`with_source(template)` is a small vocabulary with that chat template."""
-    pipeline, roles = Pipeline(byte_level_json()), {"bos_token": "<s>", "eos_token": "</s>"}
-    return lambda source: load_tokenizer(Vocabulary(pipeline, roles, {"default": source}))
+    file, roles = byte_level_json(), {"bos_token": "<s>", "eos_token": "</s>"}
+    return lambda source: load_tokenizer(read_tokenizer_json(file, roles, {"default": source}))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """The canonical document keeps a vocabulary whole, and a damaged one is refused with its cause."""
 
 import json
+from dataclasses import replace
 from functools import reduce
 
 import pytest
@@ -10,8 +11,10 @@ from hypothesis import strategies as st
 from kernel.test_trainer import DOCUMENTS, OPTIONS
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, SentencePiece, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.sentencepiece import from_pieces
 from tokenry.tokenizer.vocabulary.stored_form import dump_document, load_document
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 
@@ -42,7 +45,7 @@ def test_the_bytes_that_digests_rest_on_are_these():
 
 def test_a_tokenizer_json_is_stored_with_sorted_keys_and_pythons_floats():
     file = {"model": {"vocab": [["é\n", -1e-07], ["a", 1e16]]}, "added_tokens": []}
-    assert dump_document(Vocabulary(Pipeline(file))).decode() == (
+    assert dump_document(read_tokenizer_json(file)).decode() == (
         '{"chat_templates":{},"format":"tokenry-vocabulary","roles":{},"tokenizer_json":{'
         '"added_tokens":[],"model":{"vocab":[["é\\n",-1e-07],["a",1e+16]]}},"version":1}'
     )
@@ -52,7 +55,7 @@ def test_a_bpes_lists_are_written_as_the_standard_library_writes_them():
     codes = [*range(0x2100), 0xE000, 0xFFFF, 0x10000, 0x10FFFF]
     texts = [chr(code) for code in reversed(codes)]
     model = {"vocab": dict(zip(texts, codes, strict=True)), "merges": [texts[:2], texts]}
-    document = dump_document(Vocabulary(Pipeline({"model": model})))
+    document = dump_document(read_tokenizer_json({"model": model}))
     content = json.loads(document)
     assert content["tokenizer_json"] == {"model": model}
     standard = json.dumps(content, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
@@ -60,10 +63,8 @@ def test_a_bpes_lists_are_written_as_the_standard_library_writes_them():
 
 
 def test_a_sentencepiece_model_is_stored_in_version_2():
-    model = SentencePiece(
-        "bpe", ["<unk>", "▁"], [0.0, -1.5], [2, 1], added_tokens=[AddedToken(0, "<unk>")]
-    )
-    document = dump_document(Vocabulary(model))
+    model = from_pieces("bpe", ["<unk>", "▁"], [0.0, -1.5], [2, 1])
+    document = dump_document(replace(model, added_tokens=[AddedToken(0, "<unk>")]))
     assert document.decode() == (
         '{"chat_templates":{},"format":"tokenry-vocabulary","roles":{},"sentencepiece":{'
         '"add_dummy_prefix":true,"added_tokens":[{"id":0,"special":true,"text":"<unk>"}],'
@@ -89,7 +90,7 @@ def test_a_loaded_document_has_the_same_bytes_and_ids(documents, options):
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (["version"], 3, "newer tokenry"),
+        (["version"], 4, "newer tokenry"),
         (["table", "tokens", 2], "61", "same bytes"),
         (["table", "tokens", 2], "c3", "whole UTF-8"),
         (["table", "merges", 0], [2, 1], "merge 1"),

@@ -18,6 +18,7 @@ from tokenry.analysis.diff import diff
 from tokenry.formats.exporting import export
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.loading import load_tokenizer
+from tokenry.tokenizer.vocabulary.sentencepiece import spellings_of, types_of
 from tokenry.training.editing import cut_to_size
 from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
@@ -39,7 +40,9 @@ def lines(path):
 
 def tokens_trained_on(tokenizer, texts):
     """An added token, such as Gemma's newline, is a boundary and is not counted."""
-    pieces = (piece for text in texts for piece in tokenizer.parts.splitter.pieces(text, False))
+    pieces = (
+        piece for text in texts for piece in tokenizer.preparation.splitter.pieces(text, False)
+    )
     return sum(map(tokenizer.count, texts)) - sum(added is not None for *_, added in pieces)
 
 
@@ -129,9 +132,11 @@ def test_a_sentencepiece_model_is_extended_and_pruned_as_that_library_reads_it(p
     assert extended.count(prose) == pruned.count(prose) < 0.7 * base.count(prose)
     assert (pruned.size, pruned.unreachable_ids()) == (extended.size - 50, [])
     for tokenizer in (extended, pruned):
-        model = tokenizer.vocabulary.definition
+        model = tokenizer.vocabulary
         del proto.pieces[:]
-        for piece, score, kind in zip(model.tokens, model.scores, model.types, strict=True):
+        for piece, score, kind in zip(
+            spellings_of(model), model.scores, types_of(model), strict=True
+        ):
             proto.pieces.add(piece=piece, score=score, type=kind)
         library = sentencepiece.SentencePieceProcessor(model_proto=proto.SerializeToString())
         text = prose + invented_text(50, 1)
@@ -173,10 +178,6 @@ def test_pruning_removes_the_rarest_leaf_again_and_again(seen, needed, options, 
         ({"max_merges": 1, "digit_groups": {"size": 3, "from": "left"}}, "conflicting_fields"),
         ({"max_merges": 1, "byte_fallback": True}, "conflicting_fields"),
         ({"max_merges": 1, "add_eos": True}, "conflicting_fields"),
-        (
-            {"max_merges": 1, "superwords_from": 1, "special_tokens": ["ferry"]},
-            "invalid_special_token",
-        ),
     ],
 )
 def test_what_a_base_cannot_take_is_refused(train, options, code):

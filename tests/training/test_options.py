@@ -12,6 +12,7 @@ from support.manual import run_shell
 from support.problems import problem
 from support.registry import refused
 from tokenizer.engines.pipelines import train_sentencepiece
+from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import digest_of, dump_document
 from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
@@ -62,7 +63,7 @@ def test_a_pattern_is_refused_with_the_reason(pattern, reason):
         ({"byte_fallback": True}, "byte_fallback"),
         ({"digit_groups": THREES, "split_digits": True}, "digit_groups"),
         ({"digit_groups": THREES, "split": {"pattern": r"\d|\D+"}}, "digit_groups"),
-        ({"mode": "char_bpe", "end_of_word": True, "byte_fallback": True}, "byte_fallback"),
+        ({"mode": "char_bpe", "end_of_word": True, "superwords_from": 99}, "superwords_from"),
         ({"superwords_from": 300, "split": "none"}, "superwords_from"),
         ({"superwords_from": 300, "mode": "word"}, "superwords_from"),
         ({"superwords_from": 32_001}, "superwords_from"),
@@ -116,6 +117,40 @@ def test_byte_fallback_needs_as_few_tokens_as_sentencepiece(train, ntrex, langua
 def test_a_space_joins_the_next_word_only_with_byte_fallback(train):
     assert texts(train(["a b b"], mode="char_bpe", byte_fallback=True), "a b") == ["a", " b"]
     assert texts(train(["a b b"], mode="char_bpe"), "a b") == ["a", " ", "b"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"byte_fallback": True},
+        {"digit_groups": THREES},
+        {"split": {"pattern": r"\S+|\s"}},
+        {"special_tokens_first": True},
+    ],
+    ids=str,
+)
+def test_end_of_word_goes_with_any_split_and_numbering(train, options):
+    trained = train(["low 12 low 12"], mode="char_bpe", end_of_word=True, eos_token="$", **options)
+    document = dump_document(trained.vocabulary)
+    imported = read_vocabulary({"tokenry.json": document})
+    assert dump_document(imported.vocabulary) == document
+    assert texts(trained, "low 12雪") == texts(imported.tokenizer, "low 12雪")
+    assert texts(trained, "low")[0] == "low</w>"
+    assert (trained.special_tokens["$"] == 0) == ("special_tokens_first" in options)
+    unknown = "雪" if "byte_fallback" in options else "\ufffd"
+    assert trained.decode(trained.encode("low 12雪")).decode() == f"low 12{unknown}"
+
+
+def test_a_special_token_may_be_spelled_like_an_ordinary_one(train):
+    tokenizer = train(NUMBERS, digit_groups=THREES, special_tokens=["a"])
+    assert tokenizer.encode("a") == [ord("a")]
+    assert tokenizer.encode("a", parse_special=True) == [tokenizer.size - 1]
+
+
+def test_the_digest_of_a_custom_table_is_fixed(prose):
+    options = {"mode": "char_bpe", "end_of_word": True, "byte_fallback": True, "bos_token": "<s>"}
+    vocabulary = train_documents([prose, prose], resolve_options(options)).vocabulary
+    assert digest_of(dump_document(vocabulary)).startswith("sha256:83cc475ecee27b80bb33")
 
 
 def test_the_digest_of_a_vocabulary_that_is_stored_as_a_tokenizer_json_is_fixed(prose):

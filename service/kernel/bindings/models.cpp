@@ -80,22 +80,34 @@ void bind_tokens(nb::module_& module) {
 }
 
 void bind_loaders(nb::module_& module) {
+  using namespace nb::literals;
   module.def(
-      "table_model", [](Alphabet alphabet, nb::iterable tokens, const std::vector<Id>& word_ends,
-                        const std::vector<Pair>& pairs, bool ignore_merges, Id unknown) {
+      "table_model",
+      [](nb::iterable tokens, const std::vector<Pair>& pairs, Alphabet alphabet, Id unknown,
+         const std::vector<Id>& byte_ids, const std::vector<Id>& word_ends, bool ignore_merges) {
         Lexicon lexicon = lexicon_of(tokens, word_ends);
+        Unknowns unknowns{unknown};
+        for (size_t byte = 0; byte < byte_ids.size(); ++byte) {
+          unknowns.byte_ids.at(byte) = byte_ids[byte];
+        }
         return run(pairs.size(), [&] {
           RankedMerges merges{merges_of_pairs(lexicon, pairs)};
           return ModelHandle{std::make_shared<Bpe>(alphabet, std::move(lexicon), std::move(merges),
-                                                   ignore_merges, Unknowns{unknown})};
+                                                   ignore_merges, unknowns)};
         });
-      });
-  module.def("bpe_model", [](const TokensHandle& list, const nb::bytes& merges, Alphabet alphabet,
-                             Id unknown, bool fuses, bool byte_fallback, bool ignore_merges) {
-    BpeOptions options{alphabet, unknown, fuses, byte_fallback, ignore_merges};
-    return without_gil<ModelHandle>(
-        [&, json = view(merges)] { return load_bpe(*list.tokens, json, options); });
-  });
+      },
+      "tokens"_a, "merges"_a, nb::kw_only(), "alphabet"_a, "unknown_id"_a,
+      "byte_ids"_a = nb::tuple(), "word_ends"_a = nb::tuple(), "ignore_merges"_a = false);
+  module.def(
+      "bpe_model",
+      [](const TokensHandle& list, const nb::bytes& merges, Alphabet alphabet, Id unknown,
+         bool fuses, bool byte_fallback, bool ignore_merges) {
+        BpeOptions options{alphabet, unknown, fuses, byte_fallback, ignore_merges};
+        return without_gil<ModelHandle>(
+            [&, json = view(merges)] { return load_bpe(*list.tokens, json, options); });
+      },
+      "tokens"_a, "merges_json"_a, nb::kw_only(), "alphabet"_a, "unknown_id"_a,
+      "fuse_unknowns"_a = false, "byte_fallback"_a = false, "ignore_merges"_a = false);
   module.def(
       "byte_table_model", [](const TokensHandle& list, const nb::bytes& pairs, bool ignore_merges) {
         return without_gil<ModelHandle>(

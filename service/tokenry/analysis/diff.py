@@ -8,8 +8,7 @@ from typing import NamedTuple
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.training.forms.choosing import form_of
-from tokenry.training.forms.draft import in_kernel
+from tokenry.tokenizer.engines.native.tokenizer import NativeTokenizer
 
 
 class Diff(NamedTuple):
@@ -69,11 +68,12 @@ class _Speller:
         return self._tokenizer.encode(data.decode())
 
     def _as_piece(self, data: bytes) -> list[int]:
-        if self._space_mark is None:
+        tokenizer = self._tokenizer
+        if not (isinstance(tokenizer, NativeTokenizer) and tokenizer.mode.endswith("bpe")):
             return []
-        if self._tokenizer.mode != "byte_bpe":
-            data = data.decode().replace(" ", self._space_mark).encode()
-        return _kernel.encode_bytes(in_kernel(self._tokenizer).parts.model, data)
+        if tokenizer.mode != "byte_bpe":
+            data = data.decode().replace(" ", tokenizer.vocabulary.spelling.space_mark).encode()
+        return _kernel.encode_bytes(tokenizer.model, data)
 
     def _by_longest_match(self, data: bytes) -> list[int]:
         """A byte that no token starts with becomes the unknown token, or else is left out."""
@@ -88,14 +88,6 @@ class _Speller:
                 ids.append(unknown)
             at = end or at + 1
         return ids
-
-    @cached_property
-    def _space_mark(self) -> str | None:
-        """None unless the vocabulary is a BPE that the kernel runs."""
-        try:
-            return form_of(self._tokenizer).space_mark
-        except InvalidInput:
-            return None
 
     @cached_property
     def _ids(self) -> dict[bytes, int]:

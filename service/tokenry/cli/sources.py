@@ -20,7 +20,7 @@ from tokenry.errors import InvalidInput, TokenryError
 from tokenry.formats import configuration
 from tokenry.formats.gguf import reading as gguf
 from tokenry.formats.gguf.header import header_of
-from tokenry.formats.table import FORMATS
+from tokenry.formats.supported import FORMATS
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 # GGUFs with no vocabulary: a vision projector, and any part of a split model but the first.

@@ -9,9 +9,9 @@ from typing import Any
 import orjson
 
 from tokenry.formats.common.files import Clue, Evidence, File, Recognized, only_file
-from tokenry.formats.common.refusals import CannotCarry, bad_file
+from tokenry.formats.common.refusals import bad_file
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import AddedToken, CannotCarry, Vocabulary
 
 FILENAMES = (
     *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from tokenry.errors import InvalidInput
 from tokenry.formats.checks.probe import first_difference
 from tokenry.formats.common.interface import ZIP_TYPE, Files
-from tokenry.formats.common.refusals import CannotCarry
 from tokenry.formats.huggingface.tokenizer_json import TOKENIZER_CLASS as TOKENIZER_CLASS
 from tokenry.formats.names import ExportFormat
-from tokenry.formats.table import EXPORTERS
+from tokenry.formats.supported import EXPORTERS
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.vocabulary.definition import CannotCarry
 
 
 class Export(NamedTuple):

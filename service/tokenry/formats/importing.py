@@ -21,7 +21,7 @@ from tokenry.formats.common.files import (
 )
 from tokenry.formats.common.interface import Format, Options, Source, SpecialTokens
 from tokenry.formats.common.refusals import BadFile, bad_file, refusing_bad_fields
-from tokenry.formats.table import CLUES, FORMATS
+from tokenry.formats.supported import CLUES, FORMATS
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import MAX_ID, Vocabulary

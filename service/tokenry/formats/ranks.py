@@ -10,11 +10,10 @@ from typing import NamedTuple
 import tiktoken
 
 from tokenry.errors import InvalidInput
-from tokenry.formats.common.byte_tables import (
+from tokenry.formats.common.byte_bpe import (
+    bare_bpe,
     by_id,
     number_special_tokens,
-    plain_byte_table,
-    table_of,
     vocabulary_of,
 )
 from tokenry.formats.common.files import Clue, Evidence, File
@@ -27,10 +26,11 @@ from tokenry.formats.common.interface import (
     Reference,
     Source,
 )
-from tokenry.formats.common.refusals import CannotCarry, bad_file, check_id, cut_short
+from tokenry.formats.common.refusals import bad_file, check_id, cut_short
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.engines.native.tokenizer import recover_merges
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, Preparation, Table
+from tokenry.tokenizer.engines.native.models import recover_merges
+from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, CannotCarry
+from tokenry.tokenizer.vocabulary.plain import byte_bpe, named_split
 
 END_OF_TEXT = "<|endoftext|>"
 _FILENAME = "ranks.tiktoken"
@@ -101,11 +101,9 @@ def _read(source: Source) -> Reading:
     own = number_special_tokens(published.special_tokens if published else {}, [], 0)
     known = [*own, *source.config.added_tokens]
     added = number_special_tokens(source.options.special_tokens or {}, known, len(tokens))
-    table = Table(
-        "byte_bpe", Preparation(split), tokens, recover_merges(tokens), ignore_merges=True
-    )
+    bare = byte_bpe(split, tokens, recover_merges(tokens), ignore_merges=True)
     roles = {"eos_token": END_OF_TEXT} if published else {}
-    return Reading(vocabulary_of(source, table, added, roles))
+    return Reading(vocabulary_of(source, bare, added, roles))
 
 
 def _parse_ranks(name: str, text: str, max_id: int) -> dict[bytes, int]:
@@ -149,13 +147,12 @@ def _write(tokenizer: Tokenizer) -> Files:
     the pairs on it. For each token, `recover_merges` gives the one pair that tiktoken can make it
     from, so the two agree on every text if the list has all those pairs in the order of their ids.
     """
-    table = table_of(tokenizer)
-    tokens = plain_byte_table(table)
-    if not all(token.special for token in table.added_tokens):
+    _, tokens, vocabulary = bare_bpe(tokenizer)
+    if not all(token.special for token in vocabulary.added_tokens):
         raise CannotCarry("it has added tokens that always match, and a rank file has none")
-    listed = iter(table.merges)
+    listed = iter(vocabulary.merges)
     in_order = all(merge in listed for merge in recover_merges(tokens))
-    unreachable = [] if table.ignore_merges else tokenizer.unreachable_ids()
+    unreachable = [] if vocabulary.ignore_merges else tokenizer.unreachable_ids()
     if not in_order or any(tokens[token] for token in unreachable):
         raise CannotCarry("its merges give other tokens than its ranks alone would")
     return {_FILENAME: format_ranks(tokens)}
@@ -167,7 +164,7 @@ def _verify(tokenizer: Tokenizer, files: Files) -> Reference:
 
 
 def _pattern(tokenizer: Tokenizer) -> str:
-    return SPLIT_PATTERNS[table_of(tokenizer).preparation.split]
+    return SPLIT_PATTERNS[(named_split(tokenizer.vocabulary) or ["none"])[0]]
 
 
 def in_tiktoken(ranks: dict[bytes, int], pattern: str) -> Reference:

@@ -14,11 +14,11 @@ from tokenry.formats.huggingface import llama_tokenizer
 from tokenry.tokenizer.engines.interface import Tokenizer, withheld_tokens
 from tokenry.tokenizer.vocabulary.definition import (
     AddedToken,
-    Pipeline,
-    SentencePiece,
     TokenType,
     Vocabulary,
 )
+from tokenry.tokenizer.vocabulary.sentencepiece import from_pieces, spellings_of
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 # The file has no magic number. It begins with its first token: a text, then a score.
 _FIRST_TOKEN = re.compile(rb"\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
@@ -41,8 +41,8 @@ def _read(source: Source) -> Reading:
 
     if source.options.transformers_ids:
         llama_tokenizer.require_class(source)
-        rebuilt = Pipeline(llama_tokenizer.convert(model, config))
-        return Reading(Vocabulary(rebuilt, roles, config.chat_templates))
+        rebuilt = llama_tokenizer.convert(model, config)
+        return Reading(read_tokenizer_json(rebuilt, roles, config.chat_templates))
 
     def warnings(tokenizer: Tokenizer) -> Iterator[Notice]:
         if llama_tokenizer.is_named_by(config):
@@ -50,7 +50,7 @@ def _read(source: Source) -> Reading:
 
     # The library does not know the ordinary added tokens that a configuration brings.
     is_comparable = all(token.special for token in model.added_tokens)
-    vocabulary = Vocabulary(model, roles, config.chat_templates)
+    vocabulary = replace(model, roles=roles, chat_templates=config.chat_templates)
     return Reading(vocabulary, warnings, reference if is_comparable else None)
 
 
@@ -80,35 +80,33 @@ def _refuse_unsupported(name: str, proto: Any) -> None:
             raise unsupported(name, feature)
 
 
-def _bare_model(proto: Any) -> SentencePiece:
+def _bare_model(proto: Any) -> Vocabulary:
     tokens = [piece.piece for piece in proto.pieces]
     types = [piece.type for piece in proto.pieces]
     if {*map(type, tokens), type(proto.trainer_spec.unk_surface)} != {str}:
         raise TypeError("a token is not UTF-8")  # protobuf then gives bytes
-    return SentencePiece(
-        algorithm=_ALGORITHMS[proto.trainer_spec.model_type],
-        tokens=tokens,
-        scores=[piece.score for piece in proto.pieces],
-        types=types,
+    model = from_pieces(
+        _ALGORITHMS[proto.trainer_spec.model_type],
+        tokens,
+        [piece.score for piece in proto.pieces],
+        types,
         byte_fallback=proto.trainer_spec.byte_fallback,
         precompiled_charsmap=proto.normalizer_spec.precompiled_charsmap,
         add_dummy_prefix=proto.normalizer_spec.add_dummy_prefix,
         remove_extra_whitespaces=proto.normalizer_spec.remove_extra_whitespaces,
         unknown_surface=proto.trainer_spec.unk_surface,
-        added_tokens=[
-            AddedToken(token, tokens[token])
-            for token, kind in enumerate(types)
-            if kind in _SPECIAL_TYPES
-        ],
     )
+    fixed = model.fixed_tokens().items()
+    special = [AddedToken(token, text) for token, (text, kind) in fixed if kind in _SPECIAL_TYPES]
+    return replace(model, added_tokens=special)
 
 
-def _in_library(name: str, proto: Any, model: SentencePiece) -> Reference:
+def _in_library(name: str, proto: Any, model: Vocabulary) -> Reference:
     from sentencepiece import SentencePieceProcessor
 
     # A token that the configuration makes special is no longer made of ordinary text.
-    for token in withheld_tokens(model.added_tokens, model.algorithm):
-        if token.id < len(model.types) and model.types[token.id] not in _SPECIAL_TYPES:
+    for token in withheld_tokens(model.added_tokens, model.mode):
+        if token.id < len(proto.pieces) and proto.pieces[token.id].type not in _SPECIAL_TYPES:
             proto.pieces[token.id].type = TokenType.CONTROL
     try:
         library = SentencePieceProcessor(model_proto=proto.SerializeToString())
@@ -118,24 +116,25 @@ def _in_library(name: str, proto: Any, model: SentencePiece) -> Reference:
     return Reference(library.encode)
 
 
-def _roles(proto: Any, model: SentencePiece) -> dict[str, str]:
+def _roles(proto: Any, model: Vocabulary) -> dict[str, str]:
     special = {token.text for token in model.added_tokens}
     named = {
         f"{role}_token": getattr(proto.trainer_spec, f"{role}_piece")
         for role in ("bos", "eos", "pad")
     }
-    unknown = model.tokens[model.types.index(TokenType.UNKNOWN)]
+    unknown = proto.pieces[model.unknown_id].piece
     return {role: text for role, text in named.items() if text in special} | {"unk_token": unknown}
 
 
-def _configured(model: SentencePiece, roles: Mapping[str, str], source: Source) -> SentencePiece:
+def _configured(model: Vocabulary, roles: Mapping[str, str], source: Source) -> Vocabulary:
     """Add the configuration's new and special tokens, and say what `add_special` adds."""
-    config, size, own = source.config, len(model.tokens), set(model.tokens)
+    config, spellings = source.config, spellings_of(model)
+    size, own = len(spellings), set(spellings)
     added = {token.id: token for token in model.added_tokens}
     for token in config.added_tokens:
         check_id(f"The added token {token.text!r:.60}", token.id, source.max_id)
         is_new = token.id >= size and token.text not in own
-        is_own = token.id < size and model.tokens[token.id] == token.text
+        is_own = token.id < size and spellings[token.id] == token.text
         if (is_new or is_own) and config.has_matching_rules(token):
             raise unsupported(source.file.name, "comes with added tokens that strip spaces")
         if is_new or (is_own and token.special):
@@ -151,13 +150,13 @@ def _configured(model: SentencePiece, roles: Mapping[str, str], source: Source) 
         model,
         added_tokens=sorted(added.values()),
         prefix_ids=ids_added("bos_token", by_default=True),
-        suffix_ids=ids_added("eos_token", by_default=model.algorithm == "unigram"),
+        suffix_ids=ids_added("eos_token", by_default=model.mode == "unigram"),
     )
 
 
-def _refuse_other_numbering(model: SentencePiece, source: Source) -> None:
+def _refuse_other_numbering(model: Vocabulary, source: Source) -> None:
     """Some models, such as XLM-R and others from fairseq, renumber the ids of their .model."""
-    ids = {text: token for token, text in enumerate(model.tokens)}
+    ids = {text: token for token, text in enumerate(spellings_of(model))}
     if moved := [t for t in source.config.added_tokens if ids.get(t.text, t.id) != t.id]:
         token, text, _ = moved[0]
         evidence = f"gives {text!r:.40} the id {ids[text]}, and its configuration {token}"

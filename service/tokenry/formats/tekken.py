@@ -2,15 +2,15 @@
 
 from base64 import b64decode
 
-from tokenry.formats.common import steps
 from tokenry.formats.common.files import Clue, Evidence, File
 from tokenry.formats.common.interface import Format, Reading, Source
-from tokenry.formats.common.refusals import bad_file, check_id
-from tokenry.formats.common.sentencepiece_models import refuse_duplicates
+from tokenry.formats.common.refusals import bad_file, check_id, refuse_duplicates
 from tokenry.formats.ranks import in_tiktoken
-from tokenry.tokenizer.engines.native.tokenizer import recover_merges
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, Vocabulary
+from tokenry.tokenizer.engines.native.models import recover_merges
+from tokenry.tokenizer.vocabulary import parts
+from tokenry.tokenizer.vocabulary.definition import AddedToken
 from tokenry.tokenizer.vocabulary.spelling import spell_bytes
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 # Files up to version 7 list no special tokens, and `mistral-common` supplies these.
 _LAST_VERSION_WITHOUT_SPECIAL_TOKENS = 7
@@ -36,25 +36,25 @@ def _read(source: Source) -> Reading:
     spellings = [spell_bytes(data) for data in tokens]
     refuse_duplicates(file.name, [*special, *spellings])
 
-    model = steps.bpe(
+    model = parts.bpe(
         {text: token for token, text in enumerate([*special, *spellings])},
         [[spellings[left], spellings[right]] for left, right in recover_merges(tokens)],
         ignore_merges=True,
     )
     added = [AddedToken(token, text) for token, text in enumerate(special)]
-    pipeline = steps.tokenizer_json(
+    pipeline = parts.tokenizer_json(
         model,
-        [steps.added_token(token) for token in added],
-        pre_tokenizer=steps.sequence(
-            "pretokenizers", [steps.split(config["pattern"]), steps.byte_level()]
+        [parts.added_token(token) for token in added],
+        pre_tokenizer=parts.sequence(
+            "pretokenizers", [parts.split(config["pattern"]), parts.byte_level()]
         ),
-        post_processor=steps.template([t for t in added if t.text == _ROLES["bos_token"]], []),
-        decoder=steps.byte_level(),
+        post_processor=parts.template([t for t in added if t.text == _ROLES["bos_token"]], []),
+        decoder=parts.byte_level(),
     )
     roles = {role: text for role, text in _ROLES.items() if text in special} | source.config.roles
     ranks = {data: token for token, data in enumerate(tokens, len(special))}
     return Reading(
-        Vocabulary(Pipeline(pipeline), roles, source.config.chat_templates),
+        read_tokenizer_json(pipeline, roles, source.config.chat_templates),
         # tiktoken and `tokenizers` read some patterns differently.
         reference=in_tiktoken(ranks, config["pattern"]),
     )

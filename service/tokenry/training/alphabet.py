@@ -5,55 +5,55 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokenry import _kernel
-from tokenry.tokenizer.vocabulary.definition import UNKNOWN_ID, UNKNOWN_TEXT
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
+from tokenry.tokenizer.vocabulary.plain import FALLBACK_TOKENS
 from tokenry.training.counting import PieceCounter
 from tokenry.training.fields import TrainingOptions
-from tokenry.training.forms.draft import Draft, Form
-from tokenry.training.forms.pipeline import BYTE_TOKENS
 
 
 def with_alphabet(
-    base: Draft, form: Form, options: TrainingOptions, counters: Sequence[PieceCounter], room: int
-) -> Draft:
-    """Return the base, which may be empty, and then the bytes or characters that it lacks."""
-    if form.mode == "byte_bpe":
+    vocabulary: Vocabulary, options: TrainingOptions, counters: Sequence[PieceCounter], room: int
+) -> Vocabulary:
+    """Add the bytes or characters that the vocabulary, which may be empty, lacks."""
+    if vocabulary.mode == "byte_bpe":
         symbols = [(bytes([byte]), False) for byte in range(256)]
     else:
-        is_new = not base.size
-        base = _unmergeable_only(form.byte_fallback) if is_new else base
-        counts = _missing_characters(base, counters)
-        if form.byte_fallback:
+        is_new = not vocabulary.size
+        vocabulary = _with_fallback_tokens(vocabulary) if is_new else vocabulary
+        counts = _missing_characters(vocabulary, counters)
+        if vocabulary.byte_fallback:
             least = 0 if is_new else options.min_pair_count * counters[0].unit
-            counts = _worth_an_id(counts, least, room - base.size)
+            ids_each = 2 if options.end_of_word else 1
+            counts = _worth_an_id(counts, least, (room - vocabulary.size) // ids_each)
         symbols = []
         for character in sorted(counts):
             symbols.append((character.encode(), False))
             if options.end_of_word and _kernel.is_word_character(ord(character)):
                 symbols.append((character.encode(), True))
-    known = {(data, token in base.word_ends) for token, data in enumerate(base.tokens)}
+    known = {(data, token in vocabulary.word_ends) for token, data in enumerate(vocabulary.tokens)}
     new = [symbol for symbol in symbols if symbol not in known]
-    word_ends = [token for token, (_, is_end) in enumerate(new, base.size) if is_end]
-    return base.with_tokens([data for data, _ in new], word_ends)
+    word_ends = [token for token, (_, is_end) in enumerate(new, vocabulary.size) if is_end]
+    return vocabulary.with_tokens([data for data, _ in new], word_ends)
 
 
-def with_words(counter: PieceCounter, room: int) -> tuple[Draft, bool]:
-    """Return <unk> and the commonest pieces in `room` ids, and whether any piece was left out."""
+def with_words(empty: Vocabulary, counter: PieceCounter, room: int) -> tuple[Vocabulary, bool]:
+    """Add <unk> and the commonest pieces in `room` ids. Also return whether any was left out."""
     words = counter.kernel.most_common(room)
     tokens = [word.encode() for word in words[: room - 1]]
-    return _unmergeable_only(False).with_tokens(tokens), len(words) == room
+    return _with_fallback_tokens(empty).with_tokens(tokens), len(words) == room
 
 
-def _unmergeable_only(byte_fallback: bool) -> Draft:
-    spellings = [UNKNOWN_TEXT, *(BYTE_TOKENS if byte_fallback else ())]
-    draft = Draft([None] * len(spellings), unknown_id=UNKNOWN_ID)
-    return replace(draft, unmergeable=dict(enumerate(spellings)))
+def _with_fallback_tokens(empty: Vocabulary) -> Vocabulary:
+    tokens = FALLBACK_TOKENS if empty.byte_fallback else FALLBACK_TOKENS[:1]
+    return replace(empty, tokens=tokens, unknown_id=0)
 
 
-def _missing_characters(base: Draft, counters: Sequence[PieceCounter]) -> dict[str, int]:
+def _missing_characters(vocabulary: Vocabulary, counters: Sequence[PieceCounter]) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for counter in counters:
         counts.update({chr(code): count for code, count in counter.kernel.characters()})
-    known = {*base.tokens, *(spelling.encode() for spelling in base.unmergeable.values())}
+    fixed = vocabulary.fixed_tokens().values()
+    known = {*vocabulary.tokens, *(token.spelling.encode() for token in fixed)}
     return {each: count for each, count in counts.items() if each.encode() not in known}
 
 

@@ -2,17 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
 
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.corpus_stream import over_budget, regroup
 from tokenry.tokenizer.engines.interface import usable_threads
-from tokenry.training.forms.draft import unsuitable_base
-
-
-class HasSplitter(Protocol):
-    kernel: _kernel.Splitter
+from tokenry.training.starting import unsuitable_base
 
 
 class CorpusSplitter:
@@ -32,7 +27,7 @@ class CorpusSplitter:
 class PieceCounter:
     unit = 1  # the count of one occurrence; it is higher where weights are fractions
 
-    def __init__(self, splitter: HasSplitter, memory_bytes: int, threads: int) -> None:
+    def __init__(self, splitter: CorpusSplitter, memory_bytes: int, threads: int) -> None:
         try:
             self.kernel = _kernel.Counter(splitter.kernel, memory_bytes, usable_threads(threads))
         except _kernel.Unsupported as cause:

@@ -1,13 +1,15 @@
 """Changes that need no corpus: special tokens, their roles, and cutting a vocabulary down."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import Vocabulary
-from tokenry.training.forms.choosing import form_of
-from tokenry.training.forms.draft import Draft, Form, NewIds, ids_without, in_kernel
+from tokenry.tokenizer.vocabulary.definition import CannotCarry, FixedToken, TokenType, Vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.options import (
     TrainingOptions,
@@ -15,6 +17,7 @@ from tokenry.training.options import (
     new_special_tokens,
     resolve_options,
 )
+from tokenry.training.starting import base_vocabulary
 
 
 def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained:
@@ -22,20 +25,16 @@ def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained
 
     Cutting down gives what training would have given, had it stopped sooner.
     """
-    form, specials = form_of(base), new_special_tokens(options, base)
     dropped, stop_reason = check_edit(trained, base, options)
-    draft, ledger, frequencies = form.read(in_kernel(base)), trained.ledger, trained.frequencies
-    if dropped and frequencies is not None:
-        frequencies = list(frequencies)
-        for row in reversed(ledger[-dropped:]):
+    vocabulary = with_merges_of(base_vocabulary(base), base.merges())
+    trained = trained._replace(vocabulary=vocabulary, stop_reason=stop_reason)
+    if dropped and trained.frequencies is not None:
+        frequencies, last_rows = list(trained.frequencies), trained.ledger[-dropped:]
+        for row in reversed(last_rows):
             frequencies[row.left] += frequencies[row.token]
             frequencies[row.right] += frequencies[row.token]
-        new_ids = ids_without(draft.size, {row.token for row in ledger[-dropped:]})
-        draft, ledger, frequencies = _renumbered(draft, ledger[:-dropped], frequencies, new_ids)
-    if frequencies is not None:
-        frequencies = [*frequencies, *[0] * len(specials)]
-    vocabulary = finished(form, draft.with_special_tokens(specials), options, base)
-    return Trained(vocabulary, ledger, frequencies, stop_reason)
+        trained = without(trained._replace(frequencies=frequencies), {r.token for r in last_rows})
+    return finished(trained, options, new_special_tokens(options, base))
 
 
 def cut_to_size(trained: Trained, base: Tokenizer, size: int) -> Trained:
@@ -78,41 +77,94 @@ def check_edit(
     return max(by_size, by_merges), "vocab_size" if by_size >= by_merges else "max_merges"
 
 
+def with_merges_of(vocabulary: Vocabulary, rows: Sequence[Sequence[Any]]) -> Vocabulary:
+    """Give the vocabulary these merges, each of which begins with its left and right ids."""
+    return replace(vocabulary, merges=[(row[0], row[1]) for row in rows])
+
+
+def without(trained: Trained, removed: Collection[int]) -> Trained:
+    """Remove tokens, and number the rest from 0 in their order."""
+    return reordered(trained, [at for at in range(trained.vocabulary.size) if at not in removed])
+
+
+def reordered(trained: Trained, old_ids: Sequence[int]) -> Trained:
+    """Keep only these tokens, in this order. A merge goes if any of its three tokens does."""
+    new, vocabulary = {old: at for at, old in enumerate(old_ids)}, trained.vocabulary
+    ledger = [
+        LedgerRow(new[row.left], new[row.right], new[row.token], *row[3:])
+        for row in trained.ledger
+        if row.token in new and row.left in new and row.right in new
+    ]
+    tokens, scores = vocabulary.with_tokens([]).tokens, list(vocabulary.scores)
+    vocabulary = replace(
+        with_merges_of(vocabulary, ledger),
+        tokens=[tokens[old] for old in old_ids],
+        scores=[scores[old] for old in old_ids if old < len(scores)],
+        word_ends=frozenset(new[old] for old in vocabulary.word_ends if old in new),
+        unknown_id=None if vocabulary.unknown_id is None else new[vocabulary.unknown_id],
+        added_tokens=sorted(token._replace(id=new[token.id]) for token in vocabulary.added_tokens),
+        prefix_ids=[new[old] for old in vocabulary.prefix_ids],
+        suffix_ids=[new[old] for old in vocabulary.suffix_ids],
+    )
+    frequencies = trained.frequencies and [trained.frequencies[old] for old in old_ids]
+    return Trained(vocabulary, ledger, frequencies, trained.stop_reason)
+
+
 def finished(
-    form: Form, draft: Draft, options: TrainingOptions, base: Tokenizer | None
-) -> Vocabulary:
-    """Return the vocabulary. Roles and templates that the options lack come from the base."""
-    roles = {**(base.vocabulary.roles if base else {}), **options.roles}
-    ids = {token.text: token.id for token in draft.added_tokens}
+    trained: Trained, options: TrainingOptions, specials: Sequence[str], *, first: bool = False
+) -> Trained:
+    """Add the new special tokens, last or `first`, and the options' roles and templates."""
+    size, frequencies = trained.vocabulary.size, trained.frequencies
+    trained = trained._replace(
+        vocabulary=trained.vocabulary.with_special_tokens(specials),
+        frequencies=None if frequencies is None else [*frequencies, *[0] * len(specials)],
+    )
+    if first:
+        trained = reordered(trained, [*range(size, size + len(specials)), *range(size)])
+    return trained._replace(vocabulary=runnable(_with_roles(trained.vocabulary, options)))
 
-    def added(role: str, inherited: Sequence[int]) -> Sequence[int]:
-        if not getattr(options, f"add_{role}"):
-            return []
-        if inherited and f"{role}_token" not in options.roles:
+
+def runnable(vocabulary: Vocabulary) -> Vocabulary:
+    """Return an edited vocabulary in the terms of its library, with nothing left to work out."""
+    if vocabulary.library == "sentencepiece":
+        return _with_scores(vocabulary)
+    try:
+        return as_saved(vocabulary)
+    except CannotCarry as clash:
+        detail = f"A special token is spelled like an ordinary one: {clash}. Choose another text."
+        raise InvalidInput("invalid_special_token", detail, "/special_tokens") from None
+
+
+def _with_roles(vocabulary: Vocabulary, options: TrainingOptions) -> Vocabulary:
+    roles = {**vocabulary.roles, **options.roles}
+    ids = {token.text: token.id for token in vocabulary.added_tokens}
+
+    def ids_added(role: str, inherited: Sequence[int]) -> Sequence[int]:
+        if inherited and role not in options.roles:
             return inherited
-        text = roles.get(f"{role}_token", "")
-        return [ids[text]] if text in ids else []
+        return [ids[roles[role]]] if roles.get(role) in ids else []
 
-    prefix_ids, suffix_ids = added("bos", draft.prefix_ids), added("eos", draft.suffix_ids)
-    templates = dict(base.vocabulary.chat_templates) if base else {}
-    if options.chat_template is not None:
-        templates = {"default": options.chat_template}
-    definition = form.write(replace(draft, prefix_ids=prefix_ids, suffix_ids=suffix_ids))
-    return Vocabulary(definition, roles, templates)
-
-
-def with_special_tokens_first(
-    draft: Draft, ledger: Sequence[LedgerRow], frequencies: Sequence[int]
-) -> tuple[Draft, list[LedgerRow], list[int]]:
-    """Move a new vocabulary's special tokens, which are its last ids, to the front."""
-    count = len(draft.added_tokens)
-    return _renumbered(draft, ledger, frequencies, [*range(count, draft.size), *range(count)])
+    template = options.chat_template
+    return replace(
+        vocabulary,
+        roles=roles,
+        prefix_ids=ids_added("bos_token", vocabulary.prefix_ids) if options.add_bos else [],
+        suffix_ids=ids_added("eos_token", vocabulary.suffix_ids) if options.add_eos else [],
+        chat_templates=vocabulary.chat_templates if template is None else {"default": template},
+    )
 
 
-def _renumbered(
-    draft: Draft, ledger: Sequence[LedgerRow], frequencies: Sequence[int], new_ids: NewIds
-) -> tuple[Draft, list[LedgerRow], list[int]]:
-    moved = {old: new for old, new in enumerate(new_ids) if new is not None}
-    rows = [LedgerRow(moved[r.left], moved[r.right], moved[r.token], *r[3:]) for r in ledger]
-    in_order = [frequencies[old] for old in sorted(moved, key=moved.__getitem__)]
-    return draft.renumbered(new_ids), rows, in_order
+def _with_scores(vocabulary: Vocabulary) -> Vocabulary:
+    """SentencePiece has a piece for each id, and merges by score, so each new one scores lower."""
+    tokens, scores = list(vocabulary.with_tokens([]).tokens), list(vocabulary.scores)
+    added = {token.id: token.text for token in vocabulary.added_tokens}
+    lowest = np.float32(min([*scores, -1]))
+    for token in range(len(scores), len(tokens)):
+        if tokens[token]:
+            lowest = np.nextafter(lowest, np.float32("-inf"))
+        scores.append(float(lowest) if tokens[token] else 0.0)
+        if token in added:
+            tokens[token] = FixedToken(added[token], TokenType.CONTROL)
+        elif not tokens[token]:
+            tokens[token] = FixedToken(f"<unused id {token}>", TokenType.UNUSED)
+    return replace(vocabulary, tokens=tokens, scores=scores, merges=())

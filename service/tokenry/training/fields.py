@@ -159,5 +159,9 @@ class TrainingOptions(_Defaults):  # type: ignore[misc]
         return bool(self.mode == "byte_bpe" or self.byte_fallback)
 
     @property
+    def default_split(self) -> str:
+        return "o200k" if self.has_byte_tokens else "words"
+
+    @property
     def is_bpe(self) -> bool:
         return self.mode in ("byte_bpe", "char_bpe")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 
 
@@ -27,7 +26,3 @@ class Trained(NamedTuple):
     ledger: Sequence[LedgerRow]
     frequencies: Sequence[int] | None  # by id, in the encoded corpus
     stop_reason: str | None
-
-
-def imported_ledger(tokenizer: Tokenizer) -> list[LedgerRow]:
-    return [LedgerRow(*merge) for merge in tokenizer.merges()]

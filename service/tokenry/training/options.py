@@ -1,24 +1,24 @@
 """Completing a request's options: their defaults, what a base decides, and which ones conflict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, Vocabulary
+from tokenry.tokenizer.vocabulary.plain import NAME_OF_PATTERN, named_split
 from tokenry.training.fields import DEFAULT_VOCAB_SIZE, ROLES
 from tokenry.training.fields import TrainingOptions as TrainingOptions
-from tokenry.training.forms.choosing import form_of, new_form, options_beyond_a_table
-from tokenry.training.forms.draft import Draft, Form, in_kernel, spelled_like_a_token
 from tokenry.training.splits import check_pattern
+from tokenry.training.starting import (
+    base_vocabulary,
+    has_superwords,
+    new_vocabulary,
+    spelled_like_tokens,
+    with_superwords,
+)
 
-_NAME_OF_PATTERN = {pattern: name for name, pattern in SPLIT_PATTERNS.items()}
-_UNSET_TEXT_OPTIONS = {
-    **dict.fromkeys(("split", "digit_groups")),
-    **dict.fromkeys(("split_digits", "lowercase", "end_of_word"), False),
-    "normalize": "none",
-}
 # With a base and no corpus, any of these makes a new version by itself.
 EDITS = ("special_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
 
@@ -32,7 +32,7 @@ def resolve_options(given: Mapping[str, Any], base: Tokenizer | None = None) -> 
     specials = list(dict.fromkeys(text for text in [*chosen.get("special_tokens", ()), *roles]))
     if isinstance(split := chosen.get("split"), dict):
         check_pattern(split["pattern"])
-        chosen["split"] = _NAME_OF_PATTERN.get(split["pattern"], split)
+        chosen["split"] = NAME_OF_PATTERN.get(split["pattern"], split)
 
     options = TrainingOptions(**chosen | {"special_tokens": specials})
     _check_special_tokens(options)
@@ -66,20 +66,20 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
     if options.vocab_size is None and options.max_merges is None:
         options = replace(options, vocab_size=DEFAULT_VOCAB_SIZE)
     if options.split is None:
-        options = replace(options, split="o200k" if options.has_byte_tokens else "words")
+        options = replace(options, split=options.default_split)
     _check_agreement(options)
     byte_tokens = 256 if options.has_byte_tokens else 0
     unknown_tokens = 0 if options.mode == "byte_bpe" else 1
     check_room(options, byte_tokens + unknown_tokens, len(options.special_tokens))
-    _check_spellings(_final_form(new_form(options), options), options.special_tokens, Draft())
+    _check_start(new_vocabulary(options), options, options.special_tokens)
     return options
 
 
 def _from_base(
     options: TrainingOptions, chosen: Mapping[str, Any], base: Tokenizer, has_text: bool
 ) -> TrainingOptions:
-    form, specials = form_of(base), new_special_tokens(options, base)
-    options = replace(options, **_inherited(chosen, form, base))
+    start, specials = base_vocabulary(base), new_special_tokens(options, base)
+    options = replace(options, **_inherited(chosen, start))
     has_limit = options.vocab_size is not None or options.max_merges is not None
     if options.prune_to is not None:
         _check_pruning(options, base, has_text)
@@ -87,34 +87,37 @@ def _from_base(
         raise _conflict("vocab_size", "With `base`, send `vocab_size` or `max_merges`.")
     elif has_text:
         check_room(options, base.size, len(specials), has_base=True)
-        if form.has_superwords:
+        if has_superwords(start):
             options = replace(options, superwords_from=_inherited_superwords(options, base))
     elif options.superwords_from is not None:
         raise _conflict("superwords_from", "Superwords are learned from text. Send `corpora`.")
     _check_agreement(options)
     _check_special_tokens_stay(options, base, specials)
-    _check_takes_effect(chosen, base)
-    final = _final_form(form, options)
-    if specials:
-        _check_spellings(final, specials, form.read(in_kernel(base)))
+    _check_takes_effect(chosen, start)
+    _check_start(start, options, specials)
     return options
 
 
-def _final_form(form: Form, options: TrainingOptions) -> Form:
-    return form if options.superwords_from is None else form.with_superwords()
-
-
-def _inherited(chosen: Mapping[str, Any], form: Form, base: Tokenizer) -> dict[str, Any]:
-    inherited = _UNSET_TEXT_OPTIONS | form.text_options()
-    inherited |= {"mode": form.mode, "byte_fallback": form.byte_fallback}
+def _inherited(chosen: Mapping[str, Any], base: Vocabulary) -> dict[str, Any]:
+    named = named_split(base) if base.library == "tokenry" else None
+    split, split_digits = named or (None, False)
+    inherited = {
+        "mode": base.mode,
+        "split": split,
+        "split_digits": split_digits,
+        "digit_groups": None,
+        "normalize": base.normal_form,
+        "lowercase": base.lowercases,
+        "end_of_word": bool(base.word_ends),
+        "byte_fallback": base.byte_fallback,
+    }
     for name, value in inherited.items():
         if chosen.get(name, value) != value:
             shown = "" if value is None else f", where it is {str(value).lower()}"
             raise _conflict(name, f"`{name}` comes from the base{shown}. Leave it out.")
     # A base goes on adding what it adds, unless the request says otherwise.
-    parts = in_kernel(base).parts
-    inherited["add_bos"] = chosen.get("add_bos", bool(parts.prefix_ids) or "bos_token" in chosen)
-    inherited["add_eos"] = chosen.get("add_eos", bool(parts.suffix_ids))
+    inherited["add_bos"] = chosen.get("add_bos", bool(base.prefix_ids) or "bos_token" in chosen)
+    inherited["add_eos"] = chosen.get("add_eos", bool(base.suffix_ids))
     return inherited
 
 
@@ -156,23 +159,24 @@ def _check_agreement(options: TrainingOptions) -> None:
         raise _conflict("global_merges", '`global_merges` needs the objective "parity".')
     if options.split_digits and options.digit_groups:
         raise _conflict("digit_groups", "Send `digit_groups` or `split_digits`, not both.")
-
-    beyond_a_table = options_beyond_a_table(options)
     if options.superwords_from is not None:
-        beyond_a_table.append("superwords_from")
-        if not options.is_bpe:
-            raise _conflict("superwords_from", f"Superwords are merges. {options.mode} has none.")
-        if options.vocab_size is not None and options.superwords_from > options.vocab_size:
-            raise _conflict(
-                "superwords_from",
-                f"`superwords_from` is past the size of {options.vocab_size:,}, so no merge would "
-                "join words. Lower it, or raise `vocab_size`.",
-            )
-    if options.end_of_word and beyond_a_table:
+        _check_superwords(options, options.superwords_from)
+
+
+def _check_superwords(options: TrainingOptions, size: int) -> None:
+    if not options.is_bpe:
+        raise _conflict("superwords_from", f"Superwords are merges. {options.mode} has none.")
+    if options.end_of_word:
         raise _conflict(
-            beyond_a_table[0],
-            f"This `{beyond_a_table[0]}` is stored in a tokenizer.json, where the kernel does not "
-            "run `end_of_word`. Leave one of them out.",
+            "superwords_from",
+            "`end_of_word` marks where a piece ends, and superwords drop the cuts between words. "
+            "Leave one of them out.",
+        )
+    if options.vocab_size is not None and size > options.vocab_size:
+        raise _conflict(
+            "superwords_from",
+            f"`superwords_from` is past the size of {options.vocab_size:,}, so no merge would "
+            "join words. Lower it, or raise `vocab_size`.",
         )
 
 
@@ -194,7 +198,7 @@ def _check_special_tokens_stay(options: TrainingOptions, base: Tokenizer, new: l
         )
 
 
-def _check_takes_effect(chosen: Mapping[str, Any], base: Tokenizer) -> None:
+def _check_takes_effect(chosen: Mapping[str, Any], base: Vocabulary) -> None:
     """Refuse what would leave the base as it is, against the request."""
     ordinary = {token.text for token in base.added_tokens if not token.special}
     for text in ordinary.intersection(chosen.get("special_tokens", ())):
@@ -204,17 +208,25 @@ def _check_takes_effect(chosen: Mapping[str, Any], base: Tokenizer) -> None:
             "special, since texts would change their ids. Leave it out.",
             "/special_tokens",
         )
-    added, parts = {token.text for token in base.added_tokens}, in_kernel(base).parts
-    for role, ids in (("bos", parts.prefix_ids), ("eos", parts.suffix_ids)):
-        has_token = f"{role}_token" in chosen or base.vocabulary.roles.get(f"{role}_token") in added
+    added = {token.text for token in base.added_tokens}
+    for role, ids in (("bos", base.prefix_ids), ("eos", base.suffix_ids)):
+        has_token = f"{role}_token" in chosen or base.roles.get(f"{role}_token") in added
         if chosen.get(f"add_{role}") and not (ids or has_token):
             detail = f"The base has no {role.upper()} to add. Send `{role}_token` too."
             raise _conflict(f"add_{role}", detail)
 
 
-def _check_spellings(form: Form, specials: list[str], draft: Draft) -> None:
-    for text in form.spelled_like_tokens(specials, draft):
-        raise spelled_like_a_token(text)
+def _check_start(start: Vocabulary, options: TrainingOptions, specials: Sequence[str]) -> None:
+    if options.superwords_from is not None:
+        start = with_superwords(start, options, specials)
+    for text in spelled_like_tokens(start, specials):
+        raise InvalidInput(
+            "invalid_special_token",
+            f"The special token {text!r:.60} is spelled like an ordinary token, and the base's "
+            f"library, `{start.library}`, could not tell the two apart. Choose another text.",
+            "/special_tokens",
+            value=text[:60],
+        )
 
 
 def _conflict(name: str, detail: str) -> InvalidInput:

@@ -11,70 +11,67 @@ from collections.abc import Mapping, Sequence
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.engines.native.models import load_model
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.training.alphabet import with_alphabet
 from tokenry.training.counting import PieceCounter, in_whole_counts, within_budget
-from tokenry.training.editing import finished
-from tokenry.training.forms.choosing import form_of
-from tokenry.training.forms.draft import Draft, Form, ids_without, in_kernel
-from tokenry.training.ledger import LedgerRow, Trained
+from tokenry.training.editing import runnable, without
+from tokenry.training.ledger import Trained
 from tokenry.training.options import TrainingOptions, new_special_tokens
+from tokenry.training.starting import base_vocabulary
 
 
 def prune(
-    base: Tokenizer, form: Form, draft: Draft, counter: PieceCounter, options: TrainingOptions
+    start: Trained, base: Tokenizer, counter: PieceCounter, options: TrainingOptions, size: int
 ) -> Trained:
-    specials = new_special_tokens(options, base)
-    kept = _always_kept(form, draft, options.prune_to, len(specials))
-    frequencies, parts = _use(form, draft, counter, options)
+    """Cut `start`, which is the base, down to `size` ids with its new special tokens."""
+    vocabulary, specials = start.vocabulary, len(new_special_tokens(options, base))
+    kept = _always_kept(vocabulary, size, specials)
+    frequencies, parts = _use(vocabulary, counter, options)
     unreachable = set(base.unreachable_ids())
     candidates = [
         token
-        for token, data in enumerate(draft.tokens)
+        for token, data in enumerate(vocabulary.tokens)
         if data and token not in kept and token not in unreachable
     ]
-    surplus = len(kept) + len(candidates) + len(specials) - options.prune_to
+    surplus = len(kept) + len(candidates) + specials - size
     removed = _least_needed(candidates, parts, frequencies, surplus)
     if len(removed) < surplus:  # added tokens are built from the rest
-        raise _too_small(options.prune_to + surplus - len(removed))
+        raise _too_small(size + surplus - len(removed))
     staying = kept | {*candidates} - removed
 
-    pruned = draft.renumbered(ids_without(draft.size, {*range(draft.size)} - staying))
-    frequencies = _use(form, pruned, counter, options)[0][: pruned.size] + [0] * len(specials)
-    return Trained(
-        finished(form, pruned.with_special_tokens(specials), options, base),
-        [LedgerRow(*merge) for merge in pruned.merges],
-        in_whole_counts(frequencies, counter.unit),
-        "prune_to",
-    )
+    pruned = without(start, {*range(vocabulary.size)} - staying)
+    frequencies = _use(pruned.vocabulary, counter, options)[0][: len(staying)]
+    counts = in_whole_counts(frequencies, counter.unit)
+    return pruned._replace(frequencies=counts, stop_reason="prune_to")
 
 
-def check_pruning(base: Tokenizer, options: TrainingOptions) -> None:
+def check_pruning(base: Tokenizer, options: TrainingOptions, size: int) -> None:
     """Refuse a size that is too small whatever the corpus."""
-    form, specials = form_of(base), new_special_tokens(options, base)
-    _always_kept(form, form.read(in_kernel(base)), options.prune_to, len(specials))
+    _always_kept(base_vocabulary(base), size, len(new_special_tokens(options, base)))
 
 
-def _always_kept(form: Form, draft: Draft, size: int, new_special_tokens: int) -> set[int]:
-    """Return the ids that always stay: the alphabet, and special and added tokens."""
-    symbols_in = len if form.mode == "byte_bpe" else lambda data: len(data.decode())
-    kept = {token for token, data in enumerate(draft.tokens) if data and symbols_in(data) == 1}
-    kept.update(draft.unmergeable, draft.prefix_ids, draft.suffix_ids)
-    kept.update(token.id for token in draft.added_tokens)
+def _always_kept(vocabulary: Vocabulary, size: int, new_special_tokens: int) -> set[int]:
+    """Return the ids that always stay: the alphabet, and fixed and added tokens."""
+    symbols_in = len if vocabulary.mode == "byte_bpe" else lambda data: len(data.decode())
+    tokens = enumerate(vocabulary.ordinary_tokens())
+    kept = {token for token, data in tokens if data and symbols_in(data) == 1}
+    kept.update(vocabulary.fixed_tokens(), vocabulary.prefix_ids, vocabulary.suffix_ids)
+    kept.update(token.id for token in vocabulary.added_tokens)
     if size < (least := len(kept) + new_special_tokens):
         raise _too_small(least)
     return kept
 
 
 def _use(
-    form: Form, draft: Draft, counter: PieceCounter, options: TrainingOptions
+    vocabulary: Vocabulary, counter: PieceCounter, options: TrainingOptions
 ) -> tuple[list[int], dict[int, tuple[int, int]]]:
     """Return how often each token occurs, and the two tokens that encoding builds it from."""
     # Text that the vocabulary cannot spell must not stop the count, so it gets tokens of its own.
-    complete = with_alphabet(draft, form, options, [counter], 0)
-    model = form.model(complete)
+    model = load_model(runnable(with_alphabet(vocabulary, options, [counter], room=0))).model
     with within_budget():
         frequencies = _kernel.token_frequencies(counter.kernel, model)
-    frequencies += [0] * (draft.size - len(frequencies))
+    frequencies += [0] * (vocabulary.size - len(frequencies))
     return frequencies, {token: (left, right) for left, right, token in _kernel.last_merges(model)}
 
 
@@ -109,4 +106,5 @@ def _too_small(least: int) -> InvalidInput:
         "vocab_size_too_small",
         f"The base's alphabet and special tokens need {least:,} ids. Ask for at least that many.",
         "/prune_to",
+        minimum=least,
     )

@@ -6,12 +6,12 @@ from typing import Any
 
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
-from tokenry.formats.common import steps
 from tokenry.tokenizer.engines.native.steps import pre_tokenizer_steps
+from tokenry.tokenizer.vocabulary import parts
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.plain import DIGIT
 
-DIGIT = r"\p{N}"
-# The same class. Only the split of a vocabulary with superwords spells it so, and that marks it.
+# The same class as DIGIT. Only a split with superwords spells it so, and that marks it.
 SUPERWORD_DIGIT = r"[\p{N}]"
 
 # The longest run of digits that each named split leaves whole, and its rule for them.
@@ -90,7 +90,7 @@ def _group_patterns(size: int, side: str, digit: str = DIGIT) -> list[str]:
 
 
 def _splitter(patterns: list[str]) -> _kernel.Splitter:
-    splits = pre_tokenizer_steps(list(map(steps.split, patterns)), reads_bytes=True)
+    splits = pre_tokenizer_steps(list(map(parts.split, patterns)), reads_bytes=True)
     return _kernel.Splitter([], _kernel.Normalizer([]), [], splits)
 
 

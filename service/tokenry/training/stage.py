@@ -1,19 +1,46 @@
 """A run of merges under one split. Training with superwords has two, and other training one."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from tokenry import _kernel
-from tokenry.tokenizer.engines.interface import Merge
+from tokenry._kernel import Trainer
+from tokenry.tokenizer.engines.native.models import load_model
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.training.counting import PieceCounter, in_whole_counts, within_budget
+from tokenry.training.editing import runnable
 from tokenry.training.fields import TrainingOptions
-from tokenry.training.forms.draft import Draft, Form
 from tokenry.training.ledger import LedgerRow
-from tokenry.training.objectives import Choice
+from tokenry.training.starting import reserved_tokens
 
 _LETTERS = r"\p{L}\p{M}\x{200c}\x{200d}"
+
+
+class Choice(NamedTuple):
+    left: int
+    right: int
+    language: str | None = None
+
+
+def by_frequency(corpus: Trainer) -> Iterator[Choice]:
+    while pair := corpus.best():
+        yield Choice(*pair)
+
+
+def by_parity(corpora: Mapping[str, Trainer], parallel: Mapping[str, Trainer]) -> Iterator[Choice]:
+    """The best pair of the language that needs the most tokens for the same sentences.
+
+    This is the rule of Foroutan et al., "Parity-aware Byte-Pair Encoding" (2025).
+    """
+    while True:
+        for language in sorted(corpora, key=lambda tag: (-parallel[tag].token_count, tag)):
+            if pair := corpora[language].best():
+                yield Choice(*pair, language)
+                break
+        else:
+            return
 
 
 class StagePlan(NamedTuple):
@@ -24,8 +51,7 @@ class StagePlan(NamedTuple):
 class Stage:
     def __init__(
         self,
-        form: Form,
-        start: Draft,
+        start: Vocabulary,
         options: TrainingOptions,
         new_special_tokens: Sequence[str],
         ledger: list[LedgerRow],
@@ -35,23 +61,23 @@ class Stage:
         """The stage adds its rows to `ledger`, and reports that list's length after each."""
         self.ledger, self._first, self._report = ledger, len(ledger), report
         self.joins_words, self._end = plan
-        self._form, self._start, self._options = form, start.with_tokens([]), options
+        self._start, self._options = start.with_tokens([]), options
         self._specials = len(new_special_tokens)
-        self._model = form.model(self._start)
-        added = [*(token.text for token in start.added_tokens), *new_special_tokens]
+        self._model = load_model(runnable(self._start)).model
         self._growing = _kernel.GrowingVocabulary(
-            self._start.tokens,
+            self._start.ordinary_tokens(),
             list(start.word_ends),
-            form.reserved_tokens(start, added),
+            reserved_tokens(start, new_special_tokens),
             self._rules(),
         )
         self._unit = 1
 
     @property
-    def draft(self) -> Draft:
-        return self._start.with_merges([Merge(*row[:3]) for row in self.ledger[self._first :]])
+    def vocabulary(self) -> Vocabulary:
+        """The vocabulary with the merges so far."""
+        return self._start.with_merges([row[:2] for row in self.ledger[self._first :]])
 
-    def open(self, counter: PieceCounter, only_best: bool = False) -> _kernel.Trainer:
+    def open(self, counter: PieceCounter, only_best: bool = False) -> Trainer:
         """Take the counter's pieces. With `only_best`, rare pairs need not be indexed."""
         self._unit = max(self._unit, counter.unit)
         min_count = min(self._options.min_pair_count * counter.unit, sys.maxsize)
@@ -59,15 +85,13 @@ class Stage:
         merges = (self._end - self._first) // 2 + 1 if self.joins_words else self._end
         expected_merges = merges * only_best
         with within_budget(is_sample=self.joins_words):
-            return _kernel.Trainer(
-                counter.kernel, self._model, self._growing, min_count, expected_merges
-            )
+            return Trainer(counter.kernel, self._model, self._growing, min_count, expected_merges)
 
     def merge(
         self,
         choices: Iterator[Choice],
-        corpora: Sequence[_kernel.Trainer],
-        followers: Sequence[_kernel.Trainer] = (),
+        corpora: Sequence[Trainer],
+        followers: Sequence[Trainer] = (),
     ) -> None:
         """Apply each choice everywhere. The ledger counts `corpora`, and not `followers`."""
         corpus_bytes = sum(map(self._text_bytes, corpora))
@@ -88,12 +112,12 @@ class Stage:
             self.ledger.append(LedgerRow._make(row))
             self._report(len(self.ledger))
 
-    def frequencies(self, corpora: Sequence[_kernel.Trainer]) -> list[int]:
+    def frequencies(self, corpora: Sequence[Trainer]) -> list[int]:
         totals = map(sum, zip(*(corpus.frequencies() for corpus in corpora), strict=True))
         return in_whole_counts(list(totals), self._unit)
 
     def _rules(self) -> _kernel.TokenRules:
-        options, mark, shape = self._options, self._form.space_mark, ""
+        options, mark, shape = self._options, self._start.spelling.space_mark, ""
         if mark != " ":
             # SentencePiece never merges digits, and keeps letters apart from punctuation.
             marks = rf"\x{{{ord(mark):x}}}"
@@ -107,12 +131,12 @@ class Stage:
             shape,
         )
 
-    def _text_bytes(self, corpus: _kernel.Trainer) -> int:
+    def _text_bytes(self, corpus: Trainer) -> int:
         """The corpus's size, with a mark for a space taken as one byte."""
-        mark = self._form.space_mark.encode()
+        mark = self._start.spelling.space_mark.encode()
         if len(mark) == 1:
             return corpus.byte_count
-        tokens = self.draft.tokens
+        tokens = self.vocabulary.ordinary_tokens()
         marks = sum(
             frequency * data.count(mark)
             for data, frequency in zip(tokens, corpus.frequencies(), strict=True)

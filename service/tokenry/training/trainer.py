@@ -2,24 +2,29 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice, zip_longest
 
 from tokenry import _kernel
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import MAX_ID
+from tokenry.tokenizer.engines.native.splitter import Preparation
+from tokenry.tokenizer.vocabulary.definition import MAX_ID, AddedToken, Vocabulary
 from tokenry.training.alphabet import with_alphabet, with_words
 from tokenry.training.counting import CorpusSplitter, PieceCounter
-from tokenry.training.editing import finished, with_special_tokens_first
-from tokenry.training.forms.choosing import form_of, new_form
-from tokenry.training.forms.draft import Draft, in_kernel
+from tokenry.training.editing import finished, with_merges_of
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.mix import ALL, Part, mix_weights
-from tokenry.training.objectives import by_frequency, by_parity
 from tokenry.training.options import TrainingOptions, check_room, new_special_tokens
 from tokenry.training.pruning import prune
-from tokenry.training.stage import Stage, StagePlan
+from tokenry.training.stage import Stage, StagePlan, by_frequency, by_parity
+from tokenry.training.starting import (
+    base_vocabulary,
+    has_superwords,
+    new_vocabulary,
+    with_superwords,
+)
 
 Progress = Callable[[int, int], None]  # merges done, and the most there can be; raises to cancel
 Counters = Mapping[str, PieceCounter]  # by language under parity, and otherwise one, under ALL
@@ -31,12 +36,12 @@ class Training:
 
     def __init__(self, options: TrainingOptions, base: Tokenizer | None = None) -> None:
         self.options, self.base = options, base
-        self.form = form_of(base) if base else new_form(options)
+        self.start = base_vocabulary(base) if base else new_vocabulary(options)
         self.specials = new_special_tokens(options, base)
         self.room = (options.vocab_size or MAX_ID) - len(self.specials)
         # Pieces that span words are nearly all distinct, so only a sample of them is counted.
-        self.needs_sample = options.superwords_from is not None or self.form.has_superwords
-        self.final_form = self.form.with_superwords() if self.needs_sample else self.form
+        self.needs_only_sample = has_superwords(self.start)
+        self.needs_sample = options.superwords_from is not None or self.needs_only_sample
 
     @property
     def sample_bytes(self) -> int:
@@ -45,16 +50,17 @@ class Training:
 
     @cached_property
     def splitter(self) -> CorpusSplitter:
-        splitter = self.form.splitter(self.specials)
-        if self.form.space_mark == " ":
+        splitter, mark = self._splitter_of(self.start), self.start.spelling.space_mark
+        if mark == " ":
             return CorpusSplitter(splitter)
         # A SentencePiece model has no split, yet its tokens stay inside words.
-        words = r"{0}+[^{0}\n]*|[^{0}\n]+|\n+".format(rf"\x{{{ord(self.form.space_mark):x}}}")
+        words = r"{0}+[^{0}\n]*|[^{0}\n]+|\n+".format(rf"\x{{{ord(mark):x}}}")
         return CorpusSplitter(_kernel.split_further(splitter, words))
 
     @cached_property
     def sample_splitter(self) -> CorpusSplitter:
-        return CorpusSplitter(self.final_form.splitter(self.specials))
+        vocabulary = self._with_superwords(self.start) if self.needs_sample else self.start
+        return CorpusSplitter(self._splitter_of(vocabulary))
 
     def counter(self, *, memory_bytes: int = sys.maxsize, threads: int = 0) -> PieceCounter:
         return PieceCounter(self.splitter, memory_bytes, threads)
@@ -83,48 +89,67 @@ class Training:
     ) -> Trained:
         """Train by parity on `parallel`, or by frequency if that is None."""
         options, samples = self.options, samples or {}
-        draft = self.form.read(in_kernel(self.base)) if self.base else Draft()
-        if self.form.has_superwords:
-            counters = samples
+        counters = samples if self.needs_only_sample else counters
+        inherited = [LedgerRow(*merge) for merge in self.base.merges()] if self.base else []
+        start = Trained(with_merges_of(self.start, inherited), inherited, None, None)
         if self.base and options.prune_to is not None:
-            return prune(self.base, self.form, draft, counters[ALL], options)
-        inherited = [LedgerRow(*merge) for merge in draft.merges]
-
-        is_cut = False
-        if options.mode == "word":
-            draft, is_cut = with_words(counters[ALL], self.room)
+            trained = prune(start, self.base, counters[ALL], options, options.prune_to)
         else:
-            draft = with_alphabet(draft, self.form, options, list(counters.values()), self.room)
-        check_room(options, draft.size, len(self.specials), self.base is not None)
-        by_size = self.room - draft.size
-        limit = min(by_size, MAX_ID if options.max_merges is None else options.max_merges)
-        limit *= options.is_bpe
+            trained = self._grow(start, counters, parallel, progress, samples)
+        first = options.special_tokens_first and not self.base
+        return finished(trained, options, self.specials, first=first)
+
+    def _grow(
+        self,
+        start: Trained,
+        counters: Counters,
+        parallel: Sentences | None,
+        progress: Progress | None,
+        samples: Counters,
+    ) -> Trained:
+        options, vocabulary, is_cut = self.options, start.vocabulary, False
+        if options.mode == "word":
+            vocabulary, is_cut = with_words(vocabulary, counters[ALL], self.room)
+        else:
+            vocabulary = with_alphabet(vocabulary, options, list(counters.values()), self.room)
+        check_room(options, vocabulary.size, len(self.specials), self.base is not None)
+        by_size = self.room - vocabulary.size
+        by_merges = MAX_ID if options.max_merges is None else options.max_merges
+        limit = min(by_size, by_merges) if options.is_bpe else 0
 
         ledger: list[LedgerRow] = []
         report = (lambda done: progress(done, limit)) if progress else lambda _: None
-        for plan in self._stages(draft, limit):
-            form = self.final_form if plan.joins_words else self.form
-            stage = Stage(form, draft, options, self.specials, ledger, plan, report)
+        for plan in self._stages(vocabulary.size, limit):
+            vocabulary = self._with_superwords(vocabulary) if plan.joins_words else vocabulary
+            stage = Stage(vocabulary, options, self.specials, ledger, plan, report)
             frequencies = self._merge(stage, samples if plan.joins_words else counters, parallel)
-            draft = stage.draft
+            vocabulary = stage.vocabulary
 
-        stop_reason = "vocab_size" if is_cut else None
-        if options.is_bpe:
+        if not options.is_bpe:
+            stop_reason = "vocab_size" if is_cut else None
+        elif len(ledger) < limit:
+            stop_reason = "min_pair_count"
+        else:
             stop_reason = "vocab_size" if limit == by_size else "max_merges"
-            stop_reason = "min_pair_count" if len(ledger) < limit else stop_reason
-        draft = draft.with_special_tokens(self.specials)
-        rows, frequencies = [*inherited, *ledger], frequencies + [0] * len(self.specials)
-        if options.special_tokens_first and not self.base:
-            draft, rows, frequencies = with_special_tokens_first(draft, rows, frequencies)
-        vocabulary = finished(self.final_form, draft, options, self.base)
-        return Trained(vocabulary, rows, frequencies, stop_reason)
+        return Trained(vocabulary, [*start.ledger, *ledger], frequencies, stop_reason)
 
-    def _stages(self, start: Draft, limit: int) -> list[StagePlan]:
+    def _splitter_of(self, vocabulary: Vocabulary) -> _kernel.Splitter:
+        """Special tokens are only boundaries here, so their ids do not matter."""
+        added = [*vocabulary.added_tokens, *(AddedToken(MAX_ID, text) for text in self.specials)]
+        return Preparation(replace(vocabulary, added_tokens=added)).splitter
+
+    def _with_superwords(self, vocabulary: Vocabulary) -> Vocabulary:
+        """The steps come from the start, since merges do not change which library runs them."""
+        changed = with_superwords(self.start, self.options, self.specials)
+        return replace(vocabulary, pipeline=changed.pipeline, library=changed.library)
+
+    def _stages(self, start_size: int, limit: int) -> list[StagePlan]:
         if not self.needs_sample:
-            return [StagePlan(False, limit)]
-        within_words = (self.options.superwords_from or 0) - len(self.specials) - start.size
-        first = [StagePlan(False, min(within_words, limit))] if within_words > 0 else []
-        return [*first, StagePlan(True, limit)]
+            return [StagePlan(joins_words=False, end=limit)]
+        within_words = (self.options.superwords_from or 0) - len(self.specials) - start_size
+        first = StagePlan(joins_words=False, end=min(within_words, limit))
+        second = StagePlan(joins_words=True, end=limit)
+        return [first, second] if within_words > 0 else [second]
 
     def _merge(self, stage: Stage, counters: Counters, parallel: Sentences | None) -> list[int]:
         """Run the stage, and return how often each token then occurs."""
@@ -136,9 +161,10 @@ class Training:
         splitter = self.sample_splitter if stage.joins_words else self.splitter
         global_merges = max(self.options.global_merges - len(stage.ledger), 0)
         combined = PieceCounter(splitter, sys.maxsize, 1)
-        for counter in counters.values() if global_merges else ():
-            combined.absorb(counter.dump())
-            combined.unit = counter.unit
+        if global_merges:
+            for counter in counters.values():
+                combined.absorb(counter.dump())
+                combined.unit = counter.unit
         whole = stage.open(combined, only_best=True)
         sentences = {tag: stage.open(_counted(splitter, parallel[tag])) for tag in counters}
         corpora = {tag: stage.open(counter) for tag, counter in counters.items()}

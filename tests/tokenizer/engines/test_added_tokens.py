@@ -8,7 +8,7 @@ import tokenizers
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.generation.streaming import StreamDecoder
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 
 @pytest.mark.parametrize("engine", [load_tokenizer, PipelineTokenizer])
@@ -16,7 +16,7 @@ from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
 def test_a_token_that_matches_normalized_text_decodes_as_that_text(published_paths, name, engine):
     library = tokenizers.Tokenizer.from_file(str(published_paths(name)[0]))
     library.add_tokens(["covid", "New York", tokenizers.AddedToken("mRNA", normalized=False)])
-    tokenizer = engine(Vocabulary(Pipeline(json.loads(library.to_str()))))
+    tokenizer = engine(read_tokenizer_json(json.loads(library.to_str())))
     for text in ["the covid vaccine", "covid in New York, mRNA"]:
         ids = library.encode(text, add_special_tokens=False).ids
         assert tokenizer.encode(text) == ids

@@ -10,7 +10,7 @@ from tokenry.errors import InvalidInput
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 
 def word_piece(longest):
@@ -31,7 +31,7 @@ def unigram(longest):
 
 
 def load(file, engine=load_tokenizer):
-    return engine(Vocabulary(Pipeline(file)))
+    return engine(read_tokenizer_json(file))
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,8 @@ from tokenizer.samples import (
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of, read_tokenizer_json
 
 ROBERTA = {
     "type": "RobertaProcessing",
@@ -32,11 +33,11 @@ ROBERTA = {
 
 
 def load(file):
-    return load_tokenizer(Vocabulary(Pipeline(file)))
+    return load_tokenizer(read_tokenizer_json(file))
 
 
 def on_library(file):
-    return PipelineTokenizer(Vocabulary(Pipeline(file)))
+    return PipelineTokenizer(read_tokenizer_json(file))
 
 
 def split_by(file, pattern, behavior="Isolated"):
@@ -122,7 +123,7 @@ def test_both_engines_refuse_a_lone_surrogate(both):
             tokenizer.encode("a\ud83d")
 
 
-PLAIN_TABLES = {
+PLAIN = {
     "as it is": lambda file: None,
     "NFKC": lambda file: file.update(normalizer={"type": "NFKC"}),
     "lowercase": lambda file: file.update(normalizer={"type": "Lowercase"}),
@@ -163,7 +164,7 @@ BEYOND_THE_KERNEL = {
         decoder={"type": "BPEDecoder", "suffix": "</w>"}
     ),
 }
-CHANGES = PLAIN_TABLES | OTHER_PIPELINES | BEYOND_THE_KERNEL
+CHANGES = PLAIN | OTHER_PIPELINES | BEYOND_THE_KERNEL
 
 
 @pytest.mark.parametrize("change", CHANGES)
@@ -172,7 +173,7 @@ def test_a_file_gets_the_librarys_ids_on_the_engine_that_can_run_it(file, change
     tokenizer = load(file)
     assert tokenizer.engine == ("tokenizers" if change in BEYOND_THE_KERNEL else "native")
     assert (change in (tokenizer.engine_reason or "")) == (change in BEYOND_THE_KERNEL)
-    assert (tokenizer.table is not None) == (change in PLAIN_TABLES)
+    assert (tokenizer.plain_vocabulary is not None) == (change in PLAIN)
     for parse_special in (False, True):
         library = library_of(file, parse_special=parse_special)
         for text in [*TEXTS, "a<lower>"]:
@@ -261,7 +262,7 @@ def test_a_trace_of_word_pieces_has_no_steps_and_spells_unknowns(published):
 @pytest.mark.parametrize("name", ["smollm2", "bert", "mistral"])
 def test_decoding_is_the_librarys(published, name):
     imported = published(name)
-    library = library_of(imported.vocabulary.definition.tokenizer_json)
+    library = library_of(file_of(imported.vocabulary).whole())
     for text in TEXTS:
         ids = library.encode(text).ids
         for skip in (False, True):

@@ -1,8 +1,10 @@
 """The quick way to load a stored document gives the vocabulary that was stored."""
 
+import json
+
 from tokenizer.samples import TEXTS
 from tokenry.tokenizer.engines.loading import load_stored
-from tokenry.tokenizer.vocabulary.stored_form import dump_document, load_document
+from tokenry.tokenizer.vocabulary.stored_form import dump_document, read_document
 
 
 def description(tokenizer):
@@ -18,7 +20,7 @@ def check_reloading(tokenizer):
     document = dump_document(tokenizer.vocabulary)
     loaded = load_stored(document)
     assert description(loaded) == description(tokenizer)
-    assert loaded.vocabulary == load_document(document)
+    assert loaded.vocabulary == read_document(json.loads(document))
     assert dump_document(loaded.vocabulary) == document
 
 
@@ -26,7 +28,7 @@ def test_each_kind_of_vocabulary_loads_unchanged(tokenizer):
     check_reloading(tokenizer)
 
 
-def test_a_table_with_a_gap_in_its_ids_loads_unchanged(published):
+def test_a_vocabulary_with_a_gap_in_its_ids_loads_unchanged(published):
     tokenizer = published("p50k").tokenizer
-    assert tokenizer.table.tokens[50256] is None
+    assert tokenizer.vocabulary.tokens[50256] is None
     check_reloading(tokenizer)

@@ -10,8 +10,8 @@ from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 from tokenry.tokenizer.engines.interface import NoToken
 from tokenry.tokenizer.engines.loading import load_stored
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 
 def pairs_of_engines(group, count):
@@ -19,7 +19,7 @@ def pairs_of_engines(group, count):
     native = 0
     for seed in range(group * 100_000, group * 100_000 + count):
         chance = random.Random(seed)
-        vocabulary = Vocabulary(Pipeline(random_pipeline(chance)))
+        vocabulary = read_tokenizer_json(random_pipeline(chance))
         tokenizer = load_stored_or_none(vocabulary)
         assert not tokenizer or "unusual value" not in (tokenizer.engine_reason or ""), seed
         if tokenizer and tokenizer.engine == "native":

@@ -9,21 +9,22 @@ import sentencepiece
 from tokenizer.engines.pipelines import random_text, train_sentencepiece
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import SentencePiece, TokenType, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import TokenType
+from tokenry.tokenizer.vocabulary.sentencepiece import from_pieces
 
 
 def both_libraries(proto, algorithm):
     spec = proto.normalizer_spec
-    definition = SentencePiece(
+    vocabulary = from_pieces(
         algorithm,
         *([getattr(piece, name) for piece in proto.pieces] for name in ("piece", "score", "type")),
-        proto.trainer_spec.byte_fallback,
-        spec.precompiled_charsmap,
-        spec.add_dummy_prefix,
-        spec.remove_extra_whitespaces,
+        byte_fallback=proto.trainer_spec.byte_fallback,
+        precompiled_charsmap=spec.precompiled_charsmap,
+        add_dummy_prefix=spec.add_dummy_prefix,
+        remove_extra_whitespaces=spec.remove_extra_whitespaces,
     )
     oracle = sentencepiece.SentencePieceProcessor(model_proto=proto.SerializeToString())
-    return load_tokenizer(Vocabulary(definition), threads=2), oracle
+    return load_tokenizer(vocabulary, threads=2), oracle
 
 
 @pytest.mark.slow
@@ -61,7 +62,7 @@ def test_ids_and_decoding_are_the_librarys(algorithm, rule, byte_fallback):
 def small_model(tokens, unused=()):
     types = [TokenType.UNUSED if token in unused else TokenType.NORMAL for token in tokens]
     scores = [-float(rank) for rank in range(len(tokens) + 1)]
-    return Vocabulary(SentencePiece("bpe", ["<unk>", *tokens], scores, [TokenType.UNKNOWN, *types]))
+    return from_pieces("bpe", ["<unk>", *tokens], scores, [TokenType.UNKNOWN, *types])
 
 
 def test_a_traces_steps_name_merges_of_the_ledger():

@@ -11,7 +11,7 @@ from tokenizer.samples import FRAGMENTS, library_of
 from tokenry.tokenizer.engines.huggingface import slices as pipeline_slices
 from tokenry.tokenizer.engines.huggingface.slices import Slicer
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 SENTENCEPIECE = [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
 NORMALIZERS = [
@@ -84,7 +84,7 @@ def test_slices_get_the_ids_of_the_whole_in_any_pipeline(monkeypatch):
     chance, cut = random.Random(11), 0
     for _ in range(300):
         file, text = random_file(chance), random_text(chance)
-        tokenizer = PipelineTokenizer(Vocabulary(Pipeline(file)))
+        tokenizer = PipelineTokenizer(read_tokenizer_json(file))
         for parse_special in (False, True):
             expected = library_of(file, parse_special=parse_special).encode(text).ids
             assert tokenizer.encode(text, parse_special=parse_special) == expected
@@ -98,7 +98,7 @@ def test_long_texts_in_every_language_get_the_ids_of_the_whole(published_paths, 
     text = "\n".join(path.read_text(encoding="utf-8")[:1_500] for path in paths)
     file = json.loads(published_paths(name)[0].read_bytes())
     texts = [text, "", "a short one", text[::-1][:50_000]]
-    tokenizer = PipelineTokenizer(Vocabulary(Pipeline(file)))
+    tokenizer = PipelineTokenizer(read_tokenizer_json(file))
     found = tokenizer.encode_arrays(texts, parse_special=True, add_special=True)
     expected = library_of(file).encode_batch(texts)
     assert [ids.tolist() for ids in found] == [each.ids for each in expected]

@@ -1,6 +1,7 @@
 """No model makes a special token of ordinary text, even if that token is one of its own."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from sentencepiece import SentencePieceProcessor
@@ -13,11 +14,9 @@ from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import (
     AddedToken,
-    Pipeline,
-    Preparation,
-    Table,
-    Vocabulary,
 )
+from tokenry.tokenizer.vocabulary.plain import byte_bpe
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 ORDINARY = ["<unk>", *"<>/asunk", "</", "s>", "##/", "##s", "##>", "##u", "##n", "##k"]
 END = len(ORDINARY)
@@ -53,7 +52,7 @@ def pipeline(kind, tokens, added=()):
 
 @pytest.fixture(params=[load_tokenizer, PipelineTokenizer], ids=["native", "tokenizers"])
 def engine(request):
-    return lambda file: request.param(Vocabulary(Pipeline(file)))
+    return lambda file: request.param(read_tokenizer_json(file))
 
 
 @pytest.mark.parametrize("kind", ["Unigram", "WordLevel", "WordPiece", "merges", "whole words"])
@@ -91,7 +90,7 @@ def test_no_added_token_is_cut_out_of_a_literal_range(engine, kind):
 
 def test_a_literal_range_that_spells_a_token_once_normalized_is_text_or_is_refused():
     file = pipeline("merges", ORDINARY, [added_token(END, "</s>", normalized=True)])
-    vocabulary, options = Vocabulary(Pipeline(file)), {"parse_special": True, "literal": [(0, 4)]}
+    vocabulary, options = read_tokenizer_json(file), {"parse_special": True, "literal": [(0, 4)]}
     spans = load_tokenizer(vocabulary).encode_spans(FULL_WIDTH_END * 2, **options)
     assert spans.ids.tolist() == [ORDINARY.index("</"), ORDINARY.index("s>"), END]
     with pytest.raises(InvalidInput) as refusal:
@@ -100,13 +99,11 @@ def test_a_literal_range_that_spells_a_token_once_normalized_is_text_or_is_refus
 
 
 @pytest.mark.parametrize("ignore_merges", [False, True])
-def test_a_tables_special_token_is_not_made_by_merging(ignore_merges):
+def test_a_plain_vocabularys_special_token_is_not_made_by_merging(ignore_merges):
     tokens = [*(bytes([byte]) for byte in range(256)), b"EN", b"END"]
     merges, added = [(69, 78), (256, 68)], [AddedToken(257, "END")]
-    table = Table(
-        "byte_bpe", Preparation("gpt2"), tokens, merges, added, frozenset(), ignore_merges
-    )
-    tokenizer = load_tokenizer(Vocabulary(table))
+    vocabulary = byte_bpe("gpt2", tokens, merges, ignore_merges=ignore_merges)
+    tokenizer = load_tokenizer(replace(vocabulary, added_tokens=added))
     assert tokenizer.encode("END") == [256, 68]
     assert tokenizer.encode("END", parse_special=True) == [257]
     assert len(tokenizer.merges()) == 2

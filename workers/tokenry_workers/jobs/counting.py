@@ -52,7 +52,7 @@ class Counts:
         """`progress` is given the number of bytes read so far."""
         for span in spans:
             runs = self._runs(span, progress)
-            if self._training.form.has_superwords:  # only the sample is trained on
+            if self._training.needs_only_sample:
                 for _ in runs:
                     pass
                 continue

@@ -20,7 +20,7 @@ from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
 from tokenry.registry.vocabularies.store import corpora_behind, describe, publish
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.loading import load_stored
-from tokenry.tokenizer.vocabulary.definition import Table, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import digest_of, dump_document
 from tokenry.training.counting import PieceCounter
 from tokenry.training.editing import edit
@@ -266,9 +266,13 @@ class _TrainingJob:
 
 
 def _describe(vocabulary: Vocabulary, document: bytes) -> dict[str, Any]:
-    table = vocabulary.definition
-    if not isinstance(table, Table):
+    if vocabulary.library != "tokenry":
         return describe(load_stored(document))
     # Building an encoder only to ask it these would add to every job's time.
-    special = {token.text: token.id for token in table.added_tokens if token.special}
-    return {"mode": table.mode, "engine": "native", "size": table.size, "special_tokens": special}
+    special = {token.text: token.id for token in vocabulary.added_tokens if token.special}
+    return {
+        "mode": vocabulary.mode,
+        "engine": "native",
+        "size": vocabulary.size,
+        "special_tokens": special,
+    }

@@ -18,7 +18,6 @@ from tokenry.contract import limits
 from tokenry.contract.compatibility import TeiDecodeRequest, TeiToken, TeiTokenizeRequest
 from tokenry.errors import InvalidInput, TooLarge
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline
 from tokenry.tokenizer.vocabulary.pipeline import steps
 
 blueprint = Blueprint("tei", "The tokenizer routes of Text Embeddings Inference")
@@ -117,9 +116,7 @@ def _byte_offsets(data: bytes) -> Sequence[int]:
 
 
 def _trimming_step(tokenizer: Tokenizer) -> Mapping[str, Any] | None:
-    definition = tokenizer.vocabulary.definition
-    file = definition.outline if isinstance(definition, Pipeline) else {}
-    processors = steps(file.get("post_processor"))
+    processors = steps(tokenizer.vocabulary.pipeline.get("post_processor"))
     return next((step for step in processors if step.get("trim_offsets")), None)
 
 

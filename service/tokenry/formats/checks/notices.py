@@ -7,11 +7,10 @@ from tokenry.chat.messages import count_messages
 from tokenry.errors import InvalidInput, Notice
 from tokenry.formats.checks.probe import PROBES
 from tokenry.formats.common.refusals import bad_file
-from tokenry.formats.common.sentencepiece_models import user_defined_tokens
 from tokenry.formats.configuration import Configuration
 from tokenry.tokenizer.engines.interface import Tokenizer, show_bytes
-from tokenry.tokenizer.vocabulary.definition import SentencePiece
 from tokenry.tokenizer.vocabulary.pipeline import Json, model_ids
+from tokenry.tokenizer.vocabulary.sentencepiece import user_defined_tokens
 
 _SHOWN = 5
 
@@ -50,8 +49,7 @@ def about_tokenizer_json(file: Json, tokenizer: Tokenizer) -> Iterator[Notice]:
 def about_configuration(config: Configuration, tokenizer: Tokenizer) -> Iterator[Notice]:
     """Warn of tokens that only the configuration has, and refuse if chats would be wrong."""
     known = {token.text for token in tokenizer.added_tokens}
-    if isinstance(model := tokenizer.vocabulary.definition, SentencePiece):
-        known.update(user_defined_tokens(model))
+    known.update(user_defined_tokens(tokenizer.vocabulary).values())
     unknown = [text for text in config.named_tokens if text not in known]
     templates = "".join(tokenizer.vocabulary.chat_templates.values())
     by_role = {text for role, text in config.roles.items() if role in templates}

@@ -18,8 +18,9 @@ from tokenry.isolation.child import time_limit
 from tokenry.tokenizer.engines.huggingface.library import load_library
 from tokenry.tokenizer.engines.interface import NoToken, Tokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import Pipeline, SentencePiece, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import Json, merge_pairs, model_ids, model_type, steps
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
 
 PROBE_SECONDS = 20
 MAX_GROWTH = 100
@@ -29,14 +30,13 @@ _STAGES = ("normalizer", "pre_tokenizer", "post_processor")
 
 def load_checked(name: str, vocabulary: Vocabulary, max_id: int) -> Tokenizer:
     """Load the vocabulary of the file `name`, and try it on the probe texts."""
-    definition = vocabulary.definition
     try:
-        if isinstance(definition, Pipeline):
-            tokenizer = _load_pipeline(name, vocabulary, definition.tokenizer_json, max_id)
+        if vocabulary.library == "tokenizers":
+            tokenizer = _load_pipeline(name, vocabulary, file_of(vocabulary).whole(), max_id)
         else:
-            if isinstance(definition, SentencePiece):
-                check_model(name, definition)
-                _refuse_growth(name, _charsmap_growth(definition.precompiled_charsmap))
+            if vocabulary.library == "sentencepiece":
+                check_model(name, vocabulary)
+                _refuse_growth(name, _growth(vocabulary.normalizers))
             tokenizer = load_tokenizer(vocabulary)
         check_id(name, tokenizer.size - 1, max_id)
         if tokenizer.unknown_id is not None:
@@ -58,15 +58,15 @@ def _load_pipeline(name: str, vocabulary: Vocabulary, file: Json, max_id: int) -
     _refuse_growth(name, max(_growth(encoding), _growth(steps(file.get("decoder")))))
     try:
         # Whichever engine runs it, the file must be one that `tokenizers` loads.
-        load_library(_without_bpe_tables(file), parse_special=False)
+        load_library(_without_bpe_lists(file), parse_special=False)
         return load_tokenizer(vocabulary)
     except InvalidInput:
         _check_merges(name, file["model"])
         raise
 
 
-def _without_bpe_tables(file: Json) -> Json:
-    """The library takes seconds to build a large BPE's tables, and either engine checks those."""
+def _without_bpe_lists(file: Json) -> Json:
+    """The library takes seconds to build a large BPE's lists, and either engine checks those."""
     model = file["model"]
     is_plain_bpe = (
         model_type(model) == "BPE"

@@ -1,6 +1,7 @@
 """The refusals that several formats share."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from tokenry.errors import InvalidInput
@@ -8,10 +9,6 @@ from tokenry.errors import InvalidInput
 
 class BadFile(InvalidInput):
     """A refusal whose detail names the file at fault."""
-
-
-class CannotCarry(Exception):
-    """An export format would change a vocabulary's ids. The message is the reason, as a clause."""
 
 
 def bad_file(code: str, name: str, reason: str) -> BadFile:
@@ -35,6 +32,12 @@ def check_id(name: str, token: object, max_id: int) -> int:
         reason = f"has the id {token}, past the limit of {max_id:,} (TOKENRY_MAX_VOCAB_SIZE)."
         raise bad_file("id_too_large", name, reason)
     return token
+
+
+def refuse_duplicates(name: str, tokens: Sequence[object]) -> None:
+    if len(set(tokens)) < len(tokens):
+        token, _ = Counter(tokens).most_common(1)[0]
+        raise bad_file("duplicate_token", name, f"has the token {token!r:.40} more than once.")
 
 
 @contextmanager

@@ -5,8 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from tokenry.formats.common.interface import Source
-from tokenry.formats.common.refusals import bad_file, check_id
-from tokenry.formats.common.sentencepiece_models import refuse_duplicates
+from tokenry.formats.common.refusals import bad_file, check_id, refuse_duplicates
 from tokenry.formats.gguf.header import read_header
 from tokenry.tokenizer.vocabulary.definition import AddedToken, TokenType
 

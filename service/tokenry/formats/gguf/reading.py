@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.formats.common import steps
 from tokenry.formats.common.files import Clue, Evidence
 from tokenry.formats.common.interface import Format, Reading, Source
-from tokenry.formats.common.refusals import CannotCarry, bad_file, unsupported
-from tokenry.formats.common.sentencepiece_models import BYTE_TOKENS, refuse_duplicates
-from tokenry.formats.common.steps import SPACE_MARK, Part
+from tokenry.formats.common.refusals import bad_file, refuse_duplicates, unsupported
 from tokenry.formats.gguf.header import MAGIC
 from tokenry.formats.gguf.metadata import Metadata
 from tokenry.formats.gguf.pre_tokenizers import (
@@ -18,15 +16,19 @@ from tokenry.formats.gguf.pre_tokenizers import (
     PRE_TOKENIZERS,
     PreTokenizer,
 )
-from tokenry.formats.huggingface.from_sentencepiece import sentencepiece_as_json
+from tokenry.formats.huggingface.from_sentencepiece import for_tokenizers
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.vocabulary import parts
 from tokenry.tokenizer.vocabulary.definition import (
     SPLIT_PATTERNS,
-    Pipeline,
-    SentencePiece,
+    CannotCarry,
     TokenType,
     Vocabulary,
 )
+from tokenry.tokenizer.vocabulary.parts import Part
+from tokenry.tokenizer.vocabulary.sentencepiece import from_pieces
+from tokenry.tokenizer.vocabulary.spelling import BYTE_TOKENS, SPACE_MARK
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of, read_tokenizer_json
 
 _BERT_CLS_ID = 101
 # GGUF has no place for an added token's matching rules, so llama.cpp knows these models by name.
@@ -40,7 +42,7 @@ def _read(source: Source) -> Reading:
     if file.model not in _BUILDERS:
         raise unsupported(file.name, f"has a tokenizer of the kind {file.model!r:.40}")
     rules = _pre_tokenizer(file, source.options.split)
-    definition = _BUILDERS[file.model](file, rules)
+    vocabulary = _BUILDERS[file.model](file, rules)
     roles = file.roles | source.config.roles
     templates = file.chat_templates | source.config.chat_templates
 
@@ -53,7 +55,7 @@ def _read(source: Source) -> Reading:
                     f"and can give other ids for {texts}.",
                 )
 
-    return Reading(Vocabulary(definition, roles, templates), warnings)
+    return Reading(replace(vocabulary, roles=roles, chat_templates=templates), warnings)
 
 
 def _pre_tokenizer(file: Metadata, split: str | None) -> PreTokenizer:
@@ -77,7 +79,7 @@ def _pre_tokenizer(file: Metadata, split: str | None) -> PreTokenizer:
     return PRE_TOKENIZERS[name] if is_needed else PreTokenizer([])
 
 
-def _bpe(file: Metadata, rules: PreTokenizer) -> Pipeline:
+def _bpe(file: Metadata, rules: PreTokenizer) -> Vocabulary:
     if file.prepend_scheme not in (None, b"never"):
         raise unsupported(file.name, "adds a prefix space in its own way")
     if not (listed := file.get("merges", list[Any]())):
@@ -86,39 +88,39 @@ def _bpe(file: Metadata, rules: PreTokenizer) -> Pipeline:
     # Of repeated merges llama.cpp keeps the first. A left part may be a space.
     lines = [line.decode() for line in dict.fromkeys(listed)]
     merges = [[line[: (cut := line.index(" ", 1))], line[cut + 1 :]] for line in lines]
-    splits = [steps.split(pattern) for pattern in rules.patterns]
+    splits = [parts.split(pattern) for pattern in rules.patterns]
     normalizers = [{"type": "NFC"}] if file.get("normalizer.nfc", False) else []
     decoder: Part | None
     if rules.byte_level:
-        model = steps.bpe(vocab, merges, ignore_merges=rules.ignore_merges)
+        model = parts.bpe(vocab, merges, ignore_merges=rules.ignore_merges)
         ends_as_gpt2 = rules.patterns[-1] == SPLIT_PATTERNS["gpt2"]
         splits = [
             *(splits[:-1] if ends_as_gpt2 else splits),
-            steps.byte_level(use_regex=ends_as_gpt2),
+            parts.byte_level(use_regex=ends_as_gpt2),
         ]
-        decoder = steps.byte_level()
+        decoder = parts.byte_level()
     else:
         unknown = file.roles.get("unk_token")
-        model = steps.bpe(vocab, merges, unk_token=unknown, fuse_unk=True, byte_fallback=True)
-        normalizers.append(steps.replace(" ", SPACE_MARK))
-        decoder = steps.space_mark_decoder(strip_prefix=False)
+        model = parts.bpe(vocab, merges, unk_token=unknown, fuse_unk=True, byte_fallback=True)
+        normalizers.append(parts.replace(" ", SPACE_MARK))
+        decoder = parts.space_mark_decoder(strip_prefix=False)
 
     names = f"{file.get('pre', b'').decode()} {file.general('name')}"
     masks = ("<mask>", "[MASK]") if _MASK_STRIPS_SPACES.search(names) else ()
     prefix = file.tokens_added("bos_token", rules.add_bos, is_forced=rules.forces_bos)
-    return Pipeline(
-        steps.tokenizer_json(
+    return read_tokenizer_json(
+        parts.tokenizer_json(
             model,
-            [steps.added_token(token, lstrip=token.text in masks) for token in file.added_tokens],
-            normalizer=steps.sequence("normalizers", normalizers),
-            pre_tokenizer=steps.sequence("pretokenizers", splits),
-            post_processor=steps.template(prefix, file.tokens_added("eos_token", False)),
+            [parts.added_token(token, lstrip=token.text in masks) for token in file.added_tokens],
+            normalizer=parts.sequence("normalizers", normalizers),
+            pre_tokenizer=parts.sequence("pretokenizers", splits),
+            post_processor=parts.template(prefix, file.tokens_added("eos_token", False)),
             decoder=decoder,
         )
     )
 
 
-def _wordpiece(file: Metadata, _: PreTokenizer) -> Pipeline:
+def _wordpiece(file: Metadata, _: PreTokenizer) -> Vocabulary:
     ids = file.role_ids
     ids["cls_token"] = ids.get("cls_token", ids.pop("bos_token", _BERT_CLS_ID))
     file.types[ids["cls_token"]] = TokenType.CONTROL
@@ -130,10 +132,10 @@ def _wordpiece(file: Metadata, _: PreTokenizer) -> Pipeline:
     ]
     refuse_duplicates(file.name, spellings)
     lowercase = file.get("normalizer.lowercase", True)
-    return Pipeline(
-        steps.bert(
+    return read_tokenizer_json(
+        parts.bert(
             {text: token for token, text in enumerate(spellings)},
-            [steps.added_token(token) for token in added],
+            [parts.added_token(token) for token in added],
             file.roles,
             lowercase=lowercase,
             strip_accents=file.get("normalizer.strip_accents", lowercase),
@@ -148,27 +150,31 @@ def _as_wordpiece(token: str) -> str:
     return token if token.startswith("[") and token.endswith("]") else f"##{token}"
 
 
-def _sentencepiece(file: Metadata, _: PreTokenizer) -> SentencePiece | Pipeline:
+def _sentencepiece(file: Metadata, _: PreTokenizer) -> Vocabulary:
     is_bpe = file.model == "llama"
     if file.prepend_scheme == b"first" or file.get("normalizer.nfc", False):
         raise unsupported(file.name, "prepares text in a way that SentencePiece does not")
     # Converters also give this type to padding, and mark the real one as a control token.
     types = [TokenType.CONTROL if kind == TokenType.UNKNOWN else kind for kind in file.types]
     types[file.role_ids["unk_token"]] = TokenType.UNKNOWN
-    byte_ids = [token for token, text in enumerate(file.tokens) if text in BYTE_TOKENS]
+    byte_tokens = set(BYTE_TOKENS)
+    byte_ids = [token for token, text in enumerate(file.tokens) if text in byte_tokens]
     for token in byte_ids:
         types[token] = TokenType.BYTE
     # Gemma has no prefix space, and not every converter writes that down.
     adds_prefix = is_bpe and not file.general("architecture").startswith("gemma")
-    model = SentencePiece(
-        algorithm="bpe" if is_bpe else "unigram",
-        tokens=file.tokens,
-        scores=list(map(float, file.column("scores", 0.0))),
-        types=types,
+    model = from_pieces(
+        "bpe" if is_bpe else "unigram",
+        file.tokens,
+        list(map(float, file.column("scores", 0.0))),
+        types,
         byte_fallback=bool(byte_ids),
         precompiled_charsmap=bytes(n & 0xFF for n in file.get("precompiled_charsmap", list[int]())),
         add_dummy_prefix=file.get("add_space_prefix", adds_prefix),
         remove_extra_whitespaces=not is_bpe and file.get("remove_extra_whitespaces", False),
+    )
+    model = replace(
+        model,
         added_tokens=file.added_tokens,
         prefix_ids=[token.id for token in file.tokens_added("bos_token", is_bpe)],
         suffix_ids=[token.id for token in file.tokens_added("eos_token", not is_bpe)],
@@ -176,18 +182,18 @@ def _sentencepiece(file: Metadata, _: PreTokenizer) -> SentencePiece | Pipeline:
     return _phi3(file, model) if _TOKENS_STRIP_SPACES.search(file.general("name")) else model
 
 
-def _phi3(file: Metadata, model: SentencePiece) -> Pipeline:
+def _phi3(file: Metadata, model: Vocabulary) -> Vocabulary:
     """Phi-3's added tokens take the spaces after them, which only a tokenizer.json can say."""
     try:
-        pipeline = sentencepiece_as_json(model)
+        content = file_of(for_tokenizers(model)).whole()
     except CannotCarry:
         raise unsupported(file.name, "has added tokens that strip spaces") from None
-    for entry in pipeline["added_tokens"]:
+    for entry in content["added_tokens"]:
         entry["rstrip"] = entry["content"] not in _PHI3_UNSTRIPPED
-    return Pipeline(pipeline)
+    return read_tokenizer_json(content)
 
 
-_BUILDERS: Mapping[str, Callable[[Metadata, PreTokenizer], Pipeline | SentencePiece]] = {
+_BUILDERS: Mapping[str, Callable[[Metadata, PreTokenizer], Vocabulary]] = {
     "gpt2": _bpe,
     "gemma4": _bpe,
     "bert": _wordpiece,

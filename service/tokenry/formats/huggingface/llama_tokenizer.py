@@ -10,23 +10,18 @@ from contextlib import suppress
 
 from tokenry.errors import InvalidInput, Notice
 from tokenry.formats.checks.probe import PROBES
-from tokenry.formats.common import steps
 from tokenry.formats.common.interface import Source
-from tokenry.formats.common.sentencepiece_models import BYTE_TOKENS
-from tokenry.formats.common.steps import SPACE_MARK, Part
 from tokenry.formats.configuration import Configuration
-from tokenry.formats.huggingface.from_sentencepiece import merges_of, vocab_of
-from tokenry.formats.huggingface.from_table import post_processor
+from tokenry.formats.huggingface.from_sentencepiece import merges_of
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import (
-    AddedToken,
-    Pipeline,
-    SentencePiece,
-    TokenType,
-    Vocabulary,
-)
+from tokenry.tokenizer.vocabulary import parts
+from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
+from tokenry.tokenizer.vocabulary.parts import Part
 from tokenry.tokenizer.vocabulary.pipeline import model_type, step_types
+from tokenry.tokenizer.vocabulary.sentencepiece import spellings_of, user_defined_tokens
+from tokenry.tokenizer.vocabulary.spelling import BYTE_TOKENS, SPACE_MARK
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json, spelled_ids
 
 
 def is_named_by(config: Configuration) -> bool:
@@ -52,7 +47,7 @@ def rebuild(file: Part, config: Configuration) -> Part:
     adds_prefix = config.settings.get("add_prefix_space") is not False
     scheme = "always" if config.settings.get("legacy") else "first"
     # The class names no unknown token. That changes nothing where every byte has a token.
-    unknown = model.get("unk_token") if model["vocab"].keys() >= BYTE_TOKENS else None
+    unknown = model.get("unk_token") if model["vocab"].keys() >= {*BYTE_TOKENS} else None
     return file | {
         "normalizer": None,
         "pre_tokenizer": {
@@ -61,42 +56,40 @@ def rebuild(file: Part, config: Configuration) -> Part:
             "prepend_scheme": scheme if adds_prefix else "never",
             "split": False,
         },
-        "decoder": steps.space_mark_decoder(strip_prefix=adds_prefix),
-        "model": steps.bpe(
+        "decoder": parts.space_mark_decoder(strip_prefix=adds_prefix),
+        "model": parts.bpe(
             model["vocab"], model["merges"], unk_token=unknown, fuse_unk=True, byte_fallback=True
         ),
     }
 
 
-def convert(model: SentencePiece, config: Configuration) -> Part:
+def convert(model: Vocabulary, config: Configuration) -> Part:
     """Return the tokenizer.json that the class makes of a .model file. It merges in id order."""
-    vocab = vocab_of(model)
-    merges = merges_of(model.tokens, vocab)
+    spellings = spellings_of(model)
+    vocab = spelled_ids(dict(enumerate(spellings)), model.added_tokens)
+    merges = merges_of(spellings, vocab)
     merges.sort(key=lambda pair: (vocab[pair[0] + pair[1]], len(pair[0])))
     user_defined = {
-        token: AddedToken(token, model.tokens[token], special=False)
-        for token, kind in enumerate(model.types)
-        if kind == TokenType.USER_DEFINED
+        token: AddedToken(token, text, special=False)
+        for token, text in user_defined_tokens(model).items()
     }
     added = user_defined | {token.id: token for token in model.added_tokens}
     prefix_ids = model.prefix_ids if config.settings.get("add_bos_token") else ()
     suffix_ids = model.suffix_ids if config.settings.get("add_eos_token") else ()
-    unknown = model.tokens[model.types.index(TokenType.UNKNOWN)]
-    file = steps.tokenizer_json(
-        steps.bpe(vocab, merges, unk_token=unknown),
-        [steps.added_token(token) for token in sorted(added.values())],
-        post_processor=post_processor(vocab, prefix_ids, suffix_ids),
+    unknown = spellings[model.unknown_id or 0]
+    file = parts.tokenizer_json(
+        parts.bpe(vocab, merges, unk_token=unknown),
+        [parts.added_token(token) for token in sorted(added.values())],
+        post_processor=parts.template_of_ids(vocab, prefix_ids, suffix_ids),
     )
     return rebuild(file, config)
 
 
 def compare(tokenizer: Tokenizer, rebuilt: Part) -> Iterator[Notice]:
     """Warn, with an example, if `rebuilt` gives other ids than `tokenizer`."""
-    if Pipeline(rebuilt) == tokenizer.vocabulary.definition:
-        return
     after_added = [f"{token.text}Hello" for token in tokenizer.added_tokens[:3]]
     with suppress(InvalidInput):  # transformers cannot load or encode it either
-        theirs = load_tokenizer(Vocabulary(Pipeline(rebuilt)))
+        theirs = load_tokenizer(read_tokenizer_json(rebuilt))
         for text in (" Hello", *after_added, *PROBES):
             here, there = (
                 each.encode(text, parse_special=True, add_special=True)

@@ -10,11 +10,10 @@ import tokenizers
 from tokenizers.pre_tokenizers import ByteLevel
 
 from tokenry.errors import InvalidInput
-from tokenry.formats.common.byte_tables import (
+from tokenry.formats.common.byte_bpe import (
+    bare_bpe,
     by_id,
     number_special_tokens,
-    plain_byte_table,
-    table_of,
     vocabulary_of,
 )
 from tokenry.formats.common.files import Clue, Evidence, File
@@ -27,14 +26,15 @@ from tokenry.formats.common.interface import (
     Reference,
     Source,
 )
-from tokenry.formats.common.refusals import CannotCarry, bad_file, check_id, cut_short, unsupported
+from tokenry.formats.common.refusals import bad_file, check_id, cut_short, unsupported
 from tokenry.formats.configuration import write_configuration
-from tokenry.formats.huggingface.from_table import spelled_ids
 from tokenry.formats.ranks import END_OF_TEXT
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Preparation, Table
+from tokenry.tokenizer.vocabulary.definition import AddedToken, CannotCarry
+from tokenry.tokenizer.vocabulary.plain import byte_bpe
 from tokenry.tokenizer.vocabulary.spelling import read_bytes, spell_bytes
+from tokenry.tokenizer.vocabulary.tokenizer_json import spelled_ids
 
 _LOOKS_SPECIAL = re.compile(r"<.+>|\[.+\]")
 # These classes of transformers put tokens around a text, which neither file records.
@@ -77,10 +77,10 @@ def _read(source: Source) -> Reading:
     _check_complete(merges, pairs, ids, {ids[s] for s in unmade if s not in only_added})
     if split is None:
         _check_gpt2_split(vocab, tokens)
-    preparation = Preparation(split or "gpt2", normalize="nfc" if is_qwen else "none")
-    table = Table("byte_bpe", preparation, tokens, [(ids[a], ids[b]) for a, b in pairs])
+    id_pairs = [(ids[left], ids[right]) for left, right in pairs]
+    bare = byte_bpe(split or "gpt2", tokens, id_pairs, normalize="nfc" if is_qwen else "none")
     roles = {"eos_token": END_OF_TEXT} if END_OF_TEXT in inferred else {}
-    return Reading(vocabulary_of(source, table, added, roles))
+    return Reading(vocabulary_of(source, bare, added, roles))
 
 
 def _read_ids(vocab: File, max_id: int) -> Mapping[str, int]:
@@ -153,32 +153,34 @@ def _check_gpt2_split(vocab: File, tokens: Sequence[bytes | None]) -> None:
 
 
 def _write(tokenizer: Tokenizer) -> Files:
-    table = table_of(tokenizer)
-    tokens = plain_byte_table(table)
-    if table.preparation.split != "gpt2":
-        raise CannotCarry(f"its split is {table.preparation.split}, and the format implies gpt2")
-    if table.ignore_merges and any(tokens[token] for token in tokenizer.unreachable_ids()):
+    split, tokens, vocabulary = bare_bpe(tokenizer)
+    if split != "gpt2":
+        raise CannotCarry(f"its split is {split}, and the format implies gpt2")
+    if vocabulary.ignore_merges and any(tokens[token] for token in tokenizer.unreachable_ids()):
         raise CannotCarry("it takes some tokens whole that its merges do not make")
-    spellings = [spell_bytes(data) if data else None for data in table.tokens]
-    lines = ["#version: 0.2", *(f"{spellings[a]} {spellings[b]}" for a, b in table.merges)]
+    spellings = {
+        at: spell_bytes(data) for at, data in enumerate(vocabulary.ordinary_tokens()) if data
+    }
+    lines = ["#version: 0.2", *(f"{spellings[a]} {spellings[b]}" for a, b in vocabulary.merges)]
     return {
-        "vocab.json": orjson.dumps(spelled_ids(spellings, table.added_tokens)),
+        "vocab.json": orjson.dumps(spelled_ids(spellings, vocabulary.added_tokens)),
         "merges.txt": "".join(f"{line}\n" for line in lines).encode(),
-        "tokenizer_config.json": write_configuration(tokenizer, _settings(tokenizer, table)),
+        "tokenizer_config.json": write_configuration(tokenizer, _settings(tokenizer)),
     }
 
 
-def _settings(tokenizer: Tokenizer, table: Table) -> dict[str, object]:
+def _settings(tokenizer: Tokenizer) -> dict[str, object]:
+    vocabulary = tokenizer.vocabulary
     settings: dict[str, object] = {"tokenizer_class": "GPT2Tokenizer", "unk_token": None}
-    for role, ids in (("bos_token", table.prefix_ids), ("eos_token", table.suffix_ids)):
-        own = tokenizer.special_tokens.get(tokenizer.vocabulary.roles.get(role, ""))
+    for role, ids in (("bos_token", vocabulary.prefix_ids), ("eos_token", vocabulary.suffix_ids)):
+        own = tokenizer.special_tokens.get(vocabulary.roles.get(role, ""))
         if list(ids) not in ([], [own]):
             raise CannotCarry("add_special adds other tokens than its BOS and EOS")
         # Left unset, a role would become <|endoftext|>.
         settings |= {role: None, f"add_{role}": bool(ids)}
     settings["added_tokens_decoder"] = {
         str(token): {"content": text, "special": special, "normalized": False}
-        for token, text, special in table.added_tokens
+        for token, text, special in vocabulary.added_tokens
     }
     return settings
 

@@ -1,7 +1,6 @@
 """tokenizer.json: imported whole, and exported alone or with its tokenizer_config.json."""
 
 from collections.abc import Iterator
-from itertools import count
 
 import orjson
 import tokenizers
@@ -19,15 +18,19 @@ from tokenry.formats.common.interface import (
     Reference,
     Source,
 )
-from tokenry.formats.common.steps import Part, added_token
 from tokenry.formats.configuration import Configuration, write_configuration
 from tokenry.formats.huggingface import llama_tokenizer
-from tokenry.formats.huggingface.from_sentencepiece import sentencepiece_as_json
-from tokenry.formats.huggingface.from_table import table_as_json
+from tokenry.formats.huggingface.from_sentencepiece import for_tokenizers
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, Table, Vocabulary
-from tokenry.tokenizer.vocabulary.pipeline import model_ids, plain
+from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.parts import Part, added_token
+from tokenry.tokenizer.vocabulary.pipeline import canonical, model_ids
+from tokenry.tokenizer.vocabulary.tokenizer_json import (
+    file_of,
+    number_added_tokens,
+    read_tokenizer_json,
+)
 
 # Under any model's own class, transformers would put that model's split in place of ours.
 TOKENIZER_CLASS = "PreTrainedTokenizerFast"
@@ -40,7 +43,7 @@ def _is_tokenizer_json(file: File) -> bool:
 
 def _read(source: Source) -> Reading:
     saved, config = source.file.fields, source.config
-    file = _with_configured_tokens(plain(saved), config)
+    file = _with_configured_tokens(canonical(saved), config)
     if source.options.transformers_ids:
         llama_tokenizer.require_class(source)
         file = llama_tokenizer.rebuild(file, config)
@@ -48,9 +51,11 @@ def _read(source: Source) -> Reading:
     def warnings(tokenizer: Tokenizer) -> Iterator[Notice]:
         yield from about_tokenizer_json(saved, tokenizer)
         if llama_tokenizer.is_named_by(config) and not source.options.transformers_ids:
-            yield from llama_tokenizer.compare(tokenizer, llama_tokenizer.rebuild(file, config))
+            rebuilt = llama_tokenizer.rebuild(file, config)
+            if rebuilt != file:
+                yield from llama_tokenizer.compare(tokenizer, rebuilt)
 
-    return Reading(Vocabulary(Pipeline(file), config.roles, config.chat_templates), warnings)
+    return Reading(read_tokenizer_json(file, config.roles, config.chat_templates), warnings)
 
 
 def _with_configured_tokens(file: Part, config: Configuration) -> Part:
@@ -59,26 +64,22 @@ def _with_configured_tokens(file: Part, config: Configuration) -> Part:
     listed = {entry["content"] for entry in entries}
     if not (missing := [text for text in config.named_tokens if text not in listed]):
         return file
-    own, declared = model_ids(file["model"]), {token.text: token for token in config.added_tokens}
-    new_ids = count(len(file["model"]["vocab"]) + len(listed - own.keys()))
+    model, declared = file["model"], {token.text: token for token in config.added_tokens}
+    texts = [*(entry["content"] for entry in entries), *missing]
+    ids = number_added_tokens(texts, model_ids(model), len(model["vocab"]))
     for text in missing:
         token = declared.get(text, AddedToken(-1, text))
         special = token.special or text in config.roles.values()
         rules = {"normalized": not token.special} | config.rules_of(token)
-        numbered = AddedToken(own[text] if text in own else next(new_ids), text, special)
-        entries.append(added_token(numbered, **rules))
+        entries.append(added_token(AddedToken(ids[text], text, special), **rules))
     return {**file, "added_tokens": entries}
 
 
 def _write(tokenizer: Tokenizer) -> Files:
-    definition = tokenizer.vocabulary.definition
-    if isinstance(definition, Pipeline):
-        file = plain(definition.tokenizer_json)
-    elif isinstance(definition, Table):
-        file = table_as_json(definition)
-    else:
-        file = sentencepiece_as_json(definition)
-    return {_FILENAME: orjson.dumps(file)}
+    vocabulary = tokenizer.vocabulary
+    if vocabulary.library == "sentencepiece":
+        vocabulary = for_tokenizers(vocabulary)
+    return {_FILENAME: orjson.dumps(canonical(file_of(vocabulary).whole()))}
 
 
 def _write_with_configuration(tokenizer: Tokenizer) -> Files:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tokenry.errors import InvalidInput, Notice
 from tokenry.formats.checks.notices import about_tokenizer_json
-from tokenry.formats.common import steps
 from tokenry.formats.common.files import Clue, Evidence, File
 from tokenry.formats.common.interface import Format, Reading, Source
 from tokenry.formats.common.refusals import bad_file, check_id, unsupported
-from tokenry.formats.common.steps import Part
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary import parts
+from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.parts import Part
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 _ROLES = {f"{role}_token": f"[{role.upper()}]" for role in ("unk", "cls", "sep", "pad", "mask")}
 _NEEDED_ROLES = ("unk_token", "cls_token", "sep_token")
@@ -41,7 +42,7 @@ def _read(source: Source) -> Reading:
         if (text := roles.get(role, _ROLES[role])) not in vocab:
             reason = f"is not a whole WordPiece vocabulary: no line holds just {text!r:.40}."
             raise bad_file("invalid_vocabulary", file.name, reason)
-    pipeline = steps.bert(
+    pipeline = parts.bert(
         vocab,
         _added_tokens(source, vocab, roles),
         roles,
@@ -60,7 +61,7 @@ def _read(source: Source) -> Reading:
                 "the ids after them are wrong: import the original file.",
             )
 
-    return Reading(Vocabulary(Pipeline(pipeline), roles, config.chat_templates), warnings)
+    return Reading(read_tokenizer_json(pipeline, roles, config.chat_templates), warnings)
 
 
 def _lowercase(source: Source, lines: Sequence[str]) -> bool:
@@ -89,7 +90,7 @@ def _added_tokens(source: Source, vocab: Mapping[str, int], roles: Mapping[str, 
     added = {text: AddedToken(vocab[text], text) for text in roles.values() if text in vocab}
     added = {token.text: token for token in source.config.added_tokens} | added
     return [
-        steps.added_token(
+        parts.added_token(
             token, **{"normalized": not token.special} | source.config.rules_of(token)
         )
         for token in sorted(added.values())

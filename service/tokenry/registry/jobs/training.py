@@ -77,7 +77,7 @@ class Trainings:
         if documents is None and not listed:
             self._check_edit(request, base, options)
         if base and options.prune_to is not None:
-            check_pruning(base.tokenizer, options)
+            check_pruning(base.tokenizer, options, options.prune_to)
         entries: list[Request] = [
             {"name": each} if isinstance(each, str) else each for each in listed or ()
         ]

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from tokenry import _kernel
 from tokenry.errors import InvalidInput
-from tokenry.tokenizer.vocabulary.definition import AddedToken, SentencePiece, Table, Vocabulary
-from tokenry.tokenizer.vocabulary.pipeline import Json, steps
+from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
+from tokenry.tokenizer.vocabulary.plain import as_plain
 from tokenry.tokenizer.vocabulary.spelling import BYTE_TOKEN
 
 MOST_GROWTH = 11  # how many times as long a Unicode normal form can make a text
@@ -81,10 +82,10 @@ class Tokenizer(ABC):
     decodes_without_context = False  # decoding only joins each id's `token_bytes`
     has_safe_cuts = False  # `find_safe_cut` finds cuts inside ordinary documents
 
-    @property
-    def table(self) -> Table | None:
-        """The vocabulary as a plain table of tokens and merges, if one describes it fully."""
-        return None
+    @cached_property
+    def plain_vocabulary(self) -> Vocabulary | None:
+        """The vocabulary as tokens, merges and patterns alone, if those describe it fully."""
+        return as_plain(self.vocabulary)
 
     @property
     @abstractmethod
@@ -179,12 +180,7 @@ class Tokenizer(ABC):
     @cached_property
     def has_long_replacements(self) -> bool:
         """Whether the normalizer can lengthen a text otherwise than NFKC and marking spaces do."""
-        definition = self.vocabulary.definition
-        if isinstance(definition, Table):
-            return False
-        if isinstance(definition, SentencePiece):
-            return _is_unusual_charsmap(definition.precompiled_charsmap)
-        normalizer = steps(definition.outline.get("normalizer"))
+        normalizer = self.vocabulary.normalizers
         replacements = "".join(step.get("content", "") for step in normalizer)
         charsmaps = (b64decode(step.get("precompiled_charsmap") or "") for step in normalizer)
         return len(replacements.encode()) > 3 or any(map(_is_unusual_charsmap, charsmaps))
@@ -192,11 +188,8 @@ class Tokenizer(ABC):
     @property
     def patterns(self) -> list[Json]:
         """What its `Replace` and `Split` steps look for, each as a tokenizer.json writes it."""
-        definition = self.vocabulary.definition
-        if isinstance(definition, Table | SentencePiece):
-            return []
-        stages = map(definition.outline.get, ("normalizer", "pre_tokenizer"))
-        return [step["pattern"] for stage in stages for step in steps(stage) if "pattern" in step]
+        steps = [*self.vocabulary.normalizers, *self.vocabulary.pre_tokenizers]
+        return [step["pattern"] for step in steps if "pattern" in step]
 
     def token_text(self, token: int) -> str:
         return show_bytes(self.token_bytes(token) or b"")

@@ -2,12 +2,12 @@
 
 from tokenry import _kernel
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.engines.native.from_pipeline import NativePipeline
-from tokenry.tokenizer.engines.native.from_sentencepiece import NativeSentencePiece
-from tokenry.tokenizer.engines.native.from_table import TableTokenizer
-from tokenry.tokenizer.vocabulary.definition import SentencePiece, Table, Vocabulary
+from tokenry.tokenizer.engines.native.models import inconsistent
+from tokenry.tokenizer.engines.native.tokenizer import NativeTokenizer
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import MALFORMED, UnusualTemplate
-from tokenry.tokenizer.vocabulary.unparsed import open_document
+from tokenry.tokenizer.vocabulary.stored_form import load_document
+from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved
 
 # Raise it whenever the kernel learns to run more, so that stored answers are worked out again.
 ENGINE_REVISION = 2
@@ -15,24 +15,36 @@ ENGINE_REVISION = 2
 
 def load_stored(document: bytes, *, threads: int = 0) -> Tokenizer:
     """Load a vocabulary from the document that tokenry stored for it."""
-    return load_tokenizer(open_document(document), threads=threads)
+    return load_tokenizer(load_document(document), threads=threads)
 
 
 def load_tokenizer(vocabulary: Vocabulary, *, threads: int = 0) -> Tokenizer:
     """`threads` is for one batch or one long text; 0 means every core."""
-    definition = vocabulary.definition
-    if isinstance(definition, Table):
-        return TableTokenizer(vocabulary, definition, threads)
-    if isinstance(definition, SentencePiece):
-        return NativeSentencePiece(vocabulary, definition, threads)
-    try:
-        return NativePipeline(vocabulary, definition, threads)
-    except (_kernel.Unsupported, UnusualTemplate) as lacking:
-        reason = str(lacking)
-    except MALFORMED:
-        reason = "a field that is missing or has an unusual value"
-
+    loaded = _in_kernel(vocabulary, threads)
+    if isinstance(loaded, NativeTokenizer):
+        return loaded
     # Importing `tokenizers` takes longer than loading most vocabularies, so it waits until here.
     from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
 
-    return PipelineTokenizer(vocabulary, f"The kernel does not run {reason}.")
+    return PipelineTokenizer(vocabulary, loaded)
+
+
+def engine_reason(vocabulary: Vocabulary) -> str | None:
+    """Return why `tokenizers` runs the vocabulary, without loading it there, or else None."""
+    loaded = _in_kernel(vocabulary, threads=1)
+    return loaded if isinstance(loaded, str) else None
+
+
+def _in_kernel(vocabulary: Vocabulary, threads: int) -> NativeTokenizer | str:
+    """Load the vocabulary in the kernel, or return the reason to leave it to `tokenizers`."""
+    if vocabulary.library != "tokenizers":
+        try:
+            return NativeTokenizer(vocabulary, threads)
+        except ValueError as error:
+            raise inconsistent(error) from None
+    try:
+        return NativeTokenizer(as_saved(vocabulary), threads)
+    except (_kernel.Unsupported, UnusualTemplate) as lacking:
+        return f"The kernel does not run {lacking}."
+    except MALFORMED:
+        return "The kernel does not run a field that is missing or has an unusual value."

@@ -1,19 +1,18 @@
 """What a vocabulary is: all that decides ids and decoding, and nothing about who runs it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
 
-import orjson
-
-from tokenry.tokenizer.vocabulary.pipeline import Json, merge_pairs
+from tokenry.tokenizer.vocabulary.pipeline import Json, step_types, steps
+from tokenry.tokenizer.vocabulary.spelling import Spelling
 
 MODES = ("byte_bpe", "char_bpe", "char", "word")
 NORMAL_FORMS = ("none", "nfc", "nfkc")
 
 MAX_ID = 1_000_000
-UNKNOWN_ID = 0  # in every mode but byte_bpe
 UNKNOWN_BYTES = "\N{REPLACEMENT CHARACTER}".encode()
 UNKNOWN_TEXT = "<unk>"
 END_OF_WORD = "</w>"
@@ -42,14 +41,8 @@ SPLIT_PATTERNS = {
 }
 
 
-@dataclass(frozen=True)
-class Preparation:
-    """How text becomes pieces: normalize, lowercase, split, then isolate digits."""
-
-    split: str
-    split_digits: bool = False
-    normalize: str = "none"
-    lowercase: bool = False
+class CannotCarry(Exception):
+    """A format would change a vocabulary's ids. The message is the reason, as a clause."""
 
 
 class AddedToken(NamedTuple):
@@ -58,49 +51,6 @@ class AddedToken(NamedTuple):
     id: int
     text: str
     special: bool = True
-
-
-@dataclass(frozen=True)
-class Table:
-    """Tokens and merges, spelled out. Everything trained here is one, and so is a rank file."""
-
-    mode: str
-    preparation: Preparation
-    # Each id's bytes. None stands for a gap, for <unk>, and for an id that is only an added token.
-    tokens: Sequence[bytes | None]
-    # Pairs of ids, first applied first. Each makes the token that has their joined bytes.
-    merges: Sequence[tuple[int, int]] = ()
-    added_tokens: Sequence[AddedToken] = ()
-    # The ids that carry </w>.
-    word_ends: frozenset[int] = frozenset()
-    # Whether a piece that is a token is taken whole, whatever the merges would make of it.
-    ignore_merges: bool = False
-    # What `add_special` puts around a text.
-    prefix_ids: Sequence[int] = ()
-    suffix_ids: Sequence[int] = ()
-
-    @property
-    def size(self) -> int:
-        return max([len(self.tokens), *(token.id + 1 for token in self.added_tokens)])
-
-
-class Pipeline:
-    """An imported tokenizer.json, kept whole so that its digest does not depend on the engine."""
-
-    def __init__(self, tokenizer_json: Json) -> None:
-        self.outline = tokenizer_json  # the file, but its model's vocab and merges may be empty
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Pipeline) and self.tokenizer_json == other.tokenizer_json
-
-    @property
-    def tokenizer_json(self) -> Json:
-        """The whole file. For a stored one, each use parses it: prefer `outline`."""
-        return self.outline
-
-    def list_as_json(self, name: Literal["vocab", "merges"]) -> bytes:
-        model = self.outline["model"]
-        return orjson.dumps(merge_pairs(model) if name == "merges" else model["vocab"])
 
 
 class TokenType(IntEnum):
@@ -114,30 +64,109 @@ class TokenType(IntEnum):
     BYTE = 6
 
 
-@dataclass(frozen=True)
-class SentencePiece:
-    """A SentencePiece model. Added tokens are cut out first, and each text between is encoded."""
+class FixedToken(NamedTuple):
+    """A token of the model that training never makes, joins or removes: `<unk>`, `<0x0A>`."""
 
-    algorithm: Literal["bpe", "unigram"]
-    # These three are indexed by id. A token is spelled as in the model: `▁the`, `<0x0A>`.
-    tokens: Sequence[str]
-    scores: Sequence[float]  # 32-bit values
-    types: Sequence[int]  # of TokenType
-    byte_fallback: bool = False
-    precompiled_charsmap: bytes = b""
-    add_dummy_prefix: bool = True
-    remove_extra_whitespaces: bool = False
-    unknown_surface: str = " \u2047 "  # what the unknown token decodes to
-    added_tokens: Sequence[AddedToken] = ()
-    # What `add_special` puts around a text.
-    prefix_ids: Sequence[int] = ()
-    suffix_ids: Sequence[int] = ()
+    spelling: str
+    type: int  # a TokenType
+
+
+# An ordinary token is its bytes as the model sees them, so with any `▁` for a space. None is a
+# gap, or an id that is only an added token.
+Token = bytes | FixedToken | None
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    definition: Table | Pipeline | SentencePiece
+    """Readers make one, training edits it, and the engines and exporters take it."""
+
+    mode: str
+    # The steps around the model, the model's settings and the added tokens' rules for matching, in
+    # the notation of a tokenizer.json. Its lists of tokens and merges are empty.
+    pipeline: Json
+    # Whose ids and decoding it has, where libraries differ. It also decides the stored form.
+    library: Literal["tokenry", "tokenizers", "sentencepiece"] = "tokenry"
+
+    tokens: Sequence[Token] = ()  # by id
+    # Pairs of ids, first applied first. `sentencepiece` has none: it merges by score.
+    merges: Sequence[tuple[int, int]] = ()
+    scores: Sequence[float] = ()  # by id, for Unigram and for `sentencepiece`
+    word_ends: frozenset[int] = frozenset()  # the ids that carry </w>
+    unknown_id: int | None = None
+    added_tokens: Sequence[AddedToken] = ()
+
+    # What `add_special` puts around a text.
+    prefix_ids: Sequence[int] = ()
+    suffix_ids: Sequence[int] = ()
     # Token texts by role, named as a chat template knows them: bos_token, eos_token, pad_token...
     roles: Mapping[str, str] = field(default_factory=dict)
     # Templates by name. The usual single one is "default".
     chat_templates: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        return Spelling(self.pipeline)
+
+    @property
+    def normalizers(self) -> list[Json]:
+        return steps(self.pipeline.get("normalizer"))
+
+    @property
+    def pre_tokenizers(self) -> list[Json]:
+        return steps(self.pipeline.get("pre_tokenizer"))
+
+    @property
+    def normal_form(self) -> str:
+        """The one of NORMAL_FORMS that is among its steps."""
+        kinds = step_types(self.pipeline.get("normalizer"))
+        return next((form for form in NORMAL_FORMS if form.upper() in kinds), "none")
+
+    @property
+    def lowercases(self) -> bool:
+        return "Lowercase" in step_types(self.pipeline.get("normalizer"))
+
+    @property
+    def byte_fallback(self) -> bool:
+        """Whether a character with no token is spelled in bytes."""
+        return self.spelling.byte_fallback and not self.spelling.byte_level
+
+    @property
+    def ignore_merges(self) -> bool:
+        """Whether a piece that is a token is taken whole, whatever the merges would make of it."""
+        return bool(self.pipeline["model"].get("ignore_merges"))
+
+    @property
+    def size(self) -> int:
+        """The highest id plus one."""
+        return max([len(self.tokens), *(token.id + 1 for token in self.added_tokens)])
+
+    def ordinary_tokens(self) -> list[bytes | None]:
+        """Return each id's bytes, with None for all but ordinary tokens."""
+        return [token if type(token) is bytes else None for token in self.tokens]
+
+    def fixed_tokens(self) -> dict[int, FixedToken]:
+        return {at: token for at, token in enumerate(self.tokens) if type(token) is FixedToken}
+
+    def with_tokens(self, tokens: Sequence[Token], word_ends: Collection[int] = ()) -> Self:
+        """Add tokens after the last id."""
+        padding = [None] * (self.size - len(self.tokens))
+        return replace(
+            self,
+            tokens=[*self.tokens, *padding, *tokens],
+            word_ends=self.word_ends.union(word_ends),
+        )
+
+    def with_merges(self, merges: Sequence[tuple[int, int]]) -> Self:
+        """Add merges of ordinary tokens, each of which makes the next id."""
+        tokens, word_ends = self.with_tokens([]).ordinary_tokens(), set[int]()
+        for left, right in merges:
+            if right in self.word_ends or right in word_ends:
+                word_ends.add(len(tokens))
+            tokens.append((tokens[left] or b"") + (tokens[right] or b""))
+        grown = self.with_tokens(tokens[self.size :], word_ends)
+        return replace(grown, merges=[*self.merges, *merges])
+
+    def with_special_tokens(self, texts: Sequence[str]) -> Self:
+        """Add special tokens after the last id."""
+        specials = [AddedToken(*each) for each in enumerate(texts, self.size)]
+        return replace(self, added_tokens=[*self.added_tokens, *specials])

@@ -50,6 +50,13 @@ def model_ids(model: Json) -> Mapping[str, int]:
     return vocab
 
 
+def spellings_by_id(model: Json) -> dict[int, str]:
+    vocab: Mapping[str, int] | list[Any] = model["vocab"]
+    if isinstance(vocab, list):
+        return {token: spelling for token, (spelling, _score) in enumerate(vocab)}
+    return {token: spelling for spelling, token in sorted(vocab.items())}
+
+
 def merge_pairs(model: Json) -> list[list[str]]:
     """The merges as pairs, whether they were saved as `["a", "b"]` or as `"a b"`."""
     return [
@@ -83,7 +90,7 @@ def template_ids(post_processor: Json | None) -> tuple[list[int], list[int]]:
     raise UnusualTemplate("a post-processor that does more than add ids around the text")
 
 
-def plain(tokenizer_json: Json) -> dict[str, Any]:
+def canonical(tokenizer_json: Json) -> dict[str, Any]:
     """Without what would cut, pad or randomize the ids, and with the merges in one spelling."""
     model = dict(tokenizer_json["model"])
     if model_type(model) == "BPE":

@@ -12,6 +12,8 @@ _LETTER_OF_BYTE = {byte: byte for byte in _PRINTABLE} | {
 _BYTE_OF_LETTER = dict.fromkeys(range(256), 0xFFFD) | {
     letter: byte for byte, letter in _LETTER_OF_BYTE.items()
 }
+SPACE_MARK = "▁"
+BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
 
 
@@ -41,6 +43,10 @@ class Spelling:
         self.suffix: str = (affixed and model.get("end_of_word_suffix")) or ""
         self.space_mark = next(filter(None, map(_space_mark, [*decoders, *steps(stages[1])])), " ")
 
+    def read(self, spelling: str) -> bytes | None:
+        """Return the token as the model sees it. None if no text could be spelled so."""
+        return read_bytes(spelling) if self.byte_level else spelling.encode()
+
     def fallback_byte(self, spelling: str) -> bytes | None:
         match = self.byte_fallback and BYTE_TOKEN.fullmatch(spelling)
         return bytes.fromhex(match[1]) if match else None
@@ -61,6 +67,8 @@ class Spelling:
 
 
 def _space_mark(step: Json) -> str | None:
+    if step.get("type") == "SentencePiece":
+        return SPACE_MARK
     if step.get("type") == "Metaspace":
         return str(step["replacement"])
     if step.get("type") == "Replace" and step["content"] == " ":

@@ -1,65 +1,62 @@
-"""Opening a stored vocabulary without parsing its tokens and merges in Python."""
+"""A saved vocabulary's long lists, which the kernel reads as JSON and Python only if it must."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import orjson
 
 from tokenry import _kernel
 from tokenry.garbage import collection_paused
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Table, Vocabulary
-from tokenry.tokenizer.vocabulary.pipeline import Json
-from tokenry.tokenizer.vocabulary.stored_form import load_document
 
 Item = TypeVar("Item")
 
-_MODEL = ("tokenizer_json", "model")
 _PART_BYTES = 2**18
 
 
-class StoredPipeline(Pipeline):
-    """Keeps the document's bytes, which take a tenth of the memory of its parsed form."""
+class LazyList(Sequence[Item]):
+    """The list that `parse` makes of `source`, on first use."""
 
-    def __init__(self, document: bytes, outline: Json, spans: dict[str, tuple[int, int]]) -> None:
-        super().__init__(outline)
-        self.document, self._spans = document, spans
+    def __init__(self, source: Any, parse: Callable[[Any], list[Item]]) -> None:
+        self.source, self._parse = source, parse
+        self._parsed: list[Item] | None = None
 
-    @property
-    def tokenizer_json(self) -> Json:
-        lists = {
-            name: parse_in_parts(self.document[slice(*at)]) for name, at in self._spans.items()
-        }
-        return {**self.outline, "model": {**self.outline["model"], **lists}}
-
-    def list_as_json(self, name: Literal["vocab", "merges"]) -> bytes:
-        span = self._spans.get(name)
-        return self.document[slice(*span)] if span else super().list_as_json(name)
-
-
-class StoredList(Sequence[Item]):
-    """A stored table's tokens or merges. The kernel reads `json`; Python parses it if it must."""
-
-    def __init__(self, json: bytes, read_item: Callable[[Any], Item]) -> None:
-        self.json, self._read_item = json, read_item
-
-    @cached_property
     def _items(self) -> list[Item]:
-        with collection_paused():
-            return list(map(self._read_item, parse_in_parts(self.json)))
+        if self._parsed is None:
+            with collection_paused():
+                self._parsed = self._parse(self.source)
+        return self._parsed
 
     def __getitem__(self, index: Any) -> Any:
-        return self._items[index]
+        return self._items()[index]
 
     def __iter__(self) -> Iterator[Item]:
-        return iter(self._items)
+        return iter(self._items())
 
     def __len__(self) -> int:
-        return len(self._items)
+        return len(self._items())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and self._items == list(other)
+        return isinstance(other, Sequence) and self._items() == list(other)
+
+
+def source_of(items: Sequence[object]) -> Any:
+    """Return what a list is still saved as, or None for one that was made or edited in memory."""
+    return items.source if isinstance(items, LazyList) else None
+
+
+def without_lists(
+    document: bytes, path: Sequence[str], names: Sequence[str]
+) -> tuple[bytes, dict[str, memoryview]]:
+    """Return the document with the named lists emptied, and those lists. Name them in order."""
+    lists, kept, done = {}, [], 0
+    for name in names:
+        span = _kernel.find_json_value(document, [*path, name])
+        if span and span[0] > done:
+            start, end = span
+            # The empty list or object still tells which kind of model this is.
+            kept += [document[done : start + 1], document[end - 1 : end]]
+            lists[name], done = memoryview(document)[start:end], end
+    return b"".join([*kept, document[done:]]), lists
 
 
 @collection_paused()
@@ -78,47 +75,3 @@ def parse_in_parts(json: bytes, part_bytes: int = _PART_BYTES) -> Any:
             start, further = end + 1, 0
     add(orjson.loads(opening + json[start:]))
     return whole
-
-
-def open_document(document: bytes) -> Vocabulary:
-    """Like `load_document`, for a document that tokenry wrote, and several times as fast."""
-    try:
-        mode = _kernel.find_json_value(document, ["table", "mode"])
-        if mode and document[slice(*mode)] == b'"byte_bpe"':
-            outline, spans = _without_lists(document, ["table"], ("merges", "tokens"))
-        else:
-            outline, spans = _without_lists(document, _MODEL, ("merges", "vocab"))
-    except _kernel.Unsupported:
-        return load_document(document)
-
-    vocabulary = load_document(outline)
-    definition = vocabulary.definition
-    if isinstance(definition, Pipeline):
-        definition = StoredPipeline(document, definition.outline, spans)
-    elif isinstance(definition, Table) and spans:
-        tokens = StoredList(document[slice(*spans["tokens"])], _read_token)
-        merges = StoredList(document[slice(*spans["merges"])], _read_merge)
-        definition = replace(definition, tokens=tokens, merges=merges)
-    return replace(vocabulary, definition=definition)
-
-
-def _without_lists(
-    document: bytes, path: Sequence[str], names: Sequence[str]
-) -> tuple[bytes, dict[str, tuple[int, int]]]:
-    """Empty the named lists, given in the document's order. Also return where each one was."""
-    spans, kept, done = {}, [], 0
-    for name in names:
-        span = _kernel.find_json_value(document, [*path, name])
-        if span and span[0] > done:
-            # The empty list or object still tells which kind of model this is.
-            kept += [document[done : span[0] + 1], document[span[1] - 1 : span[1]]]
-            spans[name], done = span, span[1]
-    return b"".join([*kept, document[done:]]), spans
-
-
-def _read_token(spelling: str | None) -> bytes | None:
-    return None if spelling is None else bytes.fromhex(spelling)
-
-
-def _read_merge(pair: list[int]) -> tuple[int, int]:
-    return pair[0], pair[1]

@@ -25,7 +25,7 @@ from tokenry.formats import confined
 from tokenry.formats.common.interface import TEXT_TYPE, ZIP_TYPE
 from tokenry.formats.exporting import Export
 from tokenry.formats.names import EXPORT_FORMATS
-from tokenry.formats.table import EXPORTERS
+from tokenry.formats.supported import EXPORTERS
 from tokenry.registry.names import check_name
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
 

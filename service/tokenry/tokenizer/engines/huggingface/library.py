@@ -11,7 +11,14 @@ import tokenizers
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import withheld_tokens
 from tokenry.tokenizer.vocabulary.definition import AddedToken
-from tokenry.tokenizer.vocabulary.pipeline import Json, mode_of, model_ids, model_type, plain, steps
+from tokenry.tokenizer.vocabulary.pipeline import (
+    Json,
+    canonical,
+    mode_of,
+    model_ids,
+    model_type,
+    steps,
+)
 
 # A BPE with no unknown token drops what it does not know. One whose unknown token is missing from
 # its vocabulary raises instead, and is otherwise the same.
@@ -34,7 +41,7 @@ def library_errors() -> Iterator[None]:
 
 
 def load_library(file: Json, *, parse_special: bool) -> tokenizers.Tokenizer:
-    runnable = plain(file)
+    runnable = canonical(file)
     if model_type(runnable["model"]) == "BPE" and runnable["model"].get("unk_token") is None:
         runnable["model"]["unk_token"] = _ABSENT_TOKEN
     if processors := [_untrimmed(step) for step in steps(file.get("post_processor"))]:

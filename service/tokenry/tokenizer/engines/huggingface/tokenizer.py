@@ -6,11 +6,10 @@ padded or silently dropped, bytes are exact, and a panic is an ordinary error.
 
 import secrets
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
 from itertools import groupby
-from typing import Any
 
 import tokenizers
 
@@ -41,16 +40,18 @@ from tokenry.tokenizer.engines.interface import (
     show_bytes,
     unknown_id,
 )
-from tokenry.tokenizer.vocabulary.definition import Pipeline, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import (
     Json,
     merge_pairs,
     mode_of,
     model_ids,
     model_type,
+    spellings_by_id,
     step_types,
 )
 from tokenry.tokenizer.vocabulary.spelling import Spelling
+from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
 
 # Two instances of the library's tables, the parsed file and the tables here, per token or merge.
 _BYTES_PER_ENTRY = 1_200
@@ -62,10 +63,8 @@ class PipelineTokenizer(Tokenizer):
     engine = "tokenizers"
 
     def __init__(self, vocabulary: Vocabulary, reason: str | None = None) -> None:
-        if not isinstance(vocabulary.definition, Pipeline):
-            raise TypeError("`tokenizers` runs only a vocabulary that came from a tokenizer.json")
         self.vocabulary, self.engine_reason = vocabulary, reason
-        self._file = vocabulary.definition.tokenizer_json
+        self._file = file_of(vocabulary).whole()
         self._model = model = self._file["model"]
         self._library = load_library(self._file, parse_special=False)
         self._spelling = Spelling(self._file)
@@ -82,7 +81,7 @@ class PipelineTokenizer(Tokenizer):
         self._added = {token.id: token for token in self.added_tokens}
         # An added token that matches normalized text is spelled as that text.
         added_spellings = {token: self._library.id_to_token(token) or "" for token in self._added}
-        self._spellings: dict[int, str] = _spellings_by_id(model) | added_spellings
+        self._spellings: dict[int, str] = spellings_by_id(model) | added_spellings
         self._verbatim = self._added.keys() if self._spelling.byte_level else set[int]()
         self._bytes = {
             token: text.encode() if token in self._verbatim else self._spelling.to_bytes(text)
@@ -360,13 +359,6 @@ def _too_long(most: str) -> InvalidInput:
         f"This vocabulary runs on `tokenizers`, which is given at most {most} at a time. "
         "Send it in parts, or raise TOKENRY_MAX_FALLBACK_BYTES.",
     )
-
-
-def _spellings_by_id(model: Json) -> dict[int, str]:
-    vocab: Mapping[str, int] | list[Any] = model["vocab"]
-    if isinstance(vocab, list):
-        return {token: spelling for token, (spelling, _score) in enumerate(vocab)}
-    return {token: spelling for spelling, token in sorted(vocab.items())}
 
 
 def _refuse_lone_surrogate(text: str) -> None:

@@ -1,47 +1,87 @@
-"""The kernel's steps from a text to its pieces, for a vocabulary that is a table."""
+"""The kernel's steps from a text to its pieces: added tokens, the normalizer and the split."""
 
-import sys
-from collections.abc import Iterable, Iterator, Sequence
+from base64 import b64decode
 
 from tokenry import _kernel
-from tokenry.tokenizer.corpus_stream import regroup
-from tokenry.tokenizer.engines.native.tables import DIGIT_PATTERN
-from tokenry.tokenizer.vocabulary.definition import AddedToken, Preparation
+from tokenry.tokenizer.engines.interface import withheld_tokens
+from tokenry.tokenizer.engines.native.steps import normalizer_steps, pre_tokenizer_steps, require
+from tokenry.tokenizer.vocabulary import parts
+from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, AddedToken, Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
+from tokenry.tokenizer.vocabulary.sentencepiece import user_defined_tokens
+from tokenry.tokenizer.vocabulary.spelling import SPACE_MARK
+
+_TOO_LONG = f"longer than {MAX_ADDED_TOKEN_BYTES:,} bytes"
 
 
-class Splitter:
-    """Tests narrow `widest`, to run the scanners for other processors."""
+class Preparation:
+    """All that happens to a text before the model. `reads_bytes` leaves out byte-level letters."""
 
-    def __init__(
-        self,
-        preparation: Preparation,
-        added: Sequence[AddedToken] = (),
-        *,
-        widest: _kernel.Vectors = _kernel.Vectors.avx512,
-    ) -> None:
-        steps = []
-        if preparation.split != "none":
-            steps.append(_kernel.built_in_split(_kernel.Split[preparation.split], widest))
-        if preparation.split_digits:
-            steps.append(_kernel.pattern_split(DIGIT_PATTERN, _kernel.Behavior.Isolated, False))
-        self.kernel = _kernel.Splitter(plain_matches(added), normalizer_of(preparation), [], steps)
+    def __init__(self, vocabulary: Vocabulary, *, reads_bytes: bool = True) -> None:
+        self.user_defined = _user_defined(vocabulary)
+        self.normalizer = _kernel.Normalizer(self._normalizer_steps(vocabulary))
+        self.split_steps = pre_tokenizer_steps(vocabulary.pre_tokenizers, reads_bytes=reads_bytes)
 
-    def find_safe_cut(self, data: bytes) -> int | None:
-        """The first offset above 0 at which a cut changes no piece, whatever surrounds `data`."""
-        return self.kernel.find_safe_cut(data)
+        # An added token that matches normalized text is that text from here on: `▁covid`.
+        self.added_tokens: list[AddedToken] = []
+        before: list[Json] = []
+        after: list[Json] = []
+        saved = {entry["content"]: entry for entry in vocabulary.pipeline.get("added_tokens", ())}
+        for token in vocabulary.added_tokens:
+            entry = saved.get(token.text) or parts.added_token(token)
+            text = self.normalizer.apply(token.text) if entry["normalized"] else token.text
+            self.added_tokens.append(token._replace(text=text))
+            matched = {**entry, "id": token.id, "content": text, "special": token.special}
+            (after if entry["normalized"] else before).append(matched)
+        if vocabulary.mode != "unigram":  # a Unigram model finds them itself
+            after += map(parts.added_token, self.user_defined)
+        self.splitter = _kernel.Splitter(
+            _matches(before), self.normalizer, _matches(after), self.split_steps
+        )
 
-    def segments(self, rows: Iterable[bytes], memory_bytes: int = sys.maxsize) -> Iterator[bytes]:
-        """Turn rows, which may end anywhere, into blocks that each end at a safe cut."""
-        return regroup(rows, self.find_safe_cut, memory_bytes)
+    def _normalizer_steps(self, vocabulary: Vocabulary) -> list[_kernel.NormalizerStep]:
+        if vocabulary.library == "sentencepiece":
+            return self._sentencepiece_steps(vocabulary.pipeline["normalizer"])
+        if vocabulary.library == "tokenry" and vocabulary.normalizers:
+            form = _kernel.Form[vocabulary.normal_form]
+            return [_kernel.normalize_clusters(form, vocabulary.lowercases)]
+        return [each for step in vocabulary.normalizers for each in normalizer_steps(step)]
+
+    def _sentencepiece_steps(self, rules: Json) -> list[_kernel.NormalizerStep]:
+        charsmap, adds_prefix = b64decode(rules["precompiled_charsmap"]), rules["add_dummy_prefix"]
+        if (trims := rules["remove_extra_whitespaces"]) or charsmap:
+            protected = [token.text for token in self.user_defined]
+            return [_kernel.sentencepiece_normalizer(charsmap, protected, adds_prefix, trims)]
+        # These simpler steps are faster, and let a long text be cut for threads.
+        prefix = [_kernel.prepend(SPACE_MARK, False)] if adds_prefix else []
+        return [*prefix, _kernel.replace_character(ord(" "), SPACE_MARK)]
 
 
-def normalizer_of(preparation: Preparation) -> _kernel.Normalizer:
-    if preparation.normalize == "none" and not preparation.lowercase:
-        return _kernel.Normalizer([])
-    form = _kernel.Form[preparation.normalize]
-    return _kernel.Normalizer([_kernel.normalize_clusters(form, preparation.lowercase)])
+def _user_defined(vocabulary: Vocabulary) -> list[AddedToken]:
+    """SentencePiece's tokens that always match, but for any that were made special."""
+    withheld = {token.id for token in withheld_tokens(vocabulary.added_tokens, vocabulary.mode)}
+    listed = user_defined_tokens(vocabulary)
+    require(
+        all(len(text.encode()) <= MAX_ADDED_TOKEN_BYTES for text in listed.values()),
+        f"a user-defined token that is {_TOO_LONG}",
+    )
+    return [AddedToken(*each, special=False) for each in listed.items() if each[0] not in withheld]
 
 
-def plain_matches(added: Iterable[AddedToken]) -> "list[_kernel.Match]":
-    """Added tokens that strip no white space and match anywhere, even inside a word."""
-    return [(token, text, special, False, False, False) for token, text, special in added]
+def _matches(entries: list[Json]) -> "list[_kernel.Match]":
+    """Return the added tokens of one pass, as the kernel takes them."""
+    texts = [entry["content"] for entry in entries]
+    require(len(set(texts)) == len(texts), "two added tokens that match the same text")
+    require(
+        all(0 < len(text.encode()) <= MAX_ADDED_TOKEN_BYTES for text in texts),
+        f"an added token that is empty or {_TOO_LONG}",
+    )
+    # `tokenizers` would give both tokens for the same white space.
+    require(
+        not any(entry["rstrip"] for entry in entries) or not any(t[0].isspace() for t in texts),
+        "an added token with rstrip beside one that starts with white space",
+    )
+    return [
+        (e["id"], e["content"], e["special"], e["lstrip"], e["rstrip"], e["single_word"])
+        for e in entries
+    ]

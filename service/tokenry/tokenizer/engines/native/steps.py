@@ -1,4 +1,4 @@
-"""A tokenizer.json's added tokens, normalizer and pre-tokenizer, as the kernel's steps.
+"""A tokenizer.json's normalizer and pre-tokenizer, as the kernel's steps.
 
 Each function raises `_kernel.Unsupported`, naming the step, for one that the kernel cannot run.
 """
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from tokenry import _kernel
 from tokenry._kernel import Behavior, CharacterMap, Form, NormalizerStep, Rewrite, SplitStep
-from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
 from tokenry.tokenizer.vocabulary.pipeline import Json
 
 _SPLIT_OF_PATTERN = {pattern: name for name, pattern in SPLIT_PATTERNS.items() if name != "none"}
@@ -156,29 +156,3 @@ def _checked_pattern(source: Json) -> str:
 
 def _escaped(text: str) -> str:
     return "".join(rf"\x{{{ord(character):x}}}" for character in text)
-
-
-def added_matches(
-    entries: Sequence[tuple[int, Json]], normalizer: _kernel.Normalizer | None
-) -> "list[_kernel.Match]":
-    """Return the added tokens of one pass. The second pass matches them once normalized."""
-    matches = [
-        (
-            token,
-            normalizer.apply(entry["content"]) if normalizer else entry["content"],
-            *(entry["special"], entry["lstrip"], entry["rstrip"], entry["single_word"]),
-        )
-        for token, entry in entries
-    ]
-    texts = [match[1] for match in matches]
-    require(len(set(texts)) == len(texts), "two added tokens that match the same text")
-    require(
-        all(0 < len(text.encode()) <= MAX_ADDED_TOKEN_BYTES for text in texts),
-        f"an added token that is empty or longer than {MAX_ADDED_TOKEN_BYTES:,} bytes",
-    )
-    # `tokenizers` would give both tokens for the same white space.
-    require(
-        not any(entry["rstrip"] for _, entry in entries) or not any(t[0].isspace() for t in texts),
-        "an added token with rstrip beside one that starts with white space",
-    )
-    return matches

@@ -1,4 +1,4 @@
-"""The table of formats. A new format is a module that defines a `Format`, and a row here."""
+"""The supported formats. A new format is a module that defines a `Format`, and a row here."""
 
 from tokenry.formats import configuration, document, ranks, sentencepiece, tekken
 from tokenry.formats.gguf import reading as gguf

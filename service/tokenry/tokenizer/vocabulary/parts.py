@@ -1,21 +1,20 @@
 """The parts from which a tokenizer.json is put together.
 
-Digests of imports rest on what these functions return, so their output must never change.
+Digests rest on what these functions return, so their output must never change.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.spelling import SPACE_MARK
 
 Part = dict[str, Any]
-
-SPACE_MARK = "▁"
 
 
 def tokenizer_json(
     model: Part,
-    added_tokens: Sequence[Part],
+    added_tokens: Sequence[Part] = (),
     *,
     normalizer: Part | None = None,
     pre_tokenizer: Part | None = None,
@@ -35,7 +34,7 @@ def tokenizer_json(
     }
 
 
-def bpe(vocab: Mapping[str, int], merges: Sequence[Sequence[str | None]], **settings: Any) -> Part:
+def bpe(vocab: Mapping[str, int], merges: Sequence[Sequence[str]], **settings: Any) -> Part:
     return {
         "type": "BPE",
         "dropout": None,
@@ -111,6 +110,14 @@ def template(prefix: Sequence[AddedToken], suffix: Sequence[AddedToken]) -> Part
             for token, text, _ in sorted([*prefix, *suffix])
         },
     }
+
+
+def template_of_ids(
+    ids: Mapping[str, int], prefix_ids: Sequence[int], suffix_ids: Sequence[int]
+) -> Part | None:
+    wanted = {*prefix_ids, *suffix_ids}
+    named = {token: AddedToken(token, text) for text, token in ids.items() if token in wanted}
+    return template([named[token] for token in prefix_ids], [named[token] for token in suffix_ids])
 
 
 def split(pattern: str) -> Part:

@@ -1,18 +1,21 @@
-"""What rank files and vocab.json with merges.txt share: both hold a bare byte-level table."""
+"""What rank files and vocab.json with merges.txt share: both hold a bare byte-level BPE."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tokenry.errors import InvalidInput
 from tokenry.formats.common.interface import Source, SpecialTokens
-from tokenry.formats.common.refusals import CannotCarry, bad_file, check_id
+from tokenry.formats.common.refusals import bad_file, check_id
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import (
     MAX_ADDED_TOKEN_BYTES,
     AddedToken,
-    Table,
+    CannotCarry,
+    Token,
     Vocabulary,
 )
+from tokenry.tokenizer.vocabulary.plain import named_split
 
 
 def by_id(ids: Mapping[bytes, int]) -> list[bytes | None]:
@@ -36,31 +39,34 @@ def number_special_tokens(
 
 
 def vocabulary_of(
-    source: Source, table: Table, added: Sequence[AddedToken], roles: Mapping[str, str]
+    source: Source, bare: Vocabulary, added: Sequence[AddedToken], roles: Mapping[str, str]
 ) -> Vocabulary:
-    """Complete a bare table with its added tokens, and with what the configuration says."""
+    """Complete it with its added tokens, and with what the configuration says."""
     name, config, max_id = source.file.name, source.config, source.max_id
     strips = any(map(config.has_matching_rules, config.added_tokens))
     if strips or config.settings.get("add_prefix_space"):
         reason = "comes with a configuration that adds or strips spaces. Upload the tokenizer.json."
         raise bad_file("tokenizer_json_required", name, reason)
-    ids = _check_added_tokens(table, added, max_id)
+    ids = _check_added_tokens(bare.tokens, added, max_id)
     roles = {**roles, **config.roles}
 
     def ids_added(role: str) -> list[int]:
         wanted = config.settings.get(f"add_{role}") and roles.get(role) in ids
         return [ids[roles[role]]] if wanted else []
 
-    table = replace(
-        table,
+    return replace(
+        bare,
         added_tokens=sorted(added),
         prefix_ids=ids_added("bos_token"),
         suffix_ids=ids_added("eos_token"),
+        roles=roles,
+        chat_templates=config.chat_templates,
     )
-    return Vocabulary(table, roles, config.chat_templates)
 
 
-def _check_added_tokens(table: Table, added: Sequence[AddedToken], max_id: int) -> dict[str, int]:
+def _check_added_tokens(
+    tokens: Sequence[Token], added: Sequence[AddedToken], max_id: int
+) -> dict[str, int]:
     ids: dict[str, int] = {}
     taken: set[int] = set()
     for token, text, _ in added:
@@ -68,7 +74,7 @@ def _check_added_tokens(table: Table, added: Sequence[AddedToken], max_id: int) 
         if not 0 < len(text.encode()) <= MAX_ADDED_TOKEN_BYTES:
             reason = f"must have 1 to {MAX_ADDED_TOKEN_BYTES:,} bytes."
             raise bad_file("invalid_vocabulary", name, reason)
-        data = table.tokens[token] if token < len(table.tokens) else None
+        data = tokens[token] if token < len(tokens) else None
         if text in ids or token in taken or data not in (None, text.encode()):
             raise InvalidInput(
                 "special_token_conflict",
@@ -81,26 +87,30 @@ def _check_added_tokens(table: Table, added: Sequence[AddedToken], max_id: int) 
     return ids
 
 
-def table_of(tokenizer: Tokenizer) -> Table:
-    if tokenizer.table is None:
+class BareBpe(NamedTuple):
+    """A byte-level BPE with only a split before its merges."""
+
+    split: str
+    tokens: list[bytes | None]  # without added tokens
+    vocabulary: Vocabulary
+
+
+def bare_bpe(tokenizer: Tokenizer) -> BareBpe:
+    """Raises `CannotCarry` for any other vocabulary."""
+    vocabulary = tokenizer.plain_vocabulary
+    if vocabulary is None or (named := named_split(vocabulary)) is None:
         raise CannotCarry("it has steps or rules that the format has no place for")
-    return tokenizer.table
-
-
-def plain_byte_table(table: Table) -> list[bytes | None]:
-    """Return each id's bytes, without added tokens. Only a split may come before the merges."""
-    preparation = table.preparation
-    if table.mode != "byte_bpe":
-        raise CannotCarry(f"the format holds only byte_bpe, and this is {table.mode}")
-    if preparation.normalize != "none" or preparation.lowercase:
+    (split, split_digits), tokens = named, vocabulary.ordinary_tokens()
+    if vocabulary.mode != "byte_bpe":
+        raise CannotCarry(f"the format holds only byte_bpe, and this is {vocabulary.mode}")
+    if vocabulary.normalizers:
         raise CannotCarry("it normalizes or lowercases text, and the format has no normalizer")
-    if preparation.split_digits:
+    if split_digits:
         raise CannotCarry("it has split_digits, which the format cannot express")
-    if missing := 256 - sum(len(data) == 1 for data in table.tokens if data):
+    if missing := 256 - sum(len(data) == 1 for data in tokens if data):
         raise CannotCarry(f"{missing} bytes have no token")
-    tokens = list(table.tokens)
-    merged = {token for merge in table.merges for token in merge}
-    for token, text, _ in table.added_tokens:
+    merged = {token for merge in vocabulary.merges for token in merge}
+    for token, text, _ in vocabulary.added_tokens:
         if token < len(tokens) and token not in merged and len(text.encode()) > 1:
             tokens[token] = None
-    return tokens
+    return BareBpe(split, tokens, vocabulary)

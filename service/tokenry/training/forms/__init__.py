@@ -1,1 +1,0 @@
-"""A vocabulary as training edits it, and the three forms in which one is stored."""
