@@ -119,7 +119,7 @@ def test_warnings_follow_from_the_vocabulary(load, name, text, codes):
 
 def test_the_examples_for_a_trailing_space_are_words_that_hold_theirs(load):
     (warning,) = explain(load("gpt2"), "The answer is ").warnings
-    assert [load("gpt2").token_text(token) for token in warning.examples[:2]] == [" the", " and"]
+    assert [token.text for token in warning.examples[:2]] == [" the", " and"]
 
 
 def test_a_special_token_that_was_asked_for_is_no_cause_for_warning(load):

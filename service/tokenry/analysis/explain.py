@@ -1,14 +1,15 @@
-"""What in a prompt will not be tokenized as its writer expects, judged by the vocabulary itself."""
+"""How a text is encoded, and what in it will not be tokenized as its writer expects."""
 
 import unicodedata
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice, takewhile
 
+from tokenry.analysis.describing import Describer, describe_token
 from tokenry.cache import once_for_each
-from tokenry.errors import Notice
+from tokenry.contract.common import Token
+from tokenry.contract.inspection import PromptWarning, TextExplanation
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer, Trace
 
 _EXAMPLES = 5
@@ -17,23 +18,7 @@ _CONTEXT = 256  # code points of the prompt with which each is tried
 _NAMED = 5  # spellings quoted in one warning
 
 
-@dataclass(frozen=True)
-class PromptWarning(Notice):
-    """`start` and `end` mark the first place that it applies to; `examples` are ids."""
-
-    start: int
-    end: int
-    examples: Sequence[int] = ()
-
-
-@dataclass(frozen=True)
-class Explanation:
-    trace: Trace
-    spans: Spans
-    warnings: Sequence[PromptWarning]
-
-
-def explain(tokenizer: Tokenizer, text: str, *, parse_special: bool = False) -> Explanation:
+def explain(tokenizer: Tokenizer, text: str, *, parse_special: bool = False) -> TextExplanation:
     trace = tokenizer.trace(text, parse_special=parse_special)
     spans = tokenizer.encode_spans(text, parse_special=parse_special)
     warnings = (
@@ -42,7 +27,15 @@ def explain(tokenizer: Tokenizer, text: str, *, parse_special: bool = False) -> 
         None if parse_special else _special_token_text(tokenizer, text),
         _unknown_tokens(tokenizer, text, spans),
     )
-    return Explanation(trace, spans, [warning for warning in warnings if warning])
+    describer = Describer(tokenizer)
+    return TextExplanation(
+        normalized=trace.normalized,
+        pieces=list(describer.pieces(trace.pieces)),
+        steps=list(describer.steps(piece.steps for piece in trace.pieces)),
+        skipped_steps=list(describer.steps(piece.skipped_steps for piece in trace.pieces)),
+        tokens=list(describer.placed_tokens(spans)),
+        warnings=[warning for warning in warnings if warning],
+    )
 
 
 def _trailing_space(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
@@ -55,10 +48,12 @@ def _trailing_space(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
         return _trailing_spaces(tokenizer, text)
     detail = (
         "The text ends in a space, and this vocabulary joins a space to the word after it, as in "
-        f"{_quoted(map(tokenizer.token_text, examples))}. A model has seldom seen the space alone "
+        f"{_quoted(token.text for token in examples)}. A model has seldom seen the space alone "
         "before a word. Leave it out, or encode the text with `heal`."
     )
-    return PromptWarning("trailing_space", detail, len(text) - 1, len(text), examples)
+    return PromptWarning(
+        "trailing_space", detail, start=len(text) - 1, end=len(text), examples=examples
+    )
 
 
 def _trailing_spaces(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
@@ -74,7 +69,7 @@ def _trailing_spaces(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
         "A model has seldom seen such a run go on from here, so it will not indent further. Leave "
         "them out, or encode the text with `heal`."
     )
-    return PromptWarning("trailing_space", detail, start, len(text), examples)
+    return PromptWarning("trailing_space", detail, start=start, end=len(text), examples=examples)
 
 
 def _partial_word(
@@ -93,11 +88,11 @@ def _partial_word(
         return None
     detail = (
         f"The text ends in {_quoted([text[start:]])}, which takes {len(ids)} tokens and is the "
-        f"start of a single one: {_quoted(map(tokenizer.token_text, examples))}. A model has "
+        f"start of a single one: {_quoted(token.text for token in examples)}. A model has "
         "seldom seen that word cut here. End the text before the word or after all of it, or "
         "encode it with `heal`."
     )
-    return PromptWarning("partial_word", detail, start, len(text), examples)
+    return PromptWarning("partial_word", detail, start=start, end=len(text), examples=examples)
 
 
 def _special_token_text(tokenizer: Tokenizer, text: str) -> PromptWarning | None:
@@ -110,8 +105,10 @@ def _special_token_text(tokenizer: Tokenizer, text: str) -> PromptWarning | None
         f"The text spells a special token ({_quoted(spellings)}), and was encoded as ordinary "
         "text. Set parse_special if you mean the token, and trust the text."
     )
-    examples = [special[spelling] for spelling in spellings[:_EXAMPLES]]
-    return PromptWarning("special_token_text", detail, start, start + len(first), examples)
+    examples = [describe_token(tokenizer, special[spelling]) for spelling in spellings[:_EXAMPLES]]
+    return PromptWarning(
+        "special_token_text", detail, start=start, end=start + len(first), examples=examples
+    )
 
 
 def _unknown_tokens(tokenizer: Tokenizer, text: str, spans: Spans) -> PromptWarning | None:
@@ -127,14 +124,17 @@ def _unknown_tokens(tokenizer: Tokenizer, text: str, spans: Spans) -> PromptWarn
         f"Unknown tokens, {len(unknown):,} of {len(spans.ids):,}, stand for {_quoted(spellings)}. "
         "That text is lost to the model and to decoding. A byte-level vocabulary has no unknowns."
     )
-    return PromptWarning("unknown_tokens", detail, *unknown[0])
+    start, end = unknown[0]
+    return PromptWarning("unknown_tokens", detail, start=start, end=end, examples=[])
 
 
-def _reachable(tokenizer: Tokenizer, text: str, extensions: Iterable[tuple[int, str]]) -> list[int]:
+def _reachable(
+    tokenizer: Tokenizer, text: str, extensions: Iterable[tuple[int, str]]
+) -> list[Token]:
     """The first few tokens that the text would really end in, if it went on with their rest."""
     context = text[-_CONTEXT:]
     real = (token for token, rest in extensions if tokenizer.encode(context + rest)[-1:] == [token])
-    return list(islice(real, _EXAMPLES))
+    return [describe_token(tokenizer, token) for token in islice(real, _EXAMPLES)]
 
 
 class _Spellings:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from tokenry.contract.inspection import BeforeMerges
 from tokenry.errors import InvalidInput
 from tokenry.garbage import collection_paused
 from tokenry.pricing.languages import language_name
@@ -23,6 +24,16 @@ class Preview:
     stop_reason: str | None
     documents: Sequence[Sequence[TracedPiece]]
     probe: Sequence[TracedPiece]
+
+    def before_merges(self) -> BeforeMerges:
+        pieces = [piece for document in self.documents for piece in document]
+        tokens = sum(len(piece.symbols) for piece in pieces)
+        size = sum(len(piece.text.encode()) for piece in pieces)
+        return BeforeMerges(
+            corpus_tokens=tokens,
+            vocab_size=self.tokenizer.size - len(self.merges),
+            bytes_per_token=size / tokens if tokens else None,
+        )
 
 
 @collection_paused()  # a large base is a million objects, and each pass would stall other requests

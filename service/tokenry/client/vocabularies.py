@@ -7,11 +7,12 @@ from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
-from tokenry.client.results.common import CountedToken
-from tokenry.client.results.registry import Alias, Curve, Diff, Export, LedgerRow, Version
+from tokenry.client.results.registry import Alias, Export, Version
 from tokenry.client.results.splits import Split
 from tokenry.client.transport import Transport, path_of, write_json
 from tokenry.client.uploads import Source, Upload
+from tokenry.contract.common import CountedToken
+from tokenry.contract.inspection import Curve, Diff, LedgerRow
 from tokenry.formats.gguf.header import header_of
 from tokenry.formats.names import ExportFormat as Format
 

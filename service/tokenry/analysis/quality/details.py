@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenry.analysis.describing import describe_token
 from tokenry.analysis.quality.numbers import describe_numbers
 from tokenry.cache import once_for_each
-from tokenry.contract.common import Token
 from tokenry.contract.evaluations import LISTED_TOKENS, RENYI_ORDER, OddTokens, TokenUsage
 from tokenry.tokenizer.engines.interface import Tokenizer
 
@@ -60,11 +60,6 @@ def crosses_a_character(token: bytes) -> bool:
     except UnicodeDecodeError:
         return _CHARACTER_START.search(token, 1) is not None
     return False
-
-
-def describe_token(tokenizer: Tokenizer, token: int) -> Token:
-    data = tokenizer.token_bytes(token) or b""
-    return Token(id=token, text=tokenizer.token_text(token), hex=data.hex())
 
 
 @once_for_each

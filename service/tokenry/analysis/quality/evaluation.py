@@ -10,10 +10,10 @@ import numpy as np
 
 from tokenry.analysis.batches import Batch, encode_stream
 from tokenry.analysis.bigrams import Bigrams, count_pairs
+from tokenry.analysis.describing import describe_token
 from tokenry.analysis.quality.details import (
     Frequencies,
     count_ids,
-    describe_token,
     odd_tokens,
     token_usage,
 )

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from marshmallow import RAISE, Schema, ValidationError, fields, pre_load, validates_schema
 
 from tokenry.api.http.fields import Choice, Flag, Integer, Reference, Text
-from tokenry.tokenizer.engines.interface import Spans, Tokenizer
+from tokenry.tokenizer.engines.interface import Tokenizer
 
 EXAMPLE_DIGEST = "sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92"
 EXAMPLE_PROVENANCE = {"vocabulary": "demo@1", "digest": EXAMPLE_DIGEST}
@@ -122,11 +122,3 @@ def example_page(*items: Any) -> dict[str, Any]:
 def token_object(tokenizer: Tokenizer, token: int) -> dict[str, Any]:
     data = tokenizer.token_bytes(token) or b""
     return {"id": token, "text": tokenizer.token_text(token), "hex": data.hex()}
-
-
-def placed_tokens(tokenizer: Tokenizer, spans: Spans) -> list[dict[str, Any]]:
-    shown = {token: token_object(tokenizer, token) for token in set(spans.ids)}
-    return [
-        {**shown[token], "start": start, "end": end}
-        for token, start, end in zip(*spans, strict=True)
-    ]

@@ -146,6 +146,7 @@ def _is_lazy(members: dict[str, Any]) -> bool:
         type(member) is Written
         or hasattr(member, "__next__")
         or (type(member) is dict and _is_lazy(member))
+        or (isinstance(member, Answer) and _is_lazy(vars(member)))
         for member in members.values()
     )
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,10 +13,8 @@ from tokenry.cli.flags import flags
 from tokenry.cli.output import Tokens, note, on_terminal, show_json, show_table, warn_of
 from tokenry.cli.reading import read_text, read_texts
 from tokenry.contract.evaluations import Comparison, Evaluation, SideBySideRequest
+from tokenry.contract.inspection import ExplainRequest, Step
 from tokenry.contract.json_form import from_json
-
-if TYPE_CHECKING:
-    from tokenry.client.results.analysis import Step
 
 MEASURES = {
     "vocabulary": "vocabulary",
@@ -151,10 +149,10 @@ def _show_parts(answer: Comparison, key: str, columns: Mapping[str, str]) -> Non
 @click.command()
 @options.vocabulary
 @options.one_text
-@options.parse_special
+@flags(ExplainRequest, without=("vocabulary", "text"))
 @options.as_json
 def explain(
-    vocabulary: str, text: str | None, file: Path | None, parse_special: bool, as_json: bool
+    vocabulary: str, text: str | None, file: Path | None, fields: dict[str, Any], as_json: bool
 ) -> None:
     """Show how a text is cut into pieces, and each merge in turn, or a Unigram's scores.
 
@@ -165,7 +163,7 @@ def explain(
       tokenry explain o200k "strawberry"
     """
     text = read_text(text, file)
-    explained = options.connect().explain(vocabulary, text, parse_special=parse_special)
+    explained = options.connect().explain(vocabulary, text, **fields)
     if as_json:
         show_json(explained)
         return
@@ -193,7 +191,7 @@ def explain(
     warn_of(explained.warnings)
 
 
-def _after(step: "Step", texts: list[str]) -> list[str]:
+def _after(step: Step, texts: list[str]) -> list[str]:
     if step.left is None:  # the piece was taken whole
         return [step.token.text]
     return [*texts[: step.position], step.token.text, *texts[step.position + 2 :]]

@@ -5,20 +5,18 @@ from typing import Any
 
 from tokenry.client.jobs import Job, submit
 from tokenry.client.methods.base import Methods
-from tokenry.client.results.analysis import Explanation
 from tokenry.contract.evaluations import Comparison
+from tokenry.contract.inspection import Explanation
 
 
 class AnalysisMethods(Methods):
-    def explain(self, vocabulary: str, text: str, *, parse_special: bool = False) -> Explanation:
+    def explain(self, vocabulary: str, text: str, **options: Any) -> Explanation:
         """Show how a text is encoded: its pieces, each merge applied, and the final tokens.
 
         >>> [step.token.text for step in client.explain("demo", "lower").steps]
         ['lo', 'low']
         """
-        return self._ask(
-            Explanation, "/explain", vocabulary, text=text, parse_special=parse_special
-        )
+        return self._ask(Explanation, "/explain", vocabulary, text=text, **options)
 
     def compare(
         self,

@@ -6,7 +6,7 @@ from typing import Unpack
 from tokenry.client.jobs import Job, submit
 from tokenry.client.methods.base import Methods
 from tokenry.client.options import Documents, Json
-from tokenry.client.results.analysis import TrainingPreview
+from tokenry.contract.inspection import TrainingPreview
 from tokenry.training.fields import JobFields, VocabularyFields
 
 

@@ -26,27 +26,3 @@ class Authorship:
 
     created_at: datetime
     created_by: str | None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Token:
-    """A token. `hex` gives its exact bytes, which need not be whole characters."""
-
-    id: int
-    text: str
-    hex: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class PlacedToken(Token):
-    """A token, and the range of characters that it came from."""
-
-    start: int
-    end: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class CountedToken(Token):
-    """A token, and how often it occurs in the training text if that is known."""
-
-    frequency: int | None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tokenry.client.results.common import Authorship, Notice, Provenance, Token
+from tokenry.client.results.common import Authorship, Notice, Provenance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,38 +51,6 @@ class Version(Authorship, Provenance):
     engine: str
     engine_reason: str | None = None
     warnings: list[Notice]
-
-
-@dataclass(frozen=True, kw_only=True)
-class LedgerRow:
-    rank: int
-    left: Token
-    right: Token
-    token: Token
-    pair_count: int | None
-    replacements: int | None
-    corpus_tokens: int | None
-    vocab_size: int | None
-    bytes_per_token: float | None
-    language: str | None
-    superword: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Curve(Provenance):
-    items: list[LedgerRow]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Diff(Provenance):
-    """How a version's ids relate to an older one's. See `client.vocabularies.diff`."""
-
-    old: Provenance
-    kept: int
-    added: int
-    removed: int
-    old_ids: list[int | None] = field(repr=False)
-    spellings: dict[int, list[int]] = field(repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)

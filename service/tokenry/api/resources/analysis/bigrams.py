@@ -1,5 +1,5 @@
 from tokenry.analysis.bigrams import Prediction
-from tokenry.analysis.quality.details import describe_token
+from tokenry.analysis.describing import describe_token
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry, resolve
 from tokenry.api.http.schemas import (

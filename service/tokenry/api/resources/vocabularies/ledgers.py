@@ -1,35 +1,47 @@
-from collections.abc import Iterable
-from typing import Any
+"""A vocabulary's merges and tokens, and how its ids differ from another's."""
+
+from collections.abc import Iterable, Iterator
 
 from flask import Response
-from marshmallow import fields, validate
 
+from tokenry.analysis.describing import describe_merge, describe_token
 from tokenry.analysis.diff import diff
 from tokenry.api.http.answers import csv_answer
 from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import caller, provenance, registry, resolve
-from tokenry.api.http.fields import Array, Choice, Integer, Json, Reference, Text
-from tokenry.api.http.schemas import (
-    EXAMPLE_PROVENANCE,
-    FormatQuery,
-    PageQuery,
-    Provenance,
-    Request,
-    Token,
-    example_page,
-    page_of,
-    token_object,
-)
-from tokenry.api.http.streaming import stream_json
-from tokenry.api.resources.vocabularies.ledger_schemas import (
-    EXAMPLE_LEDGER_ROW,
+from tokenry.api.http.context import caller, provenance, registry, reserve_memory, resolve
+from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, example_page
+from tokenry.api.http.streaming import lazily
+from tokenry.contract.common import CountedToken, Provenance
+from tokenry.contract.inspection import (
+    CountedTokenPage,
+    Curve,
+    CurveQuery,
+    Diff,
+    DiffQuery,
     LedgerRow,
-    ledger_row,
+    LedgerRowPage,
+    MergeQuery,
+    TokenQuery,
 )
 from tokenry.registry.vocabularies.catalog import Resolved
+from tokenry.registry.vocabularies.ledgers import Ranked
 
 blueprint = Blueprint("ledgers", "A vocabulary's merges and tokens")
 
+EXAMPLE_LEDGER_ROW = {
+    "rank": 1,
+    "left": {"id": 108, "text": "l", "hex": "6c"},
+    "right": {"id": 111, "text": "o", "hex": "6f"},
+    "token": {"id": 256, "text": "lo", "hex": "6c6f"},
+    "pair_count": 4,
+    "replacements": 4,
+    "corpus_tokens": 13,
+    "vocab_size": 257,
+    "bytes_per_token": 1.3077,
+    "language": None,
+    "superword": False,
+}
+_DIFF_BYTES_PER_ID = 8  # as much memory as a body this large takes
 _ROLES = ("left", "right", "token")
 _FIRST_COLUMNS = [column for column in EXAMPLE_LEDGER_ROW if column != "superword"]
 _TOKEN_COLUMNS = [(role, part) for part in ("id", "hex") for role in _ROLES]
@@ -51,139 +63,74 @@ EXAMPLE_DIFF = {
 }
 
 
-class SearchQuery(PageQuery):
-    contains = Text("Keep only tokens that hold this text.")
-
-
-class MergeQuery(SearchQuery, FormatQuery):
-    format = Choice(("json", "csv"), "`csv` streams every row, unpaged.", load_default="json")
-
-
-class TokenQuery(SearchQuery):
-    ids = Text(
-        "Keep only these ids, separated by commas.",
-        validate=validate.Regexp(r"^[0-9]{1,9}(,[0-9]{1,9})*$", error="Must be ids such as 1,2,3."),
-    )
-    max_frequency = Integer("Keep only tokens this rare. It needs an admin.", strict=False)
-
-
-class CurveQuery(Request):
-    points = Integer(minimum=2, maximum=10_000, strict=False, load_default=200)
-
-
-class DiffQuery(Request):
-    old = Reference(
-        "The vocabulary that the model has now.",
-        data_key="from",
-        required=True,
-        metadata={"example": "demo@1"},
-    )
-
-
-class Diff(Provenance):
-    old = fields.Nested(Provenance, metadata={"description": "What `from` resolved to."})
-    kept = Integer("The number of tokens that both have.")
-    added = Integer()
-    removed = Integer()
-    old_ids = Array(
-        {"type": ["integer", "null"]},
-        "By id, the id that the token had. Null for an added token, and for an id not in use.",
-    )
-    spellings = Json(
-        "For each added token's id, the old vocabulary's ids for its bytes.",
-        {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "integer"}}},
-    )
-
-
-class CountedToken(Token):
-    frequency = Integer(
-        "In the encoded training corpus. Null for an import, and for any caller but an admin.",
-        allow_none=True,
-    )
-
-
-class Curve(Provenance):
-    items = fields.List(fields.Nested(LedgerRow))
-
-
 @blueprint.get("/vocabularies/<ref>/merges", role="admin")
 @blueprint.query(MergeQuery)
-@blueprint.response(200, page_of(LedgerRow, Provenance), example=EXAMPLE_MERGES)
+@blueprint.response(200, LedgerRowPage, example=EXAMPLE_MERGES)
 @blueprint.csv_response(example=EXAMPLE_CSV)
-def list_merges(query: dict[str, Any], ref: str) -> Response:
+def list_merges(query: MergeQuery, ref: str) -> LedgerRowPage | Response:
     """Read the ledger: each merge, in the order learned"""
     resolved = resolve(ref)
-    bom = query.pop("bom")
-    if query.pop("format") == "csv":
-        return _ledger_csv(resolved, query.get("contains"), bom)
-    page = registry().ledgers.merges(resolved, **query)
-    return _listing(resolved, _rows(resolved, page.items), next_cursor=page.next_cursor)
+    if query.format == "csv":
+        rows = _rows(resolved, registry().ledgers.all_merges(resolved, query.contains))
+        filename = f"{resolved.reference.replace('@', '-')}-merges.csv"
+        return csv_answer(filename, CSV_COLUMNS, map(_cells, rows), bom=query.bom)
+    page = registry().ledgers.merges(resolved, query.contains, query.limit, query.cursor)
+    items = lazily(_rows(resolved, page.items))
+    return LedgerRowPage(**provenance(resolved), items=items, next_cursor=page.next_cursor)
 
 
 @blueprint.get("/vocabularies/<ref>/curve", role="admin")
 @blueprint.query(CurveQuery)
 @blueprint.response(200, Curve, example={**EXAMPLE_PROVENANCE, "items": [EXAMPLE_LEDGER_ROW]})
-def get_curve(query: dict[str, Any], ref: str) -> Response:
+def get_curve(query: CurveQuery, ref: str) -> Curve:
     """Sample the ledger evenly, to plot compression against size"""
     resolved = resolve(ref)
-    return _listing(resolved, _rows(resolved, registry().ledgers.curve(resolved, **query)))
+    rows = _rows(resolved, registry().ledgers.curve(resolved, query.points))
+    return Curve(**provenance(resolved), items=lazily(rows))
 
 
 @blueprint.get("/vocabularies/<ref>/tokens", role="reader")
 @blueprint.query(TokenQuery)
 @blueprint.response(
-    200,
-    page_of(CountedToken, Provenance),
-    example={**EXAMPLE_PROVENANCE, **example_page(EXAMPLE_TOKEN)},
+    200, CountedTokenPage, example={**EXAMPLE_PROVENANCE, **example_page(EXAMPLE_TOKEN)}
 )
-def list_tokens(query: dict[str, Any], ref: str) -> Response:
+def list_tokens(query: TokenQuery, ref: str) -> CountedTokenPage:
     """List the tokens, by id"""
-    if "max_frequency" in query:
+    if query.max_frequency is not None:
         caller().require("admin")
-    resolved = resolve(ref)
-    only = [*map(int, query.pop("ids").split(","))] if "ids" in query else None
-    page = registry().ledgers.tokens(resolved, only=only, **query)
-    return _listing(resolved, _tokens(resolved, page.items), next_cursor=page.next_cursor)
+    resolved, is_admin = resolve(ref), caller().role == "admin"
+    only = [*map(int, query.ids.split(","))] if query.ids else None
+    page = registry().ledgers.tokens(
+        resolved, query.contains, query.max_frequency, query.limit, query.cursor, only
+    )
+    items = (
+        CountedToken.of(
+            describe_token(resolved.tokenizer, token), frequency=frequency if is_admin else None
+        )
+        for token, frequency in page.items
+    )
+    return CountedTokenPage(
+        **provenance(resolved), items=lazily(items), next_cursor=page.next_cursor
+    )
 
 
 @blueprint.get("/vocabularies/<ref>/diff", role="reader")
 @blueprint.query(DiffQuery)
 @blueprint.response(200, Diff, example=EXAMPLE_DIFF)
-def diff_vocabularies(query: dict[str, Any], ref: str) -> Response:
+def diff_vocabularies(query: DiffQuery, ref: str) -> Diff:
     """Map the ids to those of an older vocabulary, to resize an embedding matrix"""
-    new, old = resolve(ref), resolve(query["old"])
-    found = diff(new.tokenizer, old.tokenizer)
-    spellings = {str(token): ids for token, ids in found.spellings.items()}
-    return stream_json(
-        {**provenance(new), "old": provenance(old), **found._asdict(), "spellings": spellings}
-    )
+    new, old = resolve(ref), resolve(query.old)
+    reserve_memory(_DIFF_BYTES_PER_ID * (new.tokenizer.size + old.tokenizer.size))
+    mapping = diff(new.tokenizer, old.tokenizer)
+    return Diff.of(mapping, **provenance(new), old=Provenance(**provenance(old)))
 
 
-def _listing(resolved: Resolved, items: Iterable[Any], **more: Any) -> Response:
-    return stream_json({**provenance(resolved), "items": iter(items), **more})
+def _rows(resolved: Resolved, ranked: Iterable[Ranked]) -> Iterator[LedgerRow]:
+    return (describe_merge(resolved.tokenizer, rank, row) for rank, row in ranked)
 
 
-def _rows(resolved: Resolved, ranked: Iterable[tuple[int, Any]]) -> Iterable[dict[str, Any]]:
-    return (ledger_row(resolved.tokenizer, rank, row) for rank, row in ranked)
-
-
-def _tokens(
-    resolved: Resolved, counted: Iterable[tuple[int, int | None]]
-) -> Iterable[dict[str, Any]]:
-    is_admin = caller().role == "admin"
-    return (
-        {**token_object(resolved.tokenizer, token), "frequency": frequency if is_admin else None}
-        for token, frequency in counted
-    )
-
-
-def _ledger_csv(resolved: Resolved, contains: str | None, bom: bool) -> Response:
-    rows = _rows(resolved, registry().ledgers.all_merges(resolved, contains=contains))
-    filename = f"{resolved.reference.replace('@', '-')}-merges.csv"
-    return csv_answer(filename, CSV_COLUMNS, map(_cells, rows), bom=bom)
-
-
-def _cells(row: dict[str, Any]) -> list[object]:
-    first = [row[name]["text"] if name in _ROLES else row[name] for name in _FIRST_COLUMNS]
-    tokens = [row[role][part] for role, part in _TOKEN_COLUMNS]
-    return [*first, *tokens, "true" if row["superword"] else "false"]
+def _cells(row: LedgerRow) -> list[object]:
+    values = vars(row)
+    first = [values[name].text if name in _ROLES else values[name] for name in _FIRST_COLUMNS]
+    tokens = [getattr(values[role], part) for role, part in _TOKEN_COLUMNS]
+    return [*first, *tokens, "true" if row.superword else "false"]
