@@ -6,7 +6,6 @@ from datetime import date
 import pytest
 from transformers.utils.chat_template_utils import render_jinja_template
 
-from tokenizer.samples import codes
 from tokenry.chat.messages import count_messages, render_chat
 from tokenry.errors import InvalidInput
 
@@ -70,7 +69,8 @@ def test_a_template_that_needs_text_and_a_null_gets_them(with_source, reference_
     assert text in expected
     assert render_chat(tokenizer, with_call(text)) == expected
     assert render_chat(tokenizer, with_call(ARGUMENTS, content=None)) == expected
-    assert codes(count_messages(tokenizer, with_call(text, "Wait."))[1]) == ["tool_calls_ignored"]
+    with pytest.raises(InvalidInput, match="leaves out tool call 0 of message 1"):
+        count_messages(tokenizer, with_call(text, "Wait."))
 
 
 @pytest.mark.parametrize("arguments", ['{"city": ', "[1]", "[" * 100_000])
@@ -110,14 +110,6 @@ def test_no_role_has_its_parts_printed_as_a_list(with_published, name):
     assert "'text'" not in prompt
     assert '"text"' not in prompt
     assert "Snow" in prompt
-
-
-def test_what_a_template_drops_is_warned_of(with_published):
-    two_calls = [say("user", "Hi"), say("assistant", "", tool_calls=[call({}), call({})])]
-    late_system = [say("user", "Hi"), say("assistant", "Hello"), say("system", "Be brief.")]
-    for chat, code in ((two_calls, "tool_calls_ignored"), (late_system, "message_ignored")):
-        assert codes(count_messages(with_published("gpt-oss"), chat)[1]) == [code]
-        assert count_messages(with_published("granite"), chat)[1] == []
 
 
 @pytest.mark.parametrize(

@@ -1,84 +1,110 @@
 """What a model receives for a list of messages, by its vocabulary's own chat template."""
 
-import secrets
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple, TypedDict, Unpack
+from weakref import WeakKeyDictionary
 
+import orjson
+
+from tokenry.chat.control_tokens import ControlTokens, frame_of
 from tokenry.chat.conversation import Json
-from tokenry.chat.templates import notices
-from tokenry.chat.templates.preparing import (
-    check_messages,
-    replace_developer_role,
-    shape_content,
-)
-from tokenry.chat.templates.sandbox import TemplateFailed, render, traits_of
-from tokenry.chat.templates.traits import Messages, Traits
-from tokenry.errors import InvalidInput, Notice
-from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.chat.templates import sandbox
+from tokenry.chat.templates.layout import Turn
+from tokenry.chat.templates.prompts import Spec
+from tokenry.chat.templates.rendering import Rendering
+from tokenry.chat.templates.traits import Traits
+from tokenry.contract.tokenizing import MessageSpan
+from tokenry.errors import InvalidInput, Notice, TokenryError
+from tokenry.tokenizer.engines.interface import Spans, Tokenizer
 
 
 class ChatOptions(TypedDict, total=False):
     tools: Sequence[Json] | None
     chat_template_kwargs: Json | None
     add_generation_prompt: bool  # true by default
+    parse_special: bool  # give what transformers gives, where a message can forge or lose a turn
+    assistant_mask: bool
     continue_final_message: bool
     part_separator: str  # joins a message's text parts for a template that takes only a string
-    developer_as_system: bool  # for a template that does not know the role
+    developer_as_system: bool  # as vLLM does, for a template that does not name the role
 
 
 class Template(NamedTuple):
-    source: str
+    spec: Spec
     traits: Traits
+    control_tokens: ControlTokens
 
     @property
     def reads_tools(self) -> bool:
         return "tools" in self.traits.variables
 
 
-class EncodedChat(NamedTuple):
-    prompt: str
+class ChatEncoding(NamedTuple):
     ids: memoryview
     warnings: list[Notice]
+    assistant_mask: bytearray | None = None  # a 0 or 1 for each id
+    message_spans: list[MessageSpan] | None = None
+
+
+_templates = WeakKeyDictionary[Tokenizer, dict[str, Template]]()
 
 
 def encode_chat(
     tokenizer: Tokenizer, messages: Sequence[Json], **options: Unpack[ChatOptions]
-) -> EncodedChat:
-    tools, arguments = options.get("tools"), options.get("chat_template_kwargs") or {}
-    source, traits = template = choose_template(tokenizer, tools)
-    prepared, prompt = _render(tokenizer, template, messages, options)
-    # The template writes its own start token, so none is added.
-    ids = tokenizer.encode_array(prompt, parse_special=True)
-    warnings = [
-        *notices.spelled_special_tokens(tokenizer, ids, [prepared, tools]),
-        *notices.ignored_arguments(traits, arguments),
-        *notices.ignored_calls(source, traits, prepared),
-        *notices.ignored_messages(prompt, traits, prepared),
-        *notices.missing_roles(traits, {*tokenizer.vocabulary.roles, *arguments}),
-    ]
-    return EncodedChat(prompt, ids, warnings)
+) -> ChatEncoding:
+    template = choose_template(tokenizer, options.get("tools"))
+    rendering = sandbox.render(template.spec, {**options, "messages": messages})
+    return _encode(tokenizer, template, rendering, options)
+
+
+def encode_chats(
+    tokenizer: Tokenizer,
+    chats: Sequence[bytes],
+    *,
+    now: datetime | None = None,
+    **options: Unpack[ChatOptions],
+) -> list[ChatEncoding | TokenryError]:
+    """Encode many chats in one call to a child. A chat that is refused gives its error.
+
+    Each is a JSON object with `messages`, and perhaps `tools` and `chat_template_kwargs`. `options`
+    override those of every chat. `now` is the time for a template that prints the date.
+    """
+    results: dict[int, ChatEncoding | TokenryError] = {}
+    for places, tools in _by_template(tokenizer, chats, options):
+        template = choose_template(tokenizer, tools)
+        renderings = sandbox.render_batch(template.spec, [chats[at] for at in places], options, now)
+        for at, rendering in zip(places, renderings, strict=True):
+            try:
+                if isinstance(rendering, TokenryError):
+                    raise rendering
+                results[at] = _encode(tokenizer, template, rendering, options)
+            except TokenryError as error:
+                results[at] = error.with_traceback(None)
+    return [results[at] for at in range(len(chats))]
 
 
 def count_messages(
     tokenizer: Tokenizer, messages: Sequence[Json], **options: Unpack[ChatOptions]
 ) -> tuple[int, list[Notice]]:
-    _, ids, warnings = encode_chat(tokenizer, messages, **options)
-    return len(ids), warnings
+    encoded = encode_chat(tokenizer, messages, **options)
+    return len(encoded.ids), encoded.warnings
 
 
 def render_chat(
     tokenizer: Tokenizer, messages: Sequence[Json], **options: Unpack[ChatOptions]
 ) -> str:
-    """Return the prompt as text. Encode it with `parse_special` and without `add_special`."""
+    """Return the prompt as transformers renders it. As text, it no longer shows who wrote what."""
     template = choose_template(tokenizer, options.get("tools"))
-    return _render(tokenizer, template, messages, options)[1]
+    chat = {**options, "messages": messages, "parse_special": True}
+    return sandbox.render(template.spec, chat).prompt.decode()
 
 
 def choose_template(tokenizer: Tokenizer, tools: Sequence[object] | None) -> Template:
-    vocabulary = tokenizer.vocabulary
-    templates = vocabulary.chat_templates
-    name = "tool_use" if tools is not None and "tool_use" in templates else "default"
-    if name not in templates:
+    sources = tokenizer.vocabulary.chat_templates
+    name = "tool_use" if tools is not None and "tool_use" in sources else "default"
+    if name not in sources:
         raise InvalidInput(
             "no_chat_template",
             "This vocabulary has no chat template to render messages with. For a model of OpenAI, "
@@ -86,73 +112,72 @@ def choose_template(tokenizer: Tokenizer, tools: Sequence[object] | None) -> Tem
             "vocabulary with its tokenizer_config.json or chat_template.jinja.",
             "/messages",
         )
-    return Template(templates[name], traits_of(templates[name], tuple(vocabulary.roles.items())))
+    loaded = _templates.setdefault(tokenizer, {})
+    if name not in loaded:
+        roles = tuple(tokenizer.vocabulary.roles.items())
+        traits = sandbox.traits_of(sources[name], roles)
+        tokens = ControlTokens(tokenizer, traits)
+        spec = Spec(sources[name], roles, tokens.reserved, tokens.markup)
+        loaded[name] = Template(spec, traits, tokens)
+    return loaded[name]
 
 
-def _render(
-    tokenizer: Tokenizer, template: Template, messages: Sequence[Json], options: ChatOptions
-) -> tuple[Messages, str]:
-    """Return the messages as the template got them, and the prompt."""
-    source, traits = template
-    prepared = check_messages(messages, traits)
-    variables = _variables(tokenizer, template, options)
-    knows_developer = "'developer'" in source or '"developer"' in source
-    if options.get("developer_as_system") and not knows_developer:
-        prepared = replace_developer_role(prepared)
-    mark = _mark_end(prepared[-1], variables) if options.get("continue_final_message") else ""
-    shape_content(prepared, traits, options.get("part_separator", ""))
-    try:
-        prompt = render(source, {**variables, "messages": prepared})
-    except TemplateFailed:
-        if all("content" in message for message in prepared):
-            raise
-        # A message that only calls tools has no content, and some templates insist on a string.
-        filled = [{"content": "", **message} for message in prepared]
-        prompt = render(source, {**variables, "messages": filled})
-    return prepared, _cut_at(prompt, mark) if mark else prompt
+def _by_template(
+    tokenizer: Tokenizer, chats: Sequence[bytes], options: ChatOptions
+) -> list[tuple[Sequence[int], list[Json] | None]]:
+    """Return the places of the chats for each template, with tools that select it."""
+    if "tool_use" not in tokenizer.vocabulary.chat_templates:
+        return [(range(len(chats)), None)]
+    has_tools = [{**orjson.loads(chat), **options}.get("tools") is not None for chat in chats]
+    return [
+        ([at for at, each in enumerate(has_tools) if each == wanted], [] if wanted else None)
+        for wanted in set(has_tools)
+    ]
 
 
-def _variables(tokenizer: Tokenizer, template: Template, options: ChatOptions) -> Json:
-    tools, arguments = options.get("tools"), options.get("chat_template_kwargs") or {}
-    own = {"tools": tools, "add_generation_prompt": options.get("add_generation_prompt", True)}
-    if taken := sorted(arguments.keys() & {"messages", *own}):
-        raise InvalidInput(
-            "reserved_template_argument",
-            f"Send {taken[0]} as a field of its own, not in chat_template_kwargs.",
-            f"/chat_template_kwargs/{taken[0]}",
-        )
-    if tools and not template.reads_tools:
-        raise InvalidInput(
-            "tools_not_supported",
-            "This vocabulary's chat template never reads tools, so the model would not receive "
-            "them. Leave tools out, or describe them in a message.",
-            "/tools",
-        )
-    return {"documents": None, **tokenizer.vocabulary.roles, **arguments, **own}
+def _encode(
+    tokenizer: Tokenizer, template: Template, rendering: Rendering, options: ChatOptions
+) -> ChatEncoding:
+    prompt, tokens = rendering.prompt.decode(), template.control_tokens
+    stretches, warnings = rendering.callers_text, rendering.warnings
+    # The template writes its own start token, so none is added.
+    wants_mask = options.get("assistant_mask")
+    spans = tokenizer.encode_spans(prompt, parse_special=True) if wants_mask else None
+    ids = spans.ids if spans else tokenizer.encode_array(prompt, parse_special=True)
+    frame_ids = tokenizer.encode_array(frame_of(prompt, stretches), parse_special=True)
+    if not tokens.are_all_the_templates(ids, frame_ids):
+        spans = spans or tokenizer.encode_spans(prompt, parse_special=True)
+        if options.get("parse_special"):
+            warnings[:0] = tokens.warn_of_forgeries(tokenizer, prompt, stretches, spans)
+        else:
+            spans = tokens.encode_unforged(tokenizer, prompt, stretches, spans)
+            ids = spans.ids
+    if not (spans and wants_mask):
+        return ChatEncoding(ids, warnings)
+    return ChatEncoding(ids, warnings, *_mask_and_spans(spans, rendering.turns, tokens))
 
 
-def _mark_end(message: dict[str, object], variables: Json) -> str:
-    """The mark shows where the final message ends, and its space whether the template trims."""
-    if variables["add_generation_prompt"]:
-        raise _cannot_continue("add_generation_prompt starts a new one. Set it to false.")
-    mark, content = secrets.token_hex(16), message.get("content") or ""
-    if isinstance(content, list):
-        content[-1] += f"{mark} "
-    else:
-        message["content"] = f"{content}{mark} "
-    return mark
+def _mask_and_spans(
+    spans: Spans, turns: Sequence[Turn], tokens: ControlTokens
+) -> tuple[bytearray, list[MessageSpan]]:
+    """Turn places in the text into places in the ids.
 
-
-def _cut_at(prompt: str, mark: str) -> str:
-    text, found, rest = prompt.rpartition(mark)
-    if not found:
-        raise _cannot_continue("the chat template leaves it out.")
-    return text if rest.startswith(" ") else text.rstrip()
-
-
-def _cannot_continue(reason: str) -> InvalidInput:
-    return InvalidInput(
-        "cannot_continue_message",
-        f"The final message cannot be continued: {reason}",
-        "/continue_final_message",
-    )
+    A token that straddles the generation prompt's end is the model's, since it holds the answer's
+    start, unless it is a header that only took the white space after it.
+    """
+    ids, starts, ends = spans
+    mask, placed = bytearray(len(ids)), list[MessageSpan]()
+    first = bisect_right(ends, turns[0][1]) if turns else 0
+    for message, _, end, generated_start, generated_end in turns:
+        last = bisect_left(starts, end, first)
+        if generated_start < generated_end:
+            start = bisect_right(ends, generated_start)
+            if start < len(ids) and starts[start] < generated_start and ids[start] in tokens:
+                start += 1
+            stop = bisect_left(starts, generated_end, start)
+            mask[start:stop] = b"\1" * (stop - start)
+            if start < first and placed:
+                placed[-1].end = first = start
+        placed.append(MessageSpan(message, first, last))
+        first = last
+    return mask, placed

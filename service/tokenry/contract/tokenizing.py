@@ -1,5 +1,6 @@
 """/encode, /decode and /token-count."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from tokenry.contract import limits
@@ -46,6 +47,9 @@ class EncodeRequest(CountRequest):
     heal: bool = field(
         "Leave out the final tokens that more text could change.", default=False, goes_with="text"
     )
+    assistant_mask: bool = field(
+        "Add `assistant_mask` and `message_spans`.", default=False, goes_with="messages"
+    )
 
     def check(self) -> None:
         super().check()
@@ -86,10 +90,23 @@ class Encoded(Encoding, Provenance):
     warnings: list[Notice] | None = field("For `messages` and `heal`.", default=None)
 
 
+@dataclass(slots=True)
+class MessageSpan:
+    """A message's ids, from `start` up to `end`, with its header and its end-of-turn token."""
+
+    message: int
+    start: int
+    end: int
+
+
 class EncodedChat(Provenance):
     ids: list[int]
     count: int
     warnings: list[Notice]
+    assistant_mask: list[int] | None = field(
+        "For each id, 1 if the model would have generated it, and else 0.", default=None
+    )
+    message_spans: list[MessageSpan] | None = field("With `assistant_mask`.", default=None)
 
 
 class EncodedBatch(Provenance):

@@ -61,7 +61,7 @@ class TemplateCounter:
         traits = choose_template(self.tokenizer, tools).traits
         messages = _Writer(traits).write(conversation)
         options = _options(conversation, traits)
-        _, ids, warnings = encode_chat(self.tokenizer, messages, **options | {"tools": tools})
+        ids, warnings, *_ = encode_chat(self.tokenizer, messages, **options | {"tools": tools})
         count = low = high = len(ids)
         own = self._own_tokens(conversation)
         for_tools = self._tokens_of_tools(count, messages, tools, options) if tools else 0
@@ -120,6 +120,7 @@ def _options(conversation: Conversation, traits: Traits) -> ChatOptions:
         "add_generation_prompt": sent.get("add_generation_prompt", True),
         "continue_final_message": sent.get("continue_final_message", False),
         "developer_as_system": True,
+        "parse_special": True,  # as the servers do
     }
 
 

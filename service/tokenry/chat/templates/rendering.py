@@ -1,133 +1,75 @@
-"""Renders chat templates as transformers does. `sandbox` runs this in a child process."""
+"""From a chat to its prompt, with who wrote what. `sandbox` runs this in a child process."""
 
-import json
 import marshal
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime
-from functools import lru_cache
-from typing import Any, ClassVar, NoReturn
+from typing import NamedTuple
 
-from jinja2 import Template, TemplateError, meta, nodes
-from jinja2.ext import Extension, loopcontrols
-from jinja2.parser import Parser
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+import orjson
 
-from tokenry.chat.templates.traits import Messages, Traits, find_traits
-from tokenry.errors import InvalidInput
-from tokenry.settings import MIB
+from tokenry.chat.conversation import Json
+from tokenry.chat.templates.authorship import MIXED
+from tokenry.chat.templates.layout import Turn, find_turns
+from tokenry.chat.templates.omissions import account_for_unprinted
+from tokenry.chat.templates.parts import Parts, Run, runs_of
+from tokenry.chat.templates.program import Roles, compile_template, template_failed
+from tokenry.chat.templates.prompts import PROSE_ROLES, Chat, Spec
+from tokenry.chat.templates.traits import Traits
+from tokenry.errors import InvalidInput, Notice
+from tokenry.garbage import collection_paused
+from tokenry.isolation.frames import dump_error
 
-# Output is bounded in proportion to the request, so that a long chat still fits.
-BASE_OUTPUT, OUTPUT_PER_BYTE = MIB, 4
-
-_DICT_ATTRIBUTES = frozenset(dir(dict))
-_MAX_SAFE_ATTRIBUTES = 1_000
-
-
-class _GenerationTag(Extension):
-    """`{% generation %}` marks the assistant's text for training, and prints just its body."""
-
-    tags: ClassVar[set[str]] = {"generation"}  # type: ignore[misc]
-
-    def parse(self, parser: Parser) -> nodes.Node:
-        line = next(parser.stream).lineno
-        body = parser.parse_statements(("name:endgeneration",), drop_needle=True)
-        return nodes.CallBlock(self.call_method("_print"), [], [], body).set_lineno(line)
-
-    def _print(self, caller: Callable[[], str]) -> str:
-        return caller()
+# What a stretch of the caller's text is:
+PROSE = 0  # the system's or the assistant's
+DATA = 1  # a user's text, a tool's result or definition, a call, or a name
+UNTRACED = 2  # mixed with the template's own markup, past telling apart
 
 
-def _to_json(
-    value: Any,
-    ensure_ascii: bool = False,
-    indent: int | None = None,
-    separators: tuple[str, str] | None = None,
-    sort_keys: bool = False,
-) -> str:
-    """Jinja's own filter escapes HTML and sorts keys, which no model saw in training."""
-    return json.dumps(
-        value, ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
-    )
+class Rendering(NamedTuple):
+    prompt: bytes
+    callers_text: list[tuple[int, int, int]]  # each stretch's start, end and kind
+    turns: list[Turn]  # with `assistant_mask`
+    warnings: list[Notice]
 
 
-def _raise_exception(message: str) -> NoReturn:
-    raise TemplateError(message)
+def probe(source: str, roles: Roles) -> Traits:
+    return compile_template(source, roles).traits
 
 
-class _Environment(ImmutableSandboxedEnvironment):
-    """Jinja's sandbox with the same rules, and two shortcuts for what templates do most."""
-
-    def __init__(self) -> None:
-        extensions = [_GenerationTag, loopcontrols]
-        super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=extensions)
-        self._safe_attributes: set[tuple[type, str]] = set()
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        # Jinja reads `message.role` as a key only after an attribute has raised an error.
-        if type(obj) is dict and attribute not in _DICT_ATTRIBUTES:
-            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
-        return super().getattr(obj, attribute)
-
-    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
-        # The answer depends only on the object's type and the attribute's name.
-        if (type(obj), attr) in self._safe_attributes:
-            return True
-        is_safe = super().is_safe_attribute(obj, attr, value)
-        if is_safe and len(self._safe_attributes) < _MAX_SAFE_ATTRIBUTES:
-            self._safe_attributes.add((type(obj), attr))
-        return is_safe
+def render(spec: Spec, request: bytes) -> Rendering:
+    """Render a marshalled chat, which holds `messages` and any `ChatOptions`."""
+    with collection_paused():
+        return _render(Chat(spec, marshal.loads(request), len(request)))
 
 
-_JINJA = _Environment()
-_JINJA.filters["tojson"] = _to_json
-_JINJA.globals["raise_exception"] = _raise_exception
-_JINJA.globals["strftime_now"] = lambda pattern: datetime.now().strftime(pattern)
-
-
-@lru_cache(maxsize=32)
-def _compile(source: str) -> tuple[Template, list[str]]:
-    return _JINJA.from_string(source), sorted(meta.find_undeclared_variables(_JINJA.parse(source)))
-
-
-def _render(template: Template, variables: Mapping[str, Any], limit: int) -> str:
-    parts = []
-    for part in template.generate(variables):
-        parts.append(part)
-        if (limit := limit - len(part)) < 0:
-            raise TemplateError("it writes far more text than it was given")
-    return "".join(parts)
-
-
-def probe(source: str, roles: Mapping[str, str]) -> Traits:
-    def try_rendering(messages: Messages, tools: Any) -> str:
-        chat = {"messages": messages, "tools": tools, "add_generation_prompt": True}
+def render_batch(
+    spec: Spec, chats: Sequence[bytes], options: Json, now: datetime | None
+) -> list[Rendering | bytes]:
+    """Render chats that are JSON. One that is refused gives its error in place of a rendering."""
+    results: list[Rendering | bytes] = []
+    for chat in chats:
         try:
-            return _render(template, {"documents": None, **roles, **chat}, BASE_OUTPUT)
-        except Exception:  # a template can raise whatever Python can
-            return ""
-
-    with _as_refusal():
-        template, names = _compile(source)
-    return find_traits(names, try_rendering)
+            results.append(_render(Chat(spec, {**orjson.loads(chat), **options}, len(chat), now)))
+        except InvalidInput as error:
+            results.append(dump_error(error))
+    return results
 
 
-def render(source: str, variables: bytes) -> bytes:
-    with _as_refusal():
-        limit = BASE_OUTPUT + OUTPUT_PER_BYTE * len(variables)
-        return _render(_compile(source)[0], marshal.loads(variables), limit).encode()
-
-
-def template_failed(reason: str, code: str = "chat_template_failed") -> InvalidInput:
-    detail = f"The vocabulary's chat template did not render these messages: {reason.rstrip('.')}."
-    return InvalidInput(code, detail, "/messages")
-
-
-@contextmanager
-def _as_refusal() -> Iterator[None]:
+def _render(chat: Chat) -> Rendering:
+    prompt, parts = chat.render(chat.copy_messages())
+    text, authors = str.__str__(prompt), prompt._authors
+    runs = runs_of(authors)
+    placed = account_for_unprinted(chat, text, runs, parts)
+    turns = find_turns(chat, text, authors, parts.passages(placed)) if chat.wants_mask else []
     try:
-        yield
-    except MemoryError:
-        raise template_failed("it needs too much memory") from None
-    except Exception as error:  # a template can raise whatever Python can
-        raise template_failed(f"{error!s:.300}".encode(errors="replace").decode()) from None
+        return Rendering(text.encode(), _with_kinds(runs, parts), turns, chat.warnings)
+    except UnicodeEncodeError:
+        raise template_failed("they hold a lone surrogate, which is half a character") from None
+
+
+def _with_kinds(runs: list[Run], parts: Parts) -> list[tuple[int, int, int]]:
+    kinds = {ord(MIXED): UNTRACED}
+    for author, role in zip(parts.content_authors, parts.roles, strict=True):
+        if role in PROSE_ROLES:
+            kinds[author] = kinds[author + 1] = PROSE  # its content, and its reasoning
+    return [(start, end, kinds.get(author, DATA)) for start, end, author in runs]

@@ -5,14 +5,19 @@ A process can be limited in both, and replaced when a template has used it up.
 """
 
 import marshal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import lru_cache, partial
 from typing import Any
 
+from tokenry.chat.conversation import Json
 from tokenry.chat.templates import rendering
+from tokenry.chat.templates.program import Roles, explain_failure, template_failed
+from tokenry.chat.templates.prompts import Spec
+from tokenry.chat.templates.rendering import Rendering
 from tokenry.chat.templates.traits import Traits
-from tokenry.errors import InvalidInput
-from tokenry.isolation.frames import Allowance
+from tokenry.errors import InvalidInput, TokenryError
+from tokenry.isolation.frames import Allowance, load_error
 from tokenry.isolation.pool import ChildFailed, Pool, Result
 from tokenry.settings import GIB, MIB
 
@@ -29,19 +34,32 @@ class TemplateFailed(InvalidInput):
     """The template raised an error."""
 
 
-def render(source: str, variables: Mapping[str, Any]) -> str:
+def render(spec: Spec, chat: dict[str, Any]) -> Rendering:
     try:
-        request = marshal.dumps(dict(variables), _MARSHAL_VERSION)
+        request = marshal.dumps(chat, _MARSHAL_VERSION)
     except ValueError:
-        raise TemplateFailed(*rendering.template_failed("it is nested too deeply").args) from None
-    work = partial(rendering.render, source, request)
-    return _call(work, bytes, len(source) + len(request)).decode()
+        raise template_failed("they are nested too deeply, or hold more than JSON") from None
+    return _call(partial(rendering.render, spec, request), Rendering, len(request))
+
+
+def render_batch(
+    spec: Spec, chats: Sequence[bytes], options: Json, now: datetime | None
+) -> list[Rendering | TokenryError]:
+    work = partial(rendering.render_batch, spec, chats, options, now)
+    try:
+        results = _call(work, list[Rendering | bytes], sum(map(len, chats)))
+    except InvalidInput as error:
+        if len(chats) == 1:
+            return [error]
+        # Find the chat that stopped the child, so that the others are not refused with it.
+        halves = chats[: len(chats) // 2], chats[len(chats) // 2 :]
+        return [result for half in halves for result in render_batch(spec, half, options, now)]
+    return [load_error(result) if isinstance(result, bytes) else result for result in results]
 
 
 @lru_cache(maxsize=64)
-def traits_of(source: str, roles: tuple[tuple[str, str], ...]) -> Traits:
-    """`roles` are the vocabulary's special tokens by name, which the template may read."""
-    return _call(partial(rendering.probe, source, dict(roles)), Traits, len(source))
+def traits_of(source: str, roles: Roles) -> Traits:
+    return _call(partial(rendering.probe, source, roles), Traits, len(source))
 
 
 def _call(work: Callable[[], Result], returns: type[Result], request_bytes: int) -> Result:
@@ -49,7 +67,9 @@ def _call(work: Callable[[], Result], returns: type[Result], request_bytes: int)
     try:
         return _children.call(work, returns, Allowance(MEMORY_BYTES, seconds))
     except ChildFailed:
-        reason = "it takes too much time or memory"
-        raise rendering.template_failed(reason, "chat_template_stopped") from None
+        detail = explain_failure("it takes too much time or memory")
+        raise InvalidInput("chat_template_stopped", detail, "/messages") from None
     except InvalidInput as error:
-        raise TemplateFailed(*error.args) from None
+        if error.code == "chat_template_failed":
+            raise TemplateFailed(*error.args) from None
+        raise

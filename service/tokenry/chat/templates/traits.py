@@ -9,10 +9,12 @@ TryRendering = Callable[[Messages, Any], str]
 
 ROLES = ("system", "user", "assistant", "tool")
 SHORT_ID_LENGTH = 9  # Mistral's templates refuse a call's id of any other length
+REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")
 
 _FIRST, _SECOND = "probe_one", "probe_two"
 _PARAMETERS = {"type": "object", "properties": {"key": {"type": "string", "description": "A key"}}}
 _TOOL = {"name": "look_up", "description": "Look up", "parameters": _PARAMETERS}
+SAMPLE_TOOLS = [{"type": "function", "function": _TOOL}]
 
 
 class Traits(NamedTuple):
@@ -24,18 +26,21 @@ class Traits(NamedTuple):
     needs_null_content: bool  # calls are printed only if their message's content is null
     needs_short_ids: bool
     prints_calls: bool
-    prints_every_call: bool  # and not only a message's first
-    prints_later_system: bool  # a system message after the first turn
+    prints_developer: bool  # a message of that role
+    written_text: str  # its literals and what it makes of them, in which to look for tokens
+    before_question: str  # what it writes between an answer and the user's next text
+    before_answer: str  # and between a user's text and the answer
 
 
-def find_traits(variables: Sequence[str], try_rendering: TryRendering) -> Traits:
+def find_traits(
+    variables: Sequence[str], literals: Sequence[str], try_rendering: TryRendering
+) -> Traits:
     probe = _Probe(try_rendering)
     text = f'{{"key":"{_FIRST}"}}'
     takes_object, takes_text = probe.prints_call({"key": _FIRST}), probe.prints_call(text)
     arguments = text if takes_text and not takes_object else {"key": _FIRST}
     long_id = "call_" + "0" * SHORT_ID_LENGTH
     needs_null = not probe.prints_call(arguments, contents=[""]) and probe.prints_call(arguments)
-    second = text.replace(_FIRST, _SECOND) if arguments is text else {"key": _SECOND}
     return Traits(
         variables,
         roles_taking_parts=[r for r in ROLES if probe.prints(r, as_parts([_FIRST, _SECOND]))],
@@ -43,12 +48,16 @@ def find_traits(variables: Sequence[str], try_rendering: TryRendering) -> Traits
             r for r in ROLES if not probe.prints(r, _FIRST) and probe.prints(r, as_parts([_FIRST]))
         ],
         needs_text_arguments=takes_text and not takes_object,
-        takes_text_arguments=text in probe.render_calls([_call(text)]),
+        takes_text_arguments=text in probe.render_calls([sample_call(text)]),
         needs_null_content=needs_null,
         needs_short_ids=probe.prints_call(arguments) and not probe.prints_call(arguments, long_id),
         prints_calls=takes_object or takes_text,
-        prints_every_call=_SECOND in probe.render_calls([_call(arguments), _call(second)]),
-        prints_later_system=probe.prints("later system", _FIRST),
+        prints_developer=any(
+            probe.prints("developer", each) for each in (_FIRST, as_parts([_FIRST]))
+        ),
+        before_question=probe.between("assistant", "user"),
+        before_answer=probe.between("user", "assistant").lstrip(),
+        written_text="\0".join([*literals, *probe.renderings]),
     )
 
 
@@ -56,7 +65,7 @@ def as_parts(texts: Sequence[str]) -> list[dict[str, str]]:
     return [{"type": "text", "text": text} for text in texts]
 
 
-def _call(arguments: Any, call_id: str = "0" * SHORT_ID_LENGTH) -> dict[str, Any]:
+def sample_call(arguments: Any, call_id: str = "0" * SHORT_ID_LENGTH) -> dict[str, Any]:
     function = {"name": _TOOL["name"], "arguments": arguments}
     return {"id": call_id, "type": "function", "function": function}
 
@@ -64,6 +73,15 @@ def _call(arguments: Any, call_id: str = "0" * SHORT_ID_LENGTH) -> dict[str, Any
 class _Probe:
     def __init__(self, try_rendering: TryRendering) -> None:
         self._try_rendering = try_rendering
+        self.renderings = set[str]()
+
+    def between(self, first: str, second: str) -> str:
+        """Return the text between two messages of these roles, in the middle of a chat."""
+        roles = ["user", "assistant", "user", "assistant", "user"]
+        texts = ["Hello"] * len(roles)
+        texts[roles.index(first)], texts[roles.index(second, roles.index(first))] = _FIRST, _SECOND
+        chat = [{"role": role, "content": text} for role, text in zip(roles, texts, strict=True)]
+        return self._render(chat).partition(_FIRST)[2].rpartition(_SECOND)[0]
 
     def prints(self, role: str, content: Any) -> bool:
         """Whether this content's texts are printed, and not as Python or JSON writes a list."""
@@ -81,7 +99,7 @@ class _Probe:
         call_id: str = "0" * SHORT_ID_LENGTH,
         contents: Sequence[str | None] = ("", None),
     ) -> bool:
-        return _FIRST in self.render_calls([_call(arguments, call_id)], contents)
+        return _FIRST in self.render_calls([sample_call(arguments, call_id)], contents)
 
     def render_calls(self, calls: Messages, contents: Sequence[str | None] = ("", None)) -> str:
         question = {"role": "user", "content": "Hello"}
@@ -92,18 +110,19 @@ class _Probe:
 
     def _render(self, messages: Messages) -> str:
         """A template that is meant for tools may fail without them."""
-        tools = [{"type": "function", "function": _TOOL}]
-        return self._try_rendering(messages, None) or self._try_rendering(messages, tools)
+        text = self._try_rendering(messages, None) or self._try_rendering(messages, SAMPLE_TOOLS)
+        self.renderings.add(text)
+        return text
 
 
 def _chat_around(role: str, content: Any, filler: Any) -> Messages:
     user, assistant = ({"role": each, "content": filler} for each in ("user", "assistant"))
     message = {"role": role, "content": content}
-    call = _call({})
+    call = sample_call({})
     return {
         "system": [message, user],
         "user": [message],
         "assistant": [user, message, user],
         "tool": [user, assistant | {"tool_calls": [call]}, message | {"tool_call_id": call["id"]}],
-        "later system": [user, assistant, message | {"role": "system"}, user],
+        "developer": [message, user],
     }[role]

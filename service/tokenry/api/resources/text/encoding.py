@@ -10,7 +10,7 @@ import orjson
 from tokenry.api.http.context import provenance, service
 from tokenry.api.http.schemas import token_object
 from tokenry.api.http.streaming import IDS_PER_BLOCK, array_parts, id_array, in_blocks, written
-from tokenry.chat import messages
+from tokenry.chat.messages import ChatEncoding, encode_chat
 from tokenry.contract.tokenizing import (
     CountRequest,
     Encoded,
@@ -22,6 +22,8 @@ from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer, ids_as_json
 from tokenry.tokenizer.generation.healing import heal
 
+_DIGITS = bytes.maketrans(b"\0\1", b"01")
+
 
 def answer_encode(
     resolved: Resolved, body: EncodeRequest
@@ -30,10 +32,7 @@ def answer_encode(
     if body.texts is not None:
         answer = _encode_batch(resolved, body.texts, body)
     elif body.text is None:
-        _, ids, warnings = _encode_chat(resolved.tokenizer, body)
-        answer = EncodedChat(
-            **provenance(resolved), count=len(ids), ids=written(id_array(ids)), warnings=warnings
-        )
+        answer = _answer_chat(resolved, body)
     elif body.heal or body.details:
         answer = _encode_with_spans(resolved, body.text, body)
     else:
@@ -54,8 +53,8 @@ def answer_count(resolved: Resolved, body: CountRequest) -> bytes:
         counts = [len(ids) for ids in tokenizer.encode_arrays(body.texts, **_options(body))]
         count, members = sum(counts), b',"counts":%b' % orjson.dumps(counts)
     else:
-        _, ids, warnings = _encode_chat(tokenizer, body)
-        count, members = len(ids), b',"warnings":%b' % orjson.dumps(warnings)
+        chat = _encode_chat(tokenizer, body)
+        count, members = len(chat.ids), b',"warnings":%b' % orjson.dumps(chat.warnings)
     service().metrics.count_tokens("count", count)
     return b"%b%b}" % (_head(resolved, count), members)
 
@@ -88,13 +87,34 @@ def _encode_batch(resolved: Resolved, texts: Sequence[str], body: EncodeRequest)
     return EncodedBatch(**provenance(resolved), count=sum(counts), results=results)
 
 
-def _encode_chat(tokenizer: Tokenizer, body: CountRequest) -> messages.EncodedChat:
-    return messages.encode_chat(
+def _answer_chat(resolved: Resolved, body: EncodeRequest) -> EncodedChat:
+    ids, warnings, mask, spans = _encode_chat(resolved.tokenizer, body, body.assistant_mask)
+    return EncodedChat(
+        **provenance(resolved),
+        count=len(ids),
+        ids=written(id_array(ids)),
+        warnings=warnings,
+        assistant_mask=None if mask is None else written([_mask_array(mask)]),
+        message_spans=None if spans is None else written([orjson.dumps(spans)]),
+    )
+
+
+def _mask_array(mask: bytearray) -> bytes:
+    """Write 0s and 1s as JSON, without making a Python integer of each."""
+    array = bytearray(b"0," * len(mask))
+    array[::2] = mask.translate(_DIGITS)
+    return b"[%b]" % bytes(array[:-1])
+
+
+def _encode_chat(tokenizer: Tokenizer, body: CountRequest, with_mask: bool = False) -> ChatEncoding:
+    return encode_chat(
         tokenizer,
         body.messages or [],
         tools=body.tools,
         chat_template_kwargs=body.chat_template_kwargs,
         add_generation_prompt=body.add_generation_prompt is not False,
+        parse_special=body.parse_special,
+        assistant_mask=with_mask,
     )
 
 

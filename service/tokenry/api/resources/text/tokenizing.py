@@ -41,7 +41,8 @@ def _encodes_quickly(body: EncodeRequest, size: int) -> bool:
 def encode(body: EncodeRequest) -> Encoded | EncodedBatch | EncodedChat | bytes:
     """Turn text into ids
 
-    `messages` give the ids of the prompt that the vocabulary's chat template makes of them.
+    `messages` give the ids of the prompt that the vocabulary's chat template makes of them. No
+    message can write a special token or be left out, unless `parse_special` is set.
     """
     return answer_encode(resolve(body.vocabulary), body)
 
@@ -62,7 +63,7 @@ def decode(body: DecodeRequest) -> Decoded | DecodedBatch:
 def count_tokens(body: CountRequest) -> bytes:
     """Count the tokens of a text, a batch or a chat
 
-    `messages` are rendered with the vocabulary's own chat template, which decides every special
-    token: `parse_special` and `add_special` have no effect on them.
+    `messages` are rendered with the vocabulary's own chat template, as in /encode. It decides
+    every special token, so `add_special` has no effect on them.
     """
     return answer_count(resolve(body.vocabulary), body)
