@@ -8,6 +8,7 @@ from tokenry.garbage import making_lasting_objects
 
 pytest_plugins = [
     "support.selection",
+    "support.chats",
     "support.reference",
     "support.stack",
     "support.templates",

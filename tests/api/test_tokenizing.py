@@ -96,7 +96,7 @@ def test_a_chat_is_counted_through_its_template(any_server, unique):
     assert count("hi")["count"] == 4
     assert count("hi", add_generation_prompt=False)["count"] == 3
     assert count("hi", chat_template_kwargs={"suffix": "abc"})["count"] == 7
-    assert [warning["code"] for warning in count("<s>")["warnings"]] == ["special_token_text"]
+    assert (count("<s>")["count"], count("<s>", parse_special=True)["count"]) == (5, 3)
 
 
 def test_json_may_come_gzipped_chunked_or_with_a_byte_order_mark(any_server, lower):

@@ -17,7 +17,7 @@ WITHOUT_VOCABULARY = [
 TEMPLATES = WITH_VOCABULARY + WITHOUT_VOCABULARY
 
 _SPECIAL = re.compile(
-    r'<[|｜][^<>\s{}\'+]+>|<[a-z_]+\|>|\[/?[A-Z_]{4,}\]|<\w+_of_\w+>|\]~!b\[|\]~b\]|\[e~\[|<sop>'
+    r"<[|｜][^<>\s{}\'+]+>|<[a-z_]+\|>|\[/?[A-Z_]{4,}\]|<\w+_of_\w+>|\]~!b\[|\]~b\]|\[e~\[|<sop>"
 )
 _MARKUP = re.compile(r"</?(?:think|tool_call|tool_response)>")
 
@@ -37,7 +37,11 @@ def result(number=1, text=None):
 
 def tool(name="weather", description="Get the weather", key="city"):
     schema = {"type": "object", "properties": {key: {"type": "string", "description": description}}}
-    function = {"name": name, "description": description, "parameters": schema | {"required": [key]}}
+    function = {
+        "name": name,
+        "description": description,
+        "parameters": schema | {"required": [key]},
+    }
     return {"type": "function", "function": function}
 
 
@@ -84,3 +88,9 @@ def by_transformers(tokenizer, messages, tools=None, add_generation_prompt=True,
 
 def text_of(tokenizer, ids):
     return tokenizer.decode(list(ids)).decode()
+
+
+def generated(tokenizer, encoded):
+    """The text of each stretch of ids that the mask holds."""
+    stretches = re.finditer(b"\1+", encoded.assistant_mask)
+    return [text_of(tokenizer, encoded.ids[slice(*each.span())]) for each in stretches]

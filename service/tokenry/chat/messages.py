@@ -4,10 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple, TypedDict, Unpack
-from weakref import WeakKeyDictionary
 
 import orjson
 
+from tokenry.cache import once_for_each
 from tokenry.chat.control_tokens import ControlTokens, frame_of
 from tokenry.chat.conversation import Json
 from tokenry.chat.templates import sandbox
@@ -46,9 +46,6 @@ class ChatEncoding(NamedTuple):
     warnings: list[Notice]
     assistant_mask: bytearray | None = None  # a 0 or 1 for each id
     message_spans: list[MessageSpan] | None = None
-
-
-_templates = WeakKeyDictionary[Tokenizer, dict[str, Template]]()
 
 
 def encode_chat(
@@ -112,7 +109,7 @@ def choose_template(tokenizer: Tokenizer, tools: Sequence[object] | None) -> Tem
             "vocabulary with its tokenizer_config.json or chat_template.jinja.",
             "/messages",
         )
-    loaded = _templates.setdefault(tokenizer, {})
+    loaded = _loaded_templates(tokenizer)
     if name not in loaded:
         roles = tuple(tokenizer.vocabulary.roles.items())
         traits = sandbox.traits_of(sources[name], roles)
@@ -120,6 +117,11 @@ def choose_template(tokenizer: Tokenizer, tools: Sequence[object] | None) -> Tem
         spec = Spec(sources[name], roles, tokens.reserved, tokens.markup)
         loaded[name] = Template(spec, traits, tokens)
     return loaded[name]
+
+
+@once_for_each
+def _loaded_templates(tokenizer: Tokenizer) -> dict[str, Template]:
+    return {}
 
 
 def _by_template(

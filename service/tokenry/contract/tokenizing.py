@@ -48,7 +48,9 @@ class EncodeRequest(CountRequest):
         "Leave out the final tokens that more text could change.", default=False, goes_with="text"
     )
     assistant_mask: bool = field(
-        "Add `assistant_mask` and `message_spans`.", default=False, goes_with="messages"
+        "Mark the ids that the model would have generated, and give each message's span.",
+        default=False,
+        goes_with="messages",
     )
 
     def check(self) -> None:

@@ -154,6 +154,8 @@ def test_encode_gives_the_ids_of_a_chats_prompt(server, published_paths, through
 
 def test_the_client_encodes_a_chat(client, tiny):
     encoded = client.encode_messages(tiny, chat("a", "<s>"))
+    assert (encoded.ids, encoded.warnings) == ([256, 97, 256, *b"<s>"], [])
+    encoded = client.encode_messages(tiny, chat("a", "<s>"), parse_special=True)
     assert encoded.ids == [256, 97, 256, 256]
     assert [warning.code for warning in encoded.warnings] == ["special_token_text"]
 

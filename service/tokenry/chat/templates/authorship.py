@@ -8,9 +8,8 @@ that is not followed can lose the template's authorship, but never grant it.
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import chain
 from typing import Any, SupportsIndex
 
 from markupsafe import Markup
@@ -22,6 +21,7 @@ FIRST_PART = 3  # from this code point on, each author is one part of one messag
 
 MARKUP = re.compile(r"<[^<>\s]{1,64}>|\[/?[A-Za-z_]{1,64}\]")
 
+_FIELD = re.compile(r"\{(\w*)\}|%(?:\((\w+)\))?[sd]")
 _DEPTH_OF_NAMES = 5  # from a list of messages down to the name in a call
 _authors_if_traced = operator.attrgetter("_authors")
 
@@ -71,7 +71,9 @@ class Traced(str):
 
     def __mod__(self, values: Any) -> str:
         listed = values if isinstance(values, tuple) else (values,)
-        return formatted(str.__mod__(self, values), self, "%s", listed)
+        return formatted(
+            str.__mod__(self, values), self, listed, values if type(values) is dict else {}
+        )
 
     def join(self, texts: Iterable[str]) -> str:
         texts = list(texts)
@@ -161,11 +163,15 @@ def _add_others(operands: Sequence[Any]) -> Any:
     return derived(result, *operands)  # `Markup` has escaped something
 
 
-def formatted(text: str, pattern: str, field: str, values: Sequence[Any]) -> str:
-    """Trace `text`, which is `pattern` with its fields, such as `{}`, filled with `values`."""
-    first, *others = pattern.split(field)
-    filled = concat([first, *chain.from_iterable(zip(values, others, strict=False))])
-    return filled if filled == text else derived(text, pattern, *values)
+def formatted(text: str, pattern: str, values: Sequence[Any], named: Mapping[str, Any]) -> str:
+    """Trace `text`, which is `pattern` with its fields, such as `{}` or `%s`, filled in."""
+    by_key = {**{str(place): value for place, value in enumerate(values)}, **named}
+    parts, at = [], 0
+    for place, field in enumerate(_FIELD.finditer(pattern)):
+        parts += [pattern[at : field.start()], by_key.get(field[1] or field[2] or str(place), "")]
+        at = field.end()
+    filled = concat([*parts, pattern[at:]])
+    return filled if filled == text else derived(text, pattern, *by_key.values())
 
 
 def derived(text: str, *inputs: Any) -> str:

@@ -171,9 +171,7 @@ class Environment(ImmutableSandboxedEnvironment):
         safe_format: Any = super().wrap_str_format(getattr(str.__str__(pattern), value.__name__))
 
         def traced_format(*values: Any, **named: Any) -> str:
-            return formatted(
-                safe_format(*values, **named), pattern, "{}", [*values, *named.values()]
-            )
+            return formatted(safe_format(*values, **named), pattern, values, named)
 
         return traced_format
 

@@ -20,24 +20,39 @@ from tokenry.errors import InvalidInput
 # Past these, a request could meet a server's limits, and fetching the vocabulary costs less.
 MAX_SENT_CHARACTERS, MAX_SENT_TEXTS = 2_000_000, 1_000
 
+chat_flag = options.flag("--chat", "The input is JSON: a list of messages, or {messages, tools}.")
+
 
 @click.command()
 @options.vocabulary
 @options.one_text
 @flags(EncodeRequest, without=("vocabulary", "details", "add_generation_prompt"))
+@chat_flag
 @options.as_json
 def encode(
-    vocabulary: str, text: str | None, file: Path | None, fields: dict[str, Any], as_json: bool
+    vocabulary: str,
+    text: str | None,
+    file: Path | None,
+    fields: dict[str, Any],
+    chat: bool,
+    as_json: bool,
 ) -> None:
-    """Turn text into ids.
+    """Turn text or a chat into ids.
 
     With no TEXT or --file, it reads standard input. A pipe gets the ids alone, on one line.
+    --assistant-mask adds a line with a 0 or 1 for each id.
 
     \b
     Example:
       tokenry encode o200k "Hello, world!"
+      tokenry encode qwen3 --chat --assistant-mask -f chat.json
     """
     text, is_drawn = read_text(text, file), on_terminal() and not as_json
+    if chat:
+        _show_chat(vocabulary, _read_chat(text) | fields, as_json)
+        return
+    if fields.get("assistant_mask"):
+        raise click.UsageError("--assistant-mask goes only with --chat.")
     encoded = options.connect().encode(vocabulary, text, details=as_json or is_drawn, **fields)
     if as_json:
         show_json(encoded)
@@ -97,7 +112,7 @@ def decode(
 @click.argument("text", required=False)
 @options.many_files
 @flags(CountRequest, without=("vocabulary", "add_generation_prompt"))
-@options.flag("--chat", "The input is JSON: a list of messages, or {messages, tools}.")
+@chat_flag
 @request_options
 @options.as_json
 def count(
@@ -132,7 +147,10 @@ def count(
     if chat and len(files) > 1:
         raise click.UsageError("--chat takes one file.")
     texts = read_texts(text, files)
-    counted = _count_chat(vocabulary, texts[0]) if chat else _count(vocabulary, texts, fields)
+    if chat:
+        counted = options.connect().count_messages(vocabulary, **_read_chat(texts[0]) | fields)
+    else:
+        counted = _count(vocabulary, texts, fields)
     if as_json or len(files) < 2:
         show_result(counted, str(counted.count), as_json)
     else:
@@ -160,17 +178,35 @@ def _count(vocabulary: str, texts: list[str], fields: dict[str, Any]) -> Count:
     return Count(vocabulary=local.vocabulary, digest=local.digest, count=sum(counts), counts=counts)
 
 
-def _count_chat(vocabulary: str, text: str) -> Count:
+def _show_chat(vocabulary: str, request: dict[str, Any], as_json: bool) -> None:
+    encoded = options.connect().encode_messages(vocabulary, **request)
+    show_result(encoded, " ".join(map(str, encoded.ids)), as_json)
+    if as_json or (mask := encoded.assistant_mask) is None:
+        return
+    click.echo(" ".join(map(str, mask)))
+    if on_terminal():
+        roles = [message["role"] for message in request["messages"]]
+        rows = (
+            (
+                span.message,
+                roles[span.message],
+                span.start,
+                span.end,
+                sum(mask[span.start : span.end]),
+            )
+            for span in encoded.message_spans or ()
+        )
+        show_table(("message", "role", "start", "end", "generated"), rows)
+
+
+def _read_chat(text: str) -> dict[str, Any]:
     try:
         chat = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InvalidInput("malformed_json", f"The chat is not JSON: {error}.") from None
     request = chat if isinstance(chat, dict) else {"messages": chat}
-    settings: Any = {
-        name: request.get(name)
-        for name in ("tools", "chat_template_kwargs", "add_generation_prompt")
-    }
-    return options.connect().count_messages(vocabulary, request.get("messages", []), **settings)
+    names = ("tools", "chat_template_kwargs", "add_generation_prompt")
+    return {"messages": request.get("messages", []), **{name: request.get(name) for name in names}}
 
 
 def _parse_ids(text: str) -> list[int]:

@@ -42,7 +42,9 @@ class TokenizingMethods(Methods):
     ) -> EncodedChat:
         """Return the ids of the prompt that the vocabulary's chat template makes of a chat.
 
-        A message that spells a special token gives that token, and a warning.
+        No message can write a special token or be left out, unless `parse_special` is true.
+        With `assistant_mask`, the answer marks the ids that the model would have generated, and
+        `message_spans` says which ids each message has.
         """
         return self._ask(EncodedChat, "/encode", vocabulary, messages=messages, **options)
 
