@@ -176,7 +176,9 @@ def test_a_million_of_one_character_come_back_whole(server, name, character):
 def test_messages_are_counted_by_the_imported_template(server):
     reference = server.reference("smollm2")
     messages = [{"role": "system", "content": "Stop at <|im_end|>"}]
-    counted = server.post("/token-count", vocabulary=reference, messages=messages)
+    counted = server.post(
+        "/token-count", vocabulary=reference, messages=messages, parse_special=True
+    )
     prompt = "<|im_start|>system\nStop at <|im_end|><|im_end|>\n<|im_start|>assistant\n"
     expected = server.post("/token-count", vocabulary=reference, text=prompt, parse_special=True)
     assert counted["count"] == expected["count"]

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from transformers.utils.chat_template_utils import render_jinja_template
 
 from tokenizer.samples import added_token, byte_level_json, import_json
 
@@ -74,6 +73,8 @@ def small_for(reference_data):
 
 
 def by_transformers(tokenizer, messages, tools=None, add_generation_prompt=True, **arguments):
+    from transformers.utils.chat_template_utils import render_jinja_template  # takes a second
+
     vocabulary = tokenizer.vocabulary
     (prompt,), _ = render_jinja_template(
         [messages],
