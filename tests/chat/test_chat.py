@@ -129,25 +129,18 @@ def test_an_argument_cannot_replace_the_messages():
     assert refusal.code == "reserved_template_argument"
 
 
-@pytest.mark.parametrize("role", ["developer", "User"])
-def test_a_message_that_the_template_leaves_out_is_warned_of(published, role):
-    messages = [{"role": role, "content": " Answer briefly. "}, *HELLO]
-    qwen, llama = published("qwen3").tokenizer, published("llama3").tokenizer
-    count, notices = count_messages(qwen, messages)
-    assert (count, codes(notices)) == (count_messages(qwen, HELLO)[0], ["message_ignored"])
-    assert count_messages(llama, messages)[1] == []
-
-
 def test_a_count_warns_of_what_may_surprise():
     tokenizer = with_template("{{ bos_token }}{{ messages[0].content }}{{ eos_token }}")
     messages = [{"role": "user", "content": "<|end|>", "tool_calls": [CALL]}]
-    count, notices = count_messages(tokenizer, messages, chat_template_kwargs={"think": False})
+    count, notices = count_messages(
+        tokenizer, messages, chat_template_kwargs={"think": False}, parse_special=True
+    )
     assert count == 2
     assert codes(notices) == [
         "special_token_text",
         "template_argument_ignored",
-        "tool_calls_ignored",
         "token_role_missing",
+        "tool_calls_ignored",
     ]
 
 

@@ -4,8 +4,8 @@ import json
 from datetime import date
 
 import pytest
-from transformers.utils.chat_template_utils import render_jinja_template
 
+from support.chats import by_transformers, say
 from tokenry.chat.messages import count_messages, render_chat
 from tokenry.errors import InvalidInput
 
@@ -18,10 +18,6 @@ PARAMETERS = {"type": "object", "properties": {"city": CITY}, "required": ["city
 WEATHER = {"name": "weather", "description": "Get the weather", "parameters": PARAMETERS}
 TOOLS = [{"type": "function", "function": WEATHER}]
 ARGUMENTS = {"city": "東京", "days": 10**21}
-
-
-def say(role, content, **more):
-    return {"role": role, "content": content, **more}
 
 
 def parts(*texts):
@@ -39,18 +35,6 @@ def with_call(arguments, content=""):
         say("assistant", content, tool_calls=[call(arguments)]),
         say("tool", "Snow", tool_call_id="a1b2c3d4e"),
     ]
-
-
-def by_transformers(tokenizer, messages, tools=None):
-    vocabulary = tokenizer.vocabulary
-    (prompt,), _ = render_jinja_template(
-        [messages],
-        tools=tools,
-        chat_template=vocabulary.chat_templates["default"],
-        add_generation_prompt=True,
-        **vocabulary.roles,
-    )
-    return prompt
 
 
 @pytest.mark.parametrize("name", WITH_CALLS)
