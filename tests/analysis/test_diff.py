@@ -21,7 +21,8 @@ def test_the_route_maps_kept_ids_and_spells_added_tokens(server, unique):
 
 def test_a_vocabulary_maps_to_itself(tokenizer):
     in_use = [id if tokenizer.token_bytes(id) is not None else None for id in range(tokenizer.size)]
-    assert diff(tokenizer, tokenizer)[1:] == (0, 0, in_use, {})
+    found = diff(tokenizer, tokenizer)
+    assert (found.added, found.removed, found.old_ids, found.spellings) == (0, 0, in_use, {})
 
 
 @pytest.mark.parametrize("name", ["mistral", "gpt2"])

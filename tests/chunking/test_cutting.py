@@ -193,8 +193,9 @@ def test_a_grapheme_too_large_is_named_by_chunk_and_left_out_by_truncate(load):
     text = "Hi 👩\u200d👩\u200d👧 there"
     assert truncate(load("gpt2"), text, 4) == Truncation(text="Hi ", count=2, truncated=True)
     assert truncate(load("gpt2"), text[3:], 4) == Truncation(text="", count=0, truncated=True)
-    with pytest.raises(InvalidInput, match="position 3 "):
+    with pytest.raises(InvalidInput, match="position 3 ") as caught:
         chunk(load("gpt2"), text, 4)
+    assert (caught.value.code, caught.value.parameters["position"]) == ("grapheme_too_large", 3)
 
 
 def test_a_text_that_fits_is_kept_though_its_start_would_not(load):

@@ -289,8 +289,9 @@ def test_a_text_past_a_limit_is_refused(load, language):
     text = "é = 1\n\n" * 100
     with pytest.raises(InvalidInput, match="at most 799 bytes"):
         chunk(load("gpt2"), text, 20, language, limits=Limits(structured_bytes=799))
-    with pytest.raises(InvalidInput, match="more than 99 blocks"):
+    with pytest.raises(InvalidInput, match="more than 99 blocks") as caught:
         chunk(load("gpt2"), text, 20, language, limits=Limits(blocks=99))
+    assert (caught.value.code, caught.value.parameters["limit"]) == ("too_many_blocks", 99)
     assert chunk(load("gpt2"), text, 20, language, limits=Limits(structured_bytes=800))
 
 

@@ -3,23 +3,15 @@
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from tokenry import _kernel
+from tokenry.contract.inspection import IdMapping
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.tokenizer import NativeTokenizer
 
 
-class Diff(NamedTuple):
-    kept: int
-    added: int
-    removed: int
-    old_ids: list[int | None]  # by new id
-    spellings: dict[int, list[int]]  # for each added token, the old ids for its bytes
-
-
-def diff(new: Tokenizer, old: Tokenizer) -> Diff:
+def diff(new: Tokenizer, old: Tokenizer) -> IdMapping:
     unmatched_new, unmatched_old = _bytes_by_id(new), _bytes_by_id(old)
     old_ids: list[int | None] = [None] * new.size
     # The spelling tells `<0x41>` from `A`. The text then matches `Ġthe` with `▁the`.
@@ -33,7 +25,13 @@ def diff(new: Tokenizer, old: Tokenizer) -> Diff:
     speller = _Speller(old)
     spellings = {token: speller.spell(data) for token, data in unmatched_new.items()}
     kept = new.size - old_ids.count(None)
-    return Diff(kept, len(spellings), len(unmatched_old), old_ids, spellings)
+    return IdMapping(
+        kept=kept,
+        added=len(spellings),
+        removed=len(unmatched_old),
+        old_ids=old_ids,
+        spellings=spellings,
+    )
 
 
 def _bytes_by_id(tokenizer: Tokenizer) -> dict[int, bytes]:

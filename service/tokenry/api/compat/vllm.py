@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 import orjson
 import werkzeug
 from flask import Response
 
 from tokenry.api.compat.shared import WithHeaders, count_tokens, with_openai_error
-from tokenry.api.compat.vllm_chat import render_as_vllm
 from tokenry.api.http.answers import json_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import provenance_headers, registry, resolve
 from tokenry.api.http.problems import problem_for
 from tokenry.api.http.streaming import array_parts, id_array, in_blocks, utf8_string, written
 from tokenry.api.resources.text.decoded_size import check_decoded_size
+from tokenry.chat.conversation import Json
+from tokenry.chat.messages import choose_template, render_chat
+from tokenry.chat.templates.preparing import parse_object
 from tokenry.contract.compatibility import (
     NO_MODEL_LENGTH,
     VllmDetokenizeRequest,
@@ -22,6 +25,7 @@ from tokenry.contract.compatibility import (
     VllmTokenizeRequest,
     VllmTokens,
 )
+from tokenry.errors import InvalidInput
 from tokenry.formats.configuration import template_setting
 from tokenry.formats.exporting import TOKENIZER_CLASS
 from tokenry.registry.vocabularies.catalog import Resolved
@@ -59,7 +63,7 @@ def vllm_tokenize(body: VllmTokenizeRequest, ref: str) -> WithHeaders[VllmTokens
     tokenizer, add_special = resolved.tokenizer, body.add_special_tokens
     if add_special is None:
         add_special = body.prompt is not None
-    text = render_as_vllm(tokenizer, body) if body.prompt is None else body.prompt
+    text = _render_chat(tokenizer, body) if body.prompt is None else body.prompt
     ids = tokenizer.encode_array(text, parse_special=True, add_special=add_special)
     count_tokens("encode", len(ids))
     answer = VllmTokens(
@@ -100,6 +104,60 @@ def vllm_tokenizer_info(ref: str) -> WithHeaders[Response]:
     return json_answer(
         {**info, **vocabulary.roles, **template_setting(vocabulary)}
     ), provenance_headers(resolved.entry)
+
+
+def _render_chat(tokenizer: Tokenizer, body: VllmTokenizeRequest) -> str:
+    """Render a chat as vLLM hands it to a template, which is not quite as it was sent."""
+    arguments = body.chat_template_kwargs or {}
+    if body.chat_template is not None or arguments.get("chat_template") is not None:
+        raise InvalidInput(
+            "chat_template_not_accepted",
+            "A request cannot bring its own chat template. Import the vocabulary with it.",
+            "/chat_template",
+        )
+    tools = None if body.tools is None else [_tool(tool) for tool in body.tools]
+    return render_chat(
+        tokenizer,
+        [_message(message) for message in body.messages or []],
+        # vLLM does not refuse tools that the template never reads.
+        tools=tools if choose_template(tokenizer, tools).reads_tools else None,
+        chat_template_kwargs={
+            name: value for name, value in arguments.items() if name != "add_generation_prompt"
+        },
+        add_generation_prompt=body.add_generation_prompt,
+        continue_final_message=body.continue_final_message,
+        part_separator="\n",
+        developer_as_system=True,
+    )
+
+
+def _message(sent: Json) -> Json:
+    content, calls = sent.get("content"), sent.get("tool_calls") or None
+    return {
+        **sent,
+        "content": "" if content is None else content,
+        "tool_calls": [_tool_call(call) for call in calls] if isinstance(calls, list) else calls,
+    }
+
+
+def _tool_call(call: Any) -> Any:
+    """Arguments that are not a JSON object become an empty one."""
+    if not (isinstance(call, dict) and isinstance(function := call.get("function"), dict)):
+        return call
+    sent = function.get("arguments")
+    arguments = parse_object(sent) if isinstance(sent, str) else sent
+    arguments = arguments if isinstance(arguments, dict) else {}
+    return {**call, "function": {**function, "arguments": arguments}}
+
+
+def _tool(tool: Json) -> Json:
+    """Templates print a tool whole, so the key order and the nulls that vLLM adds cost tokens."""
+    if not isinstance(function := tool.get("function"), dict):
+        raise InvalidInput(
+            "invalid_tool", 'A tool is {"type": "function", "function": {...}}.', "/tools"
+        )
+    blank = dict.fromkeys(("name", "description", "parameters"))
+    return {"type": "function", "function": None, **tool} | {"function": blank | function}
 
 
 def _spellings(tokenizer: Tokenizer, ids: memoryview) -> Iterator[bytes]:

@@ -49,6 +49,7 @@ class _RawBody:
                 "body_stalled",
                 "The body stopped, or only trickled in, for TOKENRY_UPLOAD_TIMEOUT_SECONDS. "
                 "Nothing was stored; send it again.",
+                setting="TOKENRY_UPLOAD_TIMEOUT_SECONDS",
             ) from None
         except OSError:
             raise _cut_short() from None
@@ -187,14 +188,21 @@ def _refusal(data: bytes, error: orjson.JSONDecodeError) -> InvalidInput | Malfo
     except UnicodeDecodeError as bad:
         if b"\xed\xa0" <= data[bad.start : bad.start + 2] <= b"\xed\xbf":
             return _lone_surrogate(f"byte {bad.start}")
-        return Malformed("malformed_json", f"JSON must be UTF-8, and byte {bad.start} is not.")
+        return Malformed(
+            "malformed_json", f"JSON must be UTF-8, and byte {bad.start} is not.", byte=bad.start
+        )
     where = f"line {error.lineno}, column {error.colno}"
     # orjson has one exception class, so only its message tells these apart.
     if "surrogate" in error.msg:
         return _lone_surrogate(where)
     if "depth" in error.msg or "recursion" in error.msg:
         return long_json.TooDeep()
-    return Malformed("malformed_json", f"The body is not JSON: {error.msg}, at {where}.")
+    return Malformed(
+        "malformed_json",
+        f"The body is not JSON: {error.msg}, at {where}.",
+        line=error.lineno,
+        column=error.colno,
+    )
 
 
 def _lone_surrogate(where: str) -> InvalidInput:

@@ -33,6 +33,7 @@ class _Events:
                 "malformed_multipart",
                 "The multipart body is cut short, does not match its boundary, "
                 f"or has more than {MAX_PARTS:,} parts.",
+                limit=MAX_PARTS,
             ) from None
         return event
 
