@@ -23,7 +23,7 @@ FRAGMENTS = [
 
 
 def by_the_kernel(literal):
-    found = _kernel.outline_json(literal, 100)
+    found = _kernel.json_skeleton(literal, 100)
     return found[1][0] if found and found[0] == b'"0"' else None
 
 
@@ -67,26 +67,26 @@ def test_escapes_are_taken_exactly_when_they_are_json_wherever_they_fall():
     assert disagreements(contents) == []
 
 
-def test_a_text_cut_inside_a_string_has_no_outline():
+def test_a_text_cut_inside_a_string_has_no_skeleton():
     literal = '"plain enough \\n\\ud83d\\ude00 é中😀"'.encode()
     assert by_the_kernel(literal) == "plain enough \n😀 é中😀"
-    assert {_kernel.outline_json(literal[:end], 100) for end in range(1, len(literal))} == {None}
+    assert {_kernel.json_skeleton(literal[:end], 100) for end in range(1, len(literal))} == {None}
 
 
-def test_an_outline_numbers_the_strings_and_keeps_the_rest():
-    data, outline = b'{"a": [1.5, "", "b\\""], "a": nul', b'{"0": [1.5, "1", "2"], "3": nul'
-    assert _kernel.outline_json(data, len(outline)) == (outline, ["a", "", 'b"', "a"], b"")
-    assert _kernel.outline_json(data, len(outline) - 1) is None
+def test_a_skeleton_numbers_the_strings_and_keeps_the_rest():
+    data, skeleton = b'{"a": [1.5, "", "b\\""], "a": nul', b'{"0": [1.5, "1", "2"], "3": nul'
+    assert _kernel.json_skeleton(data, len(skeleton)) == (skeleton, ["a", "", 'b"', "a"], b"")
+    assert _kernel.json_skeleton(data, len(skeleton) - 1) is None
 
 
-def test_an_outline_places_long_arrays_of_ids_and_keeps_the_others():
+def test_a_skeleton_places_long_arrays_of_ids_and_keeps_the_others():
     ids = [0, 2**32 - 1, *range(30)]
     data = json.dumps([ids, [1, 2], [*ids, -1], ids[::-1]]).encode()
-    outline, _, packed = _kernel.outline_json(data, 1000)
-    assert json.loads(outline) == [["", 0, 32], [1, 2], [*ids, -1], ["", 32, 64]]
+    skeleton, _, packed = _kernel.json_skeleton(data, 1000)
+    assert json.loads(skeleton) == [["", 0, 32], [1, 2], [*ids, -1], ["", 32, 64]]
     assert array("I", packed).tolist() == ids + ids[::-1]
     for end in range(data.index(b"]")):
-        assert _kernel.outline_json(data[:end], 1000) == (data[:end], [], b"")
+        assert _kernel.json_skeleton(data[:end], 1000) == (data[:end], [], b"")
 
 
 def test_a_list_holds_the_ids_of_its_buffer():

@@ -1,7 +1,7 @@
 // The long conversions on either side of encoding: JSON to its parts, and ids to JSON or a list.
 #include "bindings/common.hpp"
 #include "json/ids.hpp"
-#include "json/outline.hpp"
+#include "json/skeleton.hpp"
 
 namespace tokenry {
 namespace {
@@ -39,9 +39,9 @@ nb::list ids_as_list(nb::handle view) {
 }
 
 // Only allocating the strings needs the GIL, and that touches none of their memory.
-nb::object outline(const nb::bytes& bytes, size_t limit) {
+nb::object read_skeleton(const nb::bytes& bytes, size_t limit) {
   std::string_view json = view(bytes);
-  std::optional<JsonOutline> found = run(json.size(), [&] { return outline_json(json, limit); });
+  std::optional<JsonSkeleton> found = run(json.size(), [&] { return json_skeleton(json, limit); });
   if (!found) return nb::none();
   nb::list strings;
   std::vector<PyObject*> unwritten;
@@ -64,7 +64,7 @@ nb::object outline(const nb::bytes& bytes, size_t limit) {
 void bind_conversions(nb::module_& module) {
   module.def("ids_as_json", ids_as_json);
   module.def("ids_as_list", ids_as_list);
-  module.def("outline_json", outline);
+  module.def("json_skeleton", read_skeleton);
 }
 
 }  // namespace tokenry

@@ -1,15 +1,15 @@
 // libFuzzer's entry point, and the check of JSON strings.
 #include "common.hpp"
-#include "json/outline.hpp"
+#include "json/skeleton.hpp"
 
 namespace tokenry {
 
 // Each string must fill exactly the room that was measured for it, and fit its width.
 void check_json(Input& input) {
   std::vector<char> raw = input.ConsumeRemainingBytes<char>();
-  std::optional<JsonOutline> outline = outline_json({raw.data(), raw.size()}, 1000);
-  if (!outline) return;
-  for (const JsonString& string : outline->strings) {
+  std::optional<JsonSkeleton> skeleton = json_skeleton({raw.data(), raw.size()}, 1000);
+  if (!skeleton) return;
+  for (const JsonString& string : skeleton->strings) {
     std::vector<u32> codes(string.length, ~0u);
     string.decode(codes.data(), sizeof(u32));
     for (u32 code : codes) require(code < kCodePoints && !(code & ~string.bits));

@@ -43,7 +43,7 @@ class Parsed(NamedTuple):
 def loads(data: bytes, max_values: int) -> Parsed:
     """Parse as `orjson.loads` does, but first refuse a body with too many values."""
     # A body that is mostly skeleton would gain nothing, and be slow to fill in.
-    if len(data) >= LONG_BYTES and (found := _kernel.outline_json(data, len(data) // 4)):
+    if len(data) >= LONG_BYTES and (found := _kernel.json_skeleton(data, len(data) // 4)):
         skeleton, strings, ids = found
         with suppress(orjson.JSONDecodeError, RecursionError):
             shape = _parse(skeleton, max_values)
