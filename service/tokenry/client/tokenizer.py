@@ -116,8 +116,8 @@ class Tokenizer:
 
         The vocabulary's BOS and EOS count too, unless `add_special` is false.
 
-        >>> client.tokenizer("demo").truncate("low\\nlow\\nlower", 3)
-        Truncation(text='low\\nlow', count=3, truncated=True)
+        >>> client.tokenizer("demo").truncate("low\\nlow\\nlower", 5)
+        Truncation(text='low\\nlow', count=5, truncated=True)
         """
         return truncate(self._engine, text, TruncationOptions(max_tokens=max_tokens, **options))
 

@@ -13,7 +13,7 @@ class CuttingMethods(Methods):
 
         The vocabulary's BOS and EOS count too, unless `add_special` is false.
 
-        >>> client.truncate("demo", "low lower", 3).text
+        >>> client.truncate("demo", "low lower", 5).text
         'low low'
         """
         return self._ask(
@@ -26,7 +26,7 @@ class CuttingMethods(Methods):
         Each repeats at most `overlap` tokens of the one before. With `structure="markdown"`, or
         `structure="code"` and a `language`, cuts follow the document and chunks have a `path`.
 
-        >>> [chunk.text for chunk in client.chunk("demo", "low low. low", 5).chunks]
+        >>> [chunk.text for chunk in client.chunk("demo", "low low. low", 7).chunks]
         ['low low. ', 'low']
         """
         return self._ask(Chunks, "/chunk", vocabulary, text=text, max_tokens=max_tokens, **options)
