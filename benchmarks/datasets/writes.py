@@ -11,6 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.harness import QUICK, table
+from tokenry.contract.datasets import DatasetRequest
 from tokenry.intake import read_inline
 from tokenry.registry import Registry
 from tokenry.registry.database.schema import migrate
@@ -61,8 +62,14 @@ def measure(folder: Path) -> str:
         registry.corpora.store("writes", read_inline([DOCUMENT] * MAX_TASKS))
         registry.training.submit({"name": "writes", "documents": [DOCUMENT]})
         run_queued(registry)
-        request = {"name": "writes", "vocabulary": "writes", "corpora": ["writes"], "separator": ""}
-        request |= {"format": "megatron", "destination": (folder / "small-files").as_uri()}
+        request = DatasetRequest(
+            name="writes",
+            vocabulary="writes",
+            corpora=["writes"],
+            format="megatron",
+            separator="",
+            destination=(folder / "small-files").as_uri(),
+        )
         job = registry.datasets.submit(request)
         run_task(datasets.plan)
         calls = {name: timed(name, getattr(registry.tasks, name)) for name in [*STEPS][:-1]}

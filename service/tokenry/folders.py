@@ -1,7 +1,15 @@
-"""Tells the files of a folder or an archive from what the programs that wrote them left beside."""
+"""Folders and zip archives as users hand them over: which files count, and unzipping safely."""
 
 import re
-from collections.abc import Iterable, Sequence
+import struct
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import PureWindowsPath
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from tokenry.errors import TokenryError, TooLarge
 
 Names = Sequence[str]  # of the folders down to a file, and then of the file
 
@@ -11,6 +19,15 @@ _BOOKKEEPING = re.compile(
     r"|_(started|committed)_\w+"
 )
 _PART_OF_A_TABLE = re.compile(r"part[-.]\d.*|.*\.parquet")
+
+# zipfile and tarfile hold a zip's directory or a tar member's header whole.
+_MAX_LISTING_BYTES = 32 * 2**20
+# What reading a damaged archive raises. RuntimeError is a password, or a feature that Python lacks.
+DAMAGE = (
+    *(BadZipFile, zlib.error, struct.error),
+    *(EOFError, IndexError, OSError, RuntimeError, ValueError),
+)
+DAMAGED = "is an archive that is damaged, cut short or protected by a password. Pack it again."
 
 
 def is_hidden(names: Names) -> bool:
@@ -39,3 +56,49 @@ def side_files(files: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
         for depth, name in enumerate(names)
         if name.startswith("_") and names[:depth] in tables
     }
+
+
+def names_in(path: str) -> Names:
+    """Split a path in an archive, which may have either kind of slash."""
+    return PureWindowsPath(path).parts
+
+
+@contextmanager
+def open_zip(
+    file: IO[bytes], source: str, refusal: Callable[[str], TokenryError]
+) -> Iterator[ZipFile]:
+    """Open a zip in which no entry can unpack to more than its stated size.
+
+    `refusal` makes the caller's error from the end of a sentence, such as `DAMAGED`.
+    """
+    limited = LimitedListing(file, source)
+    try:
+        with ZipFile(limited) as archive:
+            limited.is_listing = False
+            methods = {entry.compress_type for entry in archive.infolist()}
+            if methods - {ZIP_STORED, ZIP_DEFLATED}:  # zipfile unpacks the others with no bound
+                raise refusal("uses a zip method other than Deflate. Pack it with `zip`.")
+            yield archive
+    except DAMAGE:
+        raise refusal(DAMAGED) from None
+
+
+class LimitedListing:
+    """A file that limits how much is read while `is_listing`."""
+
+    def __init__(self, file: IO[bytes], source: str) -> None:
+        self.is_listing, self.listed = True, 0
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+        self._file, self._source = file, source
+
+    def read(self, size: int = -1) -> bytes:
+        if self.is_listing:
+            self.listed += max(size, 0)
+            if self.listed > _MAX_LISTING_BYTES:
+                raise TooLarge(
+                    "archive_too_large",
+                    f"{self._source} has more than {_MAX_LISTING_BYTES // 2**20} MiB of file "
+                    "names and headers. Pack it as several archives, or as a tar archive.",
+                    limit=_MAX_LISTING_BYTES,
+                )
+        return self._file.read(size)

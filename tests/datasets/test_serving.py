@@ -101,6 +101,7 @@ def test_an_altered_file_is_refused_whole_and_in_ranges(linking):
         ({"name": "made"}, 409, "dataset_exists"),
         ({"corpora": ["absent"]}, 404, "unknown_corpus"),
         ({"corpora": ["a\0"]}, 404, "unknown_corpus"),
+        ({"pack_to": 100}, 422, "invalid_request"),
         ({"separator": "low"}, 422, "unknown_separator"),
         ({"destination": "file:///elsewhere"}, 422, "location_not_allowed"),
     ],
@@ -148,6 +149,26 @@ def test_the_manual_prints_the_output_that_it_shows(linking):
     output = run_shell(script, linking.folder, url=linking.url, api_key=ADMIN_KEY)
 
     assert output == "".join(shown)
+
+
+def test_the_fine_tuning_manual_prints_the_output_that_it_shows(server, tmp_path):
+    page = "docs/fine-tuning.md"
+    script = "\n".join(shell_blocks(page)).replace("smollm2", server.reference("smollm2"))
+    [shown] = re.findall(r"```text\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
+    assert run_shell(script, tmp_path, url=server.url) == shown
+
+
+def test_the_client_sends_chats_and_reads_what_was_left_out(server, unique, tmp_path):
+    chats = [{"prompt": "Hi " * length, "completion": "Hello"} for length in (1, 100)]
+    with Client(server.url, cache_dir=tmp_path) as client:
+        assert client.corpora.create(unique, chats=chats).kind == "chats"
+        first = next(client.corpora.documents(unique))
+        client.datasets.create(unique, server.reference("smollm2"), unique, max_tokens=80).wait()
+        manifest = client.datasets.get(unique)
+
+    assert json.loads(first.text)["messages"][1] == {"role": "assistant", "content": "Hello"}
+    assert (manifest.documents, manifest.trained_tokens) == (1, 2)
+    assert [(each.reason, each.first_document) for each in manifest.left_out] == [("too_long", 1)]
 
 
 def test_files_are_the_same_after_a_kill_and_on_two_workers(start_server, stack, tmp_path):

@@ -10,17 +10,24 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from tokenry.contract.corpora import UploadQuery
 from tokenry.errors import TokenryError
 from tokenry.intake import Upload, read_uploads
+from tokenry.settings import Settings
 
 
-def start(files, max_bytes=2**30, **options):
+def read(uploads, max_bytes=2**30, max_workbook_bytes=2**28, **options):
+    settings = Settings(max_corpus_bytes=max_bytes, max_workbook_bytes=max_workbook_bytes)
+    return read_uploads(uploads, UploadQuery(**options), settings)
+
+
+def start(files, **options):
     """`files` maps names to text or bytes."""
     uploads = [
         Upload(io.BytesIO(content.encode() if isinstance(content, str) else content), name)
         for name, content in files.items()
     ]
-    return read_uploads(uploads, max_bytes=max_bytes, **options)
+    return read(uploads, **options)
 
 
 def documents(intake):

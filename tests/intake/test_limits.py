@@ -10,9 +10,9 @@ import openpyxl
 import pyarrow
 import pytest
 
-from intake.reading import parquet, raw_xlsx, refusal, saved, shared_row, start, texts
+from intake.reading import parquet, raw_xlsx, read, refusal, saved, shared_row, start, texts
 from tokenry.errors import TooLarge
-from tokenry.intake import Upload, read_records, read_uploads, streams
+from tokenry.intake import Upload, read_records, streams
 
 MIB = 2**20
 ARROW_POOL = pyarrow.proxy_memory_pool(pyarrow.default_memory_pool())  # it must outlive its buffers
@@ -45,7 +45,7 @@ def drain(intake):
 def test_one_endless_line_of_text_streams_until_the_limit(document_per, pattern, peak_memory):
     stream = Endless(pattern)
     with pytest.raises(TooLarge, match="TOKENRY_MAX_CORPUS_BYTES"):
-        drain(read_uploads([Upload(stream)], document_per=document_per, max_bytes=64 * MIB))
+        drain(read([Upload(stream)], document_per=document_per, max_bytes=64 * MIB))
     assert stream.given < 65 * MIB
     assert peak_memory() < 8 * MIB
 
@@ -64,7 +64,7 @@ def test_one_endless_line_of_text_streams_until_the_limit(document_per, pattern,
 def test_one_endless_record_is_refused_long_before_the_corpus_limit(name, first, pattern, parallel):
     stream = Endless(pattern, first)
     with pytest.raises(TooLarge, match="longer than 16 MiB"):
-        drain(read_uploads([Upload(stream, name)], parallel=parallel, max_bytes=2**40))
+        drain(read([Upload(stream, name)], parallel=parallel, max_bytes=2**40))
     assert stream.given < 18 * MIB
 
 
@@ -161,7 +161,7 @@ def test_an_endless_json_array_streams_until_the_limit(peak_memory):
     stream = Endless(b'"}, {"text": "' + b"a" * 10_000, b'[{"text": "')
     stream.read = lambda size, read=stream.read: read(min(size, 20_000))
     with pytest.raises(TooLarge, match="TOKENRY_MAX_CORPUS_BYTES"):
-        drain(read_uploads([Upload(stream, "a.json")], max_bytes=32 * MIB))
+        drain(read([Upload(stream, "a.json")], max_bytes=32 * MIB))
     assert peak_memory() < 8 * MIB
 
 

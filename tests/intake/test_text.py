@@ -8,9 +8,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from intake.reading import documents, refusal, start, texts, warnings
+from intake.reading import documents, read, refusal, start, texts, warnings
 from tokenry.errors import InvalidInput
-from tokenry.intake import Upload, read_inline, read_uploads, streams
+from tokenry.intake import Upload, read_inline, streams
 from tokenry.intake.readers import plain_text
 
 
@@ -71,7 +71,7 @@ def test_each_file_is_typed_by_its_extension_in_any_case_and_may_be_gzipped():
     ],
 )
 def test_a_bare_body_is_typed_by_its_content_type(media_type, body, expected):
-    intake = read_uploads([Upload(io.BytesIO(body), None, media_type)], max_bytes=100)
+    intake = read([Upload(io.BytesIO(body), None, media_type)], max_bytes=100)
     assert documents(intake) == [(None, expected)]
 
 

@@ -1,7 +1,7 @@
 import hashlib
 from contextlib import closing
+from dataclasses import astuple
 from itertools import count
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +11,7 @@ from sqlalchemy import event
 from support.processes import eventually
 from support.registry import at_once, count_rows, every_page, let_leases_run_out, refused, store
 from tokenry.errors import TokenryError
-from tokenry.intake import Fragment, read_inline, read_inline_parallel
+from tokenry.intake import Fragment, Intake, read_inline, read_inline_parallel
 from tokenry.registry import Registry
 from tokenry.registry.corpora import staging
 from tokenry.registry.corpora.reclaiming import reclaim
@@ -25,7 +25,7 @@ LABELLED = st.lists(
 
 
 def intake(fragments, parallel=False):
-    return SimpleNamespace(fragments=iter(fragments), parallel=parallel, warnings=[])
+    return Intake(fragments, parallel=parallel)
 
 
 def whole(documents):
@@ -51,7 +51,9 @@ def test_documents_come_back_as_sent_from_rows_of_a_few_bytes(registry, open_reg
     def check(documents, limit):
         corpus, _ = tiny.corpora.store(f"c{next(names)}", intake(by_character(documents)))
         paged = every_page(lambda cursor: tiny.texts.documents(corpus, limit, cursor))
-        assert paged == [(i, *document, False) for i, document in enumerate(documents)]
+        assert [*map(astuple, paged)] == [
+            (i, *document, False) for i, document in enumerate(documents)
+        ]
         assert corpus.bytes == sum(len(text.encode()) for _, text in documents)
 
         grouped = [
@@ -178,7 +180,7 @@ def test_a_page_of_documents_is_no_larger_than_a_json_body(open_registry):
     corpus = store(registry, "long", ["12345", "6789", "abc", "雪雪雪雪雪", "end"])
     assert [d.text for d in registry.texts.documents(corpus).items] == ["12345", "6789"]
     documents = every_page(lambda cursor: registry.texts.documents(corpus, cursor=cursor))
-    assert documents[2:] == [
+    assert [*map(astuple, documents[2:])] == [
         (2, None, "abc", False),
         (3, None, "雪雪雪", True),
         (4, None, "end", False),

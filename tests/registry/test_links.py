@@ -11,6 +11,7 @@ import pytest
 from intake.reading import json_lines, parquet, start, tarred, zipped
 from support.datasets import link, make_dataset, sample_documents, submit_dataset
 from support.registry import count_rows, finish, refused, train
+from tokenry.contract.corpora import CorpusRequest
 from tokenry.object_store import checked_file
 from tokenry.registry.database.models import CorpusRow, DocumentHashes, LinkedFile, Task
 from tokenry.registry.jobs.store import Plan
@@ -92,7 +93,7 @@ def test_any_range_of_a_linked_corpus_reads_as_the_uploaded_one(registry, folder
 
 
 def test_files_are_read_in_several_tasks_and_recorded_without_their_text(registry, folder):
-    job = registry.links.submit({"name": "linked", "source": f"{folder.as_uri()}/**"})
+    job = registry.links.submit(CorpusRequest(name="linked", source=f"{folder.as_uri()}/**"))
     Work(registry, registry.tasks.claim()).run(linking.list_files)
     assert count_rows(registry, Task, Task.step == linking.READ_STEP) == len(FILES)
     assert finish(registry, job).result["file_count"] == len(FILES)

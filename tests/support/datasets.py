@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow.parquet
 
 from support.registry import finish
+from tokenry.contract.corpora import CorpusRequest
+from tokenry.contract.datasets import DatasetRequest
 
 WORDS = ("low", "lower", " ", " ", "\n", "雪", "🙂", "'s", "12", "<|end|>", "é")
 
@@ -19,12 +21,14 @@ def sample_documents(count, longest=60):
 
 def link(registry, name, source, **options):
     """The job, once it has ended."""
-    return finish(registry, registry.links.submit({"name": name, "source": source, **options}))
+    return finish(
+        registry, registry.links.submit(CorpusRequest(name=name, source=source, **options))
+    )
 
 
 def submit_dataset(registry, name, corpus, **options):
     request = {"name": name, "vocabulary": "demo", "corpora": [corpus], "format": "megatron"}
-    return registry.datasets.submit(request | options)
+    return registry.datasets.submit(DatasetRequest(**request | options))
 
 
 def make_dataset(registry, name, corpus, **options):

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokenry.analysis.fidelity import Fidelity
-from tokenry.errors import InvalidInput
-from tokenry.tokenizer.corpus_stream import DOCUMENT_END, regroup
+from tokenry.tokenizer.corpus_stream import DOCUMENT_END, UnbrokenText, regroup
 from tokenry.tokenizer.engines.interface import Tokenizer, ids_as_list
 
 WINDOW = 2**17  # code points; `tokenizers` needs hundreds of bytes for each
@@ -92,17 +91,8 @@ def encode_stream(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch
 
 
 def _encode_between_safe_cuts(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[Batch]:
-    held, preceding = 0, b""
-
-    def bounded() -> Iterator[bytes]:
-        nonlocal held
-        for row in rows:
-            _check_unbroken(held)
-            held += len(row)
-            yield row
-
-    for block in regroup(bounded(), tokenizer.find_safe_cut):
-        held -= len(block)
+    preceding = b""
+    for block in regroup(rows, tokenizer.find_safe_cut, LONGEST_UNBROKEN):
         texts = [part.decode() for part in block.split(DOCUMENT_END)]
         batch = Batch(tokenizer, texts, preceding=preceding)
         preceding = batch.last_id()
@@ -133,16 +123,8 @@ def _encode_in_windows(tokenizer: Tokenizer, rows: Iterable[bytes]) -> Iterator[
                 text, counted, limit = tail.texts[0], len(tail.ids) - agreed // 2, WINDOW
             else:
                 limit = 2 * len(text)
-                _check_unbroken(limit)
-
-
-def _check_unbroken(length: int) -> None:
-    if length > LONGEST_UNBROKEN:
-        raise InvalidInput(
-            "unbroken_text",
-            "A document has millions of characters with no place where it can be cut for "
-            "encoding. Upload it as shorter documents.",
-        )
+                if limit > LONGEST_UNBROKEN:
+                    raise UnbrokenText(LONGEST_UNBROKEN)
 
 
 def _common_suffix(first: NDArray[np.uint32], second: NDArray[np.uint32]) -> int:

@@ -1,13 +1,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Unpack
+from typing import Any
 
 from tokenry.client.jobs import Job, submit
-from tokenry.client.options import Documents, ReadingOptions, UploadOptions
-from tokenry.client.results.datasets import LinkedFile
-from tokenry.client.results.registry import Corpus, Document
 from tokenry.client.transport import Transport, path_of
 from tokenry.client.uploads import OnProgress, Source, Upload
+from tokenry.contract.corpora import Corpus, Document, LinkedFile
 from tokenry.errors import NotFound
 
 
@@ -16,28 +14,21 @@ class Corpora:
         self._transport = transport
 
     def create(
-        self,
-        name: str,
-        documents: Documents | None = None,
-        *,
-        parallel: Mapping[str, Sequence[str]] | None = None,
-        language: str | None = None,
+        self, name: str, documents: Sequence[str | Mapping[str, Any]] | None = None, **options: Any
     ) -> Corpus:
-        """Store texts that are in memory: `documents`, or `parallel` sentences by language.
+        """Store what is in memory: `documents`, `chats`, or `parallel` sentences by language.
 
         >>> client.corpora.create("greetings", ["Good morning", "Thank you"]).document_count
         2
         """
-        return self._transport.post(
-            Corpus, "/corpora", name=name, documents=documents, parallel=parallel, language=language
-        )
+        return self._transport.post(Corpus, "/corpora", name=name, documents=documents, **options)
 
     def upload(
         self,
         name: str | None,
         *files: Source,
         on_progress: OnProgress | None = None,
-        **options: Unpack[UploadOptions],
+        **options: Any,
     ) -> Corpus:
         """Stream paths or binary files, each typed by its extension.
 
@@ -57,7 +48,7 @@ class Corpora:
         source: str,
         *,
         idempotency_key: str | None = None,
-        **options: Unpack[ReadingOptions],
+        **options: Any,
     ) -> Job:
         """Start a job that links files where they lie, such as `s3://corpora/web/*.parquet`.
 
@@ -67,7 +58,7 @@ class Corpora:
         return submit(self._transport, "/corpora", body, idempotency_key)
 
     def get(self, name: str) -> Corpus:
-        """Return a corpus's digest, size, languages and warnings."""
+        """Return a corpus's digest, kind, size, languages and warnings."""
         return self._transport.get(Corpus, path_of("/corpora/{}", name))
 
     def list(self) -> Iterator[Corpus]:

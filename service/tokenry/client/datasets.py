@@ -2,23 +2,15 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any
 
 from tokenry.client.jobs import Job, submit
-from tokenry.client.results.datasets import Dataset, DatasetFile, Manifest
 from tokenry.client.transport import Transport, path_of
 from tokenry.client.uploads import OnProgress
+from tokenry.contract.datasets import Dataset, DatasetFile, Manifest
 from tokenry.errors import Conflict
 
 _RANGE_BYTES = 16 * 2**20  # a request that breaks is sent again, so no more than this is lost
-
-
-class DatasetOptions(TypedDict, total=False):
-    separator: str
-    add_bos: bool
-    tokens_per_file: int
-    validation_share: float
-    destination: str
 
 
 class Datasets:
@@ -31,11 +23,12 @@ class Datasets:
         vocabulary: str,
         corpora: str | Sequence[str],
         *,
-        format: str,
         idempotency_key: str | None = None,
-        **options: Unpack[DatasetOptions],
+        **options: Any,
     ) -> Job:
         """Start a job that encodes corpora into `megatron`, `llmc`, `npy` or `parquet` files.
+
+        Chats need no `format`: they become `input_ids` and `labels`, in Parquet.
 
         >>> corpus = client.corpora.create("fables", ["The fox ran.", "The crow sang."])
         >>> job = client.datasets.create("fables", "demo", "fables", format="npy", separator="")
@@ -43,7 +36,7 @@ class Datasets:
         2
         """
         names = [corpora] if isinstance(corpora, str) else [*corpora]
-        body = {"name": name, "vocabulary": vocabulary, "corpora": names, "format": format}
+        body = {"name": name, "vocabulary": vocabulary, "corpora": names}
         return submit(self._transport, "/datasets", {**body, **options}, idempotency_key)
 
     def get(self, name: str) -> Manifest:

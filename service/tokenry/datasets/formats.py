@@ -3,11 +3,19 @@
 import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any, NamedTuple
+from itertools import chain, islice
+from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenry.datasets.encoding import TRAINED
+from tokenry.datasets.packing import pack_rows
+from tokenry.datasets.tally import Tally
+
+IdType = Literal["uint16", "int32", "uint32"]
+
+IGNORED_LABEL = -100  # PyTorch's losses pass over it
 _ROW_GROUP_TOKENS = 2**22
 _INDEX_SLICE = 2**20  # documents
 
@@ -19,6 +27,9 @@ class Draft(NamedTuple):
     dtype: np.dtype[Any]
     ends: NDArray[np.int64]  # for each document, the number of ids up to its end
     new_file: Callable[[], IO[bytes]]
+    tally: Tally
+    has_labels: bool  # whether ids carry the bit TRAINED
+    pack_to: int | None
 
     @property
     def tokens(self) -> int:
@@ -32,10 +43,10 @@ Finished = dict[str, IO[bytes]]  # by extension; the first holds the ids
 class Format:
     finish: Callable[[Draft], Finished]
     header_bytes: int = 0
-    wide_type: str = "uint32"  # for a vocabulary whose ids need more than 16 bits
+    wide_type: IdType = "uint32"  # for a vocabulary whose ids need more than 16 bits
     separator_first: bool = False
 
-    def id_type(self, vocabulary_size: int) -> str:
+    def id_type(self, vocabulary_size: int) -> IdType:
         return "uint16" if vocabulary_size <= 2**16 else self.wide_type
 
 
@@ -75,23 +86,68 @@ def _npy(draft: Draft) -> Finished:
     return {".npy": draft.file}
 
 
-def _parquet(draft: Draft) -> Finished:
-    """One row for each document, with its ids in the column `input_ids`."""
-    import pyarrow  # slow to import
-    import pyarrow.parquet
+class _RowGroup(NamedTuple):
+    ids: NDArray[Any]
+    row_ends: NDArray[np.int64]
+    document_lengths: list[list[int]] | None = None  # by row, if they are packed
 
-    schema = pyarrow.schema({"input_ids": pyarrow.list_(pyarrow.from_numpy_dtype(draft.dtype))})
-    file, first, start = draft.new_file(), 0, 0
-    draft.file.seek(0)
-    with pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
-        while first < len(draft.ends):
-            fitting = int(np.searchsorted(draft.ends, start + _ROW_GROUP_TOKENS, "right"))
-            ends = draft.ends[first : max(fitting, first + 1)] - start
-            ids = np.frombuffer(draft.file.read(int(ends[-1]) * draft.dtype.itemsize), draft.dtype)
-            column = pyarrow.ListArray.from_arrays(np.append(0, ends).astype(np.int32), ids)
-            writer.write_table(pyarrow.table([column], schema=schema))
-            first, start = first + len(ends), start + len(ids)
+
+def _parquet(draft: Draft) -> Finished:
+    """The columns that transformers and TRL train on: `input_ids`, `labels` and `seq_lengths`."""
+    import pyarrow.parquet  # slow to import
+
+    groups = _packed_rows(draft, draft.pack_to) if draft.pack_to else _whole_documents(draft)
+    tables = (_table(group, draft) for group in groups)
+    file, first = draft.new_file(), next(tables)
+    with pyarrow.parquet.ParquetWriter(file, first.schema, compression="zstd") as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+            draft.tally.rows += len(table)
     return {".parquet": file}
+
+
+def _whole_documents(draft: Draft) -> Iterator[_RowGroup]:
+    first = start = 0
+    draft.file.seek(0)
+    while first < len(draft.ends):
+        fitting = int(np.searchsorted(draft.ends, start + _ROW_GROUP_TOKENS, "right"))
+        ends = draft.ends[first : max(fitting, first + 1)] - start
+        ids = np.frombuffer(draft.file.read(int(ends[-1]) * draft.dtype.itemsize), draft.dtype)
+        yield _RowGroup(ids, ends)
+        first, start = first + len(ends), start + len(ids)
+
+
+def _packed_rows(draft: Draft, room: int) -> Iterator[_RowGroup]:
+    ends, lengths, width = (
+        draft.ends.data,
+        np.diff(draft.ends, prepend=0).data,
+        draft.dtype.itemsize,
+    )
+    rows = pack_rows(lengths, room)
+    while group := list(islice(rows, max(_ROW_GROUP_TOKENS // room, 1))):
+        data = bytearray()
+        for document in chain.from_iterable(group):
+            draft.file.seek((ends[document] - lengths[document]) * width)
+            data += draft.file.read(lengths[document] * width)
+        by_row = [[lengths[document] for document in row] for row in group]
+        yield _RowGroup(np.frombuffer(data, draft.dtype), np.cumsum([*map(sum, by_row)]), by_row)
+
+
+def _table(group: _RowGroup, draft: Draft) -> Any:
+    import pyarrow
+
+    flat = {"input_ids": group.ids}
+    if draft.has_labels:
+        is_trained = group.ids.view(np.uint32) >= TRAINED
+        draft.tally.trained_tokens += int(np.count_nonzero(is_trained))
+        ids = group.ids & (TRAINED - 1)
+        flat = {"input_ids": ids, "labels": np.where(is_trained, ids, IGNORED_LABEL)}
+    offsets = np.append(0, group.row_ends).astype(np.int32)
+    columns = {name: pyarrow.ListArray.from_arrays(offsets, ids) for name, ids in flat.items()}
+    if group.document_lengths:
+        kind = pyarrow.list_(pyarrow.int32())
+        columns["seq_lengths"] = pyarrow.array(group.document_lengths, kind)
+    return pyarrow.table(columns)
 
 
 FORMATS = {

@@ -1,15 +1,15 @@
 """A request's options, resolved against its vocabulary: all that decides a dataset's bytes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
-from tokenry.datasets.formats import FORMATS
+from tokenry.contract.corpora import CorpusKind
+from tokenry.contract.datasets import MAX_TOKENS_PER_FILE, DatasetFormat, DatasetRequest, OnError
+from tokenry.contract.declaring import invalid
+from tokenry.datasets.formats import FORMATS, IdType
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 
-# 4 GB of wide ids, which fits llm.c's 32-bit count and one S3 request.
-MAX_TOKENS_PER_FILE = 1_000_000_000
+_CHAT_SHARD_BYTES = 16 * 2**20  # a template renders on one core, and far slower than text encodes
 _BYTES_PER_TOKEN = 4  # roughly, in English
 # A chat model's EOS ends a turn. Its documents were parted by one of these in pretraining.
 _ENDS_OF_TEXT = (
@@ -23,38 +23,70 @@ _ENDS_OF_TEXT = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Layout:
-    format: str
-    dtype: str
+    """It is stored with a job, which may lack the fields that have defaults."""
+
+    kind: CorpusKind = "text"
+    format: DatasetFormat
+    dtype: IdType
     separator: str
+    add_bos: bool = False
     before: list[int]  # the ids around each document
     after: list[int]
+    max_tokens: int | None = None
+    pack_to: int | None = None
+    on_error: OnError = "fail"
     tokens_per_file: int
     validation_share: float
     shard_bytes: int  # the most text whose documents may share a file
-    add_bos: bool = False
 
 
-def resolve_layout(request: Mapping[str, Any], tokenizer: Tokenizer, shard_bytes: int) -> Layout:
-    kind = FORMATS[request["format"]]
-    separator, separator_ids = _separator(request.get("separator"), tokenizer)
-    bos = _bos_ids(request.get("add_bos"), tokenizer)
-    if kind.separator_first and bos == separator_ids and request.get("add_bos") is None:
+def resolve_layout(
+    request: DatasetRequest, kind: CorpusKind, tokenizer: Tokenizer, shard_bytes: int
+) -> Layout:
+    if kind == "chats":
+        _check_chat_options(request, tokenizer)
+        request = replace(request, format="parquet", separator="", add_bos=False)
+        shard_bytes = min(shard_bytes, _CHAT_SHARD_BYTES)
+    if (format_name := "parquet" if request.pack_to else request.format) is None:
+        raise invalid("format", f"Text needs a `format`: {', '.join(FORMATS)}.", choices=[*FORMATS])
+    separator_first = FORMATS[format_name].separator_first
+    separator, separator_ids = _separator(request.separator, tokenizer)
+    bos = _bos_ids(request.add_bos, tokenizer)
+    if separator_first and bos == separator_ids and request.add_bos is None:
         bos = []  # the separator already starts each document with it
-    tokens_per_file = request.get("tokens_per_file")
     return Layout(
-        format=request["format"],
-        dtype=kind.id_type(tokenizer.size),
+        kind=kind,
+        format=format_name,
+        dtype="int32" if kind == "chats" else FORMATS[format_name].id_type(tokenizer.size),
         separator=separator,
-        before=separator_ids + bos if kind.separator_first else bos,
-        after=[] if kind.separator_first else separator_ids,
-        tokens_per_file=tokens_per_file or MAX_TOKENS_PER_FILE,
-        validation_share=request.get("validation_share", 0.0),
-        # A shard starts new files, so it must be able to fill one.
-        shard_bytes=max(shard_bytes, _BYTES_PER_TOKEN * (tokens_per_file or 0)),
         add_bos=bool(bos),
+        before=separator_ids + bos if separator_first else bos,
+        after=[] if separator_first else separator_ids,
+        max_tokens=request.max_tokens,
+        pack_to=request.pack_to,
+        on_error=request.on_error,
+        tokens_per_file=request.tokens_per_file or MAX_TOKENS_PER_FILE,
+        validation_share=request.validation_share,
+        # A shard starts new files, so it must be able to fill one.
+        shard_bytes=max(shard_bytes, _BYTES_PER_TOKEN * (request.tokens_per_file or 0)),
     )
+
+
+def _check_chat_options(request: DatasetRequest, tokenizer: Tokenizer) -> None:
+    if request.format not in (None, "parquet"):
+        raise invalid("format", "Only `parquet` can hold the labels of chats.", choices=["parquet"])
+    for name in ("separator", "add_bos"):
+        if getattr(request, name):
+            raise invalid(name, "Leave this out: the chat template starts and ends each chat.")
+    if not tokenizer.vocabulary.chat_templates:
+        raise InvalidInput(
+            "no_chat_template",
+            "This vocabulary has no chat template to encode chats with. Import it with its "
+            "tokenizer_config.json or chat_template.jinja.",
+            "/vocabulary",
+        )
 
 
 def _separator(given: str | None, tokenizer: Tokenizer) -> tuple[str, list[int]]:
@@ -64,12 +96,14 @@ def _separator(given: str | None, tokenizer: Tokenizer) -> tuple[str, list[int]]
     if (token := _added_id(tokenizer, text)) is not None:
         return text, [token]
     cause = f"has no special token {given!r:.80}" if given else "has no EOS token"
-    known = ", ".join(map(repr, list(tokenizer.special_tokens)[:10]))
+    choices = list(tokenizer.special_tokens)[:10]
+    known = ", ".join(map(repr, choices))
     choice = f"one of its special tokens ({known}), or " if known else ""
     raise InvalidInput(
         "unknown_separator",
         f'The vocabulary {cause}. Set `separator` to {choice}"" for none.',
         "/separator",
+        choices=choices,
     )
 
 

@@ -1,28 +1,18 @@
 """The files in a zip or tar archive, in the archive's order. A name is never used as a path."""
 
 import stat
-import struct
 import tarfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PureWindowsPath
+from functools import partial
 from typing import IO, Any, NamedTuple, Self
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
-from tokenry.errors import InvalidInput, TooLarge
-from tokenry.folders import is_hidden
+from tokenry import folders
+from tokenry.errors import InvalidInput
 from tokenry.intake.streams import CHUNK_BYTES, Allowance, as_file, read_chunks
 
-# zipfile and tarfile hold a zip's directory or a tar member's header whole.
-_MAX_LISTING_BYTES = 32 * 2**20
 # These mark xlsx, docx, ods and epub files, which are zip archives of XML.
 _OFFICE_MARKERS = {"[Content_Types].xml", "mimetype"}
-# RuntimeError stands for a password, or for a feature that zipfile lacks.
-_DAMAGE = (
-    *(BadZipFile, tarfile.TarError, zlib.error, struct.error),
-    *(EOFError, OSError, RuntimeError, ValueError),
-)
 
 
 class Member(NamedTuple):
@@ -38,20 +28,8 @@ def is_tar(head: bytes) -> bool:
     return head[257:265] in (b"ustar\x0000", b"ustar  \x00")
 
 
-def open_zip(file: IO[bytes], source: str) -> ZipFile:
-    limited = _LimitedListing(file, source)
-    archive = ZipFile(limited)
-    limited.is_listing = False
-    if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in archive.infolist()):
-        # zipfile unpacks the other methods with no bound on memory.
-        raise InvalidInput(
-            "bad_archive", f"{source} uses a zip method other than Deflate. Pack it with `zip`."
-        )
-    return archive
-
-
 def zip_members(file: IO[bytes], source: str, allowance: Allowance) -> Iterator[Member]:
-    with _reporting_damage(source), open_zip(file, source) as archive:
+    with folders.open_zip(file, source, partial(_bad_archive, source)) as archive:
         if _OFFICE_MARKERS.intersection(archive.namelist()):
             raise InvalidInput(
                 "unsupported_file",
@@ -59,7 +37,6 @@ def zip_members(file: IO[bytes], source: str, allowance: Allowance) -> Iterator[
                 "is read: give it a name that ends in .xlsx, or send format=xlsx.",
             )
         entries = [entry for entry in archive.infolist() if not _is_hidden(entry.filename)]
-        # zipfile yields no more of an entry than its stated size.
         allowance.require(sum(entry.file_size for entry in entries))
         for entry in entries:
             if stat.S_ISLNK(entry.external_attr >> 16):
@@ -70,7 +47,7 @@ def zip_members(file: IO[bytes], source: str, allowance: Allowance) -> Iterator[
 
 
 def tar_members(chunks: Iterator[bytes], source: str) -> Iterator[Member]:
-    limited: Any = _LimitedListing(as_file(chunks), source)
+    limited: Any = folders.LimitedListing(as_file(chunks), source)
     with (
         _reporting_damage(source),
         tarfile.open(fileobj=limited, mode="r|", tarinfo=_StrictHeader) as archive,
@@ -89,8 +66,8 @@ def tar_members(chunks: Iterator[bytes], source: str) -> Iterator[Member]:
         pass
 
 
-def _is_hidden(name: str) -> bool:
-    return is_hidden(PureWindowsPath(name).parts)  # it takes either kind of slash
+def _is_hidden(path: str) -> bool:
+    return folders.is_hidden(folders.names_in(path))
 
 
 def _chunks(content: IO[bytes], source: str) -> Iterator[bytes]:
@@ -102,12 +79,12 @@ def _chunks(content: IO[bytes], source: str) -> Iterator[bytes]:
 def _reporting_damage(source: str) -> Iterator[None]:
     try:
         yield
-    except _DAMAGE:
-        raise InvalidInput(
-            "bad_archive",
-            f"{source} is an archive that is damaged, cut short or protected by a password. "
-            "Pack it again.",
-        ) from None
+    except (*folders.DAMAGE, tarfile.TarError):
+        raise _bad_archive(source, folders.DAMAGED) from None
+
+
+def _bad_archive(source: str, cause: str) -> InvalidInput:
+    return InvalidInput("bad_archive", f"{source} {cause}")
 
 
 class _StrictHeader(tarfile.TarInfo):
@@ -121,23 +98,3 @@ class _StrictHeader(tarfile.TarInfo):
             raise
         except tarfile.HeaderError as error:
             raise tarfile.ReadError from error
-
-
-class _LimitedListing:
-    """A file that limits how much is read while `is_listing`."""
-
-    def __init__(self, file: IO[bytes], source: str) -> None:
-        self.is_listing, self.listed = True, 0
-        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
-        self._file, self._source = file, source
-
-    def read(self, size: int = -1) -> bytes:
-        if self.is_listing:
-            self.listed += max(size, 0)
-            if self.listed > _MAX_LISTING_BYTES:
-                raise TooLarge(
-                    "archive_too_large",
-                    f"{self._source} has more than {_MAX_LISTING_BYTES // 2**20} MiB of file "
-                    "names and headers. Pack it as several archives, or as a tar archive.",
-                )
-        return self._file.read(size)

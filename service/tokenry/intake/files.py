@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 from typing import IO, NamedTuple
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.folders import is_bookkeeping
+from tokenry.folders import is_bookkeeping, names_in
 from tokenry.intake import archives, compression, streams
 from tokenry.intake.documents import REVISION
 
@@ -131,7 +131,7 @@ def _unpack_members(
     depth: int,
 ) -> Iterator[File]:
     for name, chunks in members:
-        if archive.revision > 1 and is_bookkeeping(PureWindowsPath(name).parts):
+        if archive.revision > 1 and is_bookkeeping(names_in(name)):
             continue
         source = f"{name[-255:]!r} in {archive.source if archive.name else 'the archive'}"
         if chunks is not None:

@@ -7,7 +7,7 @@ from tokenry.errors import InvalidInput, Notice
 from tokenry.intake import readers
 from tokenry.intake.documents import Record, listed
 from tokenry.intake.files import File, Upload, open_upload
-from tokenry.intake.readers import json_records
+from tokenry.intake.readers import json_records, tables
 from tokenry.intake.readers.tables import Row
 from tokenry.intake.streams import Allowance
 from tokenry.intake.uploads import plain_files
@@ -60,10 +60,7 @@ def _records(file: File, columns: Sequence[str]) -> Iterator[Record]:
     assert kind.table
     with kind.table(file, _AllColumns(columns)) as table:
         if table:
-            names = table.header.columns
-            for row in table.rows:
-                fields = {names[at]: cell for at, cell in row.cells.items() if at in names}
-                yield Record(file.source, row.number, fields)
+            yield from tables.read_records(table)
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,16 @@ archived can only be read from its start, and is one section.
 import codecs
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import IO, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple
 
+from tokenry.contract.corpora import ReadingOptions
+from tokenry.contract.declaring import fields_of
+from tokenry.contract.json_form import from_json
 from tokenry.errors import Notice
 from tokenry.intake import readers
-from tokenry.intake.documents import Fragment, ReadingOptions
+from tokenry.intake.documents import REVISION, Fragment
 from tokenry.intake.files import File, Upload, open_upload
 from tokenry.intake.readers import parquet
 from tokenry.intake.streams import CHUNK_BYTES, Allowance, size_of
@@ -30,13 +33,30 @@ class Section(NamedTuple):
     end: int = 0
 
 
+class LinkedReading(NamedTuple):
+    """How a linked corpus's files are read. It is stored with the corpus."""
+
+    options: ReadingOptions
+    revision: int = REVISION
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> "LinkedReading":
+        return cls(from_json(ReadingOptions, stored), stored.get("revision", 1))
+
+    def to_json(self) -> dict[str, Any]:
+        names = (option.name for option in fields_of(ReadingOptions))
+        options = {name: getattr(self.options, name) or None for name in names}
+        return options | {"revision": self.revision}
+
+
 class SectionedFile:
     def __init__(
-        self, content: IO[bytes], name: str, options: ReadingOptions, max_workbook_bytes: int
+        self, content: IO[bytes], name: str, reading: LinkedReading, max_workbook_bytes: int
     ) -> None:
         self.warnings: list[Notice] = []
         self.formats: set[str] = set()  # of the plain files that have been read
-        self._content, self._name, self._options = content, name, options
+        self._content, self._name = content, name
+        self._options, self._revision = reading
         self._max_workbook_bytes = max_workbook_bytes
 
     def divide(self, section_bytes: int) -> Iterator[Section]:
@@ -84,7 +104,7 @@ class SectionedFile:
         upload = Upload(self._content, self._name)
         file = open_upload(upload, self._options.charset, allowance, self.warnings)
         file.source, file.original = repr(self._name), self._content
-        file.revision = self._options.revision
+        file.revision = self._revision
         file.chunks = self._chunks(0, size_of(self._content))
         return file
 

@@ -6,11 +6,13 @@ import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, Any, Protocol
 
-from tokenry.errors import InvalidInput, OutOfSpace, TooLarge
+from tokenry.contract import limits
+from tokenry.errors import InvalidInput, OutOfSpace, TokenryError, TooLarge
 
 CHUNK_BYTES = 2**18
 # The limit on what is read whole: a JSON record, a table's row, a parallel sentence.
@@ -33,12 +35,8 @@ class Allowance:
         self.workbook_bytes = workbook_bytes  # the limit for each workbook
         self._limit, self._setting = limit, setting
 
-    def exceeded(self) -> TooLarge:
-        return TooLarge(
-            "corpus_too_large",
-            f"The upload is larger than {self._limit:,} bytes once unpacked. "
-            f"Send it in parts, or raise TOKENRY_{self._setting.upper()}.",
-        )
+    def exceeded(self) -> TokenryError:
+        return replace(limits.CORPUS, setting=self._setting).exceeded(self._limit)
 
     def require(self, size: int) -> None:
         if size > self.left:
@@ -88,6 +86,7 @@ def record_too_large(where: str) -> RecordTooLarge:
         "record_too_large",
         f"{where} is longer than {MAX_RECORD_LENGTH // 2**20} MiB. Check for a missing line break "
         "or closing quote. A document that long can be uploaded as a plain text file.",
+        limit=MAX_RECORD_LENGTH,
     )
 
 
@@ -155,6 +154,7 @@ def check_charset(charset: str) -> None:
         raise InvalidInput(
             "unknown_charset",
             f"{charset!r:.60} is not a known `charset`. Examples: utf-8, utf-16, windows-1252.",
+            value=charset[:60],
         )
 
 

@@ -1,43 +1,73 @@
-"""Reads the files of an upload as one corpus."""
+"""Reads what a request sends as one corpus: its files, or the documents in its JSON body."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from tokenry.contract.corpora import CorpusKind, ReadingOptions, UploadQuery
 from tokenry.errors import InvalidInput, Notice
 from tokenry.folders import is_bookkeeping
 from tokenry.intake import readers
-from tokenry.intake.documents import Fragment, Intake, ReadingOptions, checked
+from tokenry.intake.chats import read_chat
+from tokenry.intake.documents import (
+    Chat,
+    Fragment,
+    Intake,
+    check_language_count,
+    check_one_kind,
+    encoded,
+    kind_of,
+)
 from tokenry.intake.files import File, Upload, open_upload, unpack
-from tokenry.intake.parallel import Alignment
-from tokenry.intake.readers import FORMATS, TEXT, XLSX, Format, plain_text, translations
-from tokenry.intake.streams import Allowance, check_charset
+from tokenry.intake.parallel import Alignment, unequal_languages
+from tokenry.intake.readers import TEXT, XLSX, Format, translations
+from tokenry.intake.streams import Allowance
 from tokenry.pricing.languages import language_in_filename
 from tokenry.settings import Settings
 
 _HOW_TO_TYPE = "Name its `format`, send a Content-Type such as text/csv, or give it its extension."
 
 
-def read_uploads(
-    uploads: Iterable[Upload],
-    *,
-    parallel: bool = False,
-    max_bytes: int,
-    max_workbook_bytes: int = Settings.max_workbook_bytes,
-    **options: Any,
+def read_uploads(uploads: Iterable[Upload], options: UploadQuery, settings: Settings) -> Intake:
+    """Each upload is read before the next is asked for."""
+    reader = _CorpusReader(
+        options, Allowance(settings.max_corpus_bytes, settings.max_workbook_bytes)
+    )
+    return Intake(reader.read(uploads), parallel=options.parallel, warnings=reader.warnings)
+
+
+def read_inline(
+    documents: Sequence[str | Mapping[str, str | None]], language: str | None = None
 ) -> Intake:
-    """`options` are `ReadingOptions`. Each upload is read before the next is asked for."""
-    allowance = Allowance(max_bytes, max_workbook_bytes)
-    reader = _CorpusReader(ReadingOptions(**options), parallel, allowance)
-    return Intake(checked(reader.read(uploads)), parallel, reader.warnings)
+    def fragments() -> Iterator[Fragment]:
+        for index, document in enumerate(documents):
+            fields = {"text": document} if isinstance(document, str) else document
+            data = encoded(fields["text"] or "", f"/documents/{index}")
+            yield Fragment(data, fields.get("language") or language, True)
+
+    return Intake(fragments())
 
 
-def check_options(options: ReadingOptions) -> None:
-    if options.document_per not in (None, *plain_text.READERS):
-        raise InvalidInput("bad_option", "`document_per` must be file, line or paragraph.")
-    if options.format not in (None, *FORMATS):
-        raise InvalidInput("bad_option", f"`format` must be one of {', '.join(FORMATS)}.")
-    if options.charset:
-        check_charset(options.charset)
+def read_inline_chats(records: Sequence[object], language: str | None = None) -> Intake:
+    return Intake(
+        Chat(read_chat(record, f"Chat {index}", f"/chats/{index}"), language, True)
+        for index, record in enumerate(records)
+    )
+
+
+def read_inline_parallel(sentences: Mapping[str, Sequence[str]]) -> Intake:
+    warnings: list[Notice] = []
+
+    def fragments() -> Iterator[Fragment]:
+        check_language_count(len(sentences))
+        if len({len(texts) for texts in sentences.values()}) > 1:
+            raise unequal_languages({label: len(texts) for label, texts in sentences.items()})
+        alignment = Alignment(warnings)
+        for label, texts in sentences.items():
+            language = alignment.add_language(label, "parallel")
+            for text in texts:
+                yield from alignment.add_sentence(language, encoded(text, "/parallel"))
+        yield from alignment.finish()
+
+    return Intake(fragments(), parallel=True, warnings=warnings)
 
 
 def check_field_applies(options: ReadingOptions, format_names: set[str]) -> None:
@@ -60,34 +90,37 @@ def plain_files(file: File, format_option: str | None) -> Iterator[File]:
 
 
 class _CorpusReader:
-    def __init__(self, options: ReadingOptions, parallel: bool, allowance: Allowance) -> None:
+    def __init__(self, options: UploadQuery, allowance: Allowance) -> None:
         self.warnings: list[Notice] = []
-        self._options, self._parallel, self._allowance = options, parallel, allowance
+        self._options, self._allowance = options, allowance
         self._alignment = Alignment(self.warnings)
 
     def read(self, uploads: Iterable[Upload]) -> Iterator[Fragment]:
         options = self._options
         self._check_options()
-        size, formats = 0, set()
+        formats = set()
+        sources: dict[CorpusKind, str] = {}
         for file in self._files(uploads):
             kind = readers.corpus_format(file, options)
             formats.add(kind.name)
             if not file.name:  # a bare body, so no other file follows
                 check_field_applies(options, formats)
-            earlier_size = size
+            is_empty = True
             for fragment in self._fragments(file, kind):
-                size += len(fragment.data)
+                if is_empty and fragment.data:
+                    is_empty = False
+                    sources.setdefault(kind_of(fragment), file.source)
+                    check_one_kind(sources)
                 yield fragment
-            if size == earlier_size:
+            if is_empty:
                 file.warn("empty_file", " has no text.")
         check_field_applies(options, formats)
-        if self._parallel and size:
+        if options.parallel and sources:
             yield from self._alignment.finish()
 
     def _check_options(self) -> None:
         options = self._options
-        check_options(options)
-        if self._parallel and (
+        if options.parallel and (
             options.language or options.field or options.document_per == "paragraph"
         ):
             raise InvalidInput(
@@ -103,7 +136,7 @@ class _CorpusReader:
                 yield from plain_files(file, self._options.format)
 
     def _fragments(self, file: File, kind: Format) -> Iterator[Fragment]:
-        if self._parallel:
+        if self._options.parallel:
             return self._sentences(file, kind)
         return readers.read_documents(file, kind, self._options)
 

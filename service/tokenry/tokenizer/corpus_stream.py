@@ -16,10 +16,22 @@ def over_budget() -> InvalidInput:
     )
 
 
+class UnbrokenText(InvalidInput):
+    """A text runs on for too long with no safe cut."""
+
+    def __init__(self, limit: int) -> None:
+        super().__init__(
+            "unbroken_text",
+            f"A document runs on for more than {limit:,} bytes with no place at which this "
+            "vocabulary can start afresh. Make shorter documents, as with document_per=line.",
+            limit=limit,
+        )
+
+
 def regroup(
     rows: Iterable[bytes],
     find_safe_cut: Callable[[bytes], int | None],
-    memory_bytes: int = sys.maxsize,
+    max_unbroken_bytes: int = sys.maxsize,
 ) -> Iterator[bytes]:
     """Turn rows, which may end anywhere, into blocks that each end at a safe cut."""
     held: list[bytes | memoryview] = []
@@ -30,7 +42,7 @@ def regroup(
             held, held_bytes = [], 0
         held.append(memoryview(row)[cut:])
         held_bytes += len(held[-1])
-        if held_bytes > memory_bytes:
-            raise over_budget()
+        if held_bytes > max_unbroken_bytes:
+            raise UnbrokenText(max_unbroken_bytes)
     if held_bytes:
         yield b"".join(held)

@@ -14,7 +14,7 @@ from tokenry.errors import InvalidInput
 from tokenry.registry import Registry
 from tokenry.registry.corpora.rows import Run
 from tokenry.registry.corpora.texts import gathered
-from tokenry.tokenizer.corpus_stream import DOCUMENT_END
+from tokenry.tokenizer.corpus_stream import DOCUMENT_END, UnbrokenText, regroup
 from tokenry.training.counting import PieceCounter
 from tokenry.training.mix import ALL, Part
 from tokenry.training.trainer import Training
@@ -78,16 +78,18 @@ class Counts:
     def _runs(self, span: Span, progress: Callable[[int], None]) -> Iterator[Run]:
         """Yield the text to be counted, labelled by group. Measure and sample it on the way."""
         texts, where = self._registry.texts, (span.corpus, span.start, span.end)
-        rows = texts.runs(*where) if self._groups else ([Run(None, r)] for r in texts.read(*where))
+        rows = texts.runs(*where)
+        if not self._groups and span.corpus.kind == "text":  # languages may alternate by the line
+            rows = ([Run(None, row)] for row in texts.read(*where))
         chooser, offset = _Chooser(span.counted), span.start
         for row in rows:
             kept = []
-            for language, data in row:
-                group = language and self._groups[language]
+            for run in row:
+                group, data = self._groups.get(run.language or ""), run.data
                 if self._windows:
                     self._sample(span, Run(group, data), offset, copy(chooser))
-                offset += len(data)
-                self._bytes_read += len(data)
+                offset += run.stream_bytes
+                self._bytes_read += run.stream_bytes
                 if counted := chooser.keep(data):
                     kept.append(Run(group, counted))
             progress(self._bytes_read)
@@ -107,25 +109,17 @@ class Counts:
 
     def _segments(self, rows: Iterable[bytes]) -> Iterator[bytes]:
         """The splitter holds text until a safe cut, so an endless piece is stopped here."""
-        held = 0
-
-        def within_budget() -> Iterator[bytes]:
-            nonlocal held
-            for row in rows:
-                # Joining, counting and storing it takes several copies.
-                if held > self._budget // 4:
-                    raise InvalidInput(
-                        "memory_budget_exceeded",
-                        f"More than {held:,} bytes of text make a single piece, too much for "
-                        "TOKENRY_TRAINING_MEMORY_BYTES. Raise it, choose another `split`, or "
-                        "upload the corpus with document_per=line.",
-                    )
-                held += len(row)
-                yield row
-
-        for block in self._training.splitter.segments(within_budget()):
-            held = 0
-            yield block
+        most = self._budget // 4  # joining, counting and storing it takes several copies
+        try:
+            yield from regroup(rows, self._training.splitter.find_safe_cut, most)
+        except UnbrokenText:
+            raise InvalidInput(
+                "memory_budget_exceeded",
+                f"More than {most:,} bytes of text make a single piece, too much for "
+                "TOKENRY_TRAINING_MEMORY_BYTES. Raise it, choose another `split`, or upload the "
+                "corpus with document_per=line.",
+                limit=most,
+            ) from None
 
 
 class _Chooser:

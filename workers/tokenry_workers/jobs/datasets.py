@@ -14,19 +14,19 @@ from typing import Any
 import orjson
 from sqlalchemy import delete, exists, select
 
+from tokenry.contract import datasets as contract
+from tokenry.contract.json_form import from_json, to_json
+from tokenry.datasets.encoding import chat_batches, document_batches
 from tokenry.datasets.layout import Layout
-from tokenry.datasets.packing import pack
+from tokenry.datasets.tally import TOO_LONG, Tally
+from tokenry.datasets.writing import DocumentFailed, write_files
 from tokenry.errors import Conflict, InvalidInput, OutOfSpace, TokenryError, Unavailable
 from tokenry.object_store import StorageUnreachable
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Transaction
 from tokenry.registry.database.models import Corpus, Dataset, DatasetFile
-from tokenry.registry.datasets.files import MANIFEST, DatasetFiles
-from tokenry.registry.datasets.store import (
-    describe_file,
-    refuse_if_named,
-    refuse_if_occupied,
-)
+from tokenry.registry.datasets.files import DatasetFiles
+from tokenry.registry.datasets.store import MANIFEST, refuse_if_named, refuse_if_occupied
 from tokenry.registry.jobs.tasks import MAX_TASKS, LeaseLost, Progress
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry_workers.reading import read_ahead
@@ -67,38 +67,46 @@ def encode_shards(work: Work) -> None:
     dataset, files = _dataset(work, Dataset.id == details["dataset"])
     tokenizer = registry.catalog.resolve(dataset.summary["vocabulary"]).tokenizer
     corpora = [registry.corpora.get(each["name"]) for each in dataset.summary["corpora"]]
-    layout, shard_bytes = Layout(**details["layout"]), details["shard_bytes"]
+    layout, shard_bytes = from_json(Layout, details["layout"]), details["shard_bytes"]
     shards = range(*details["shards"])
     total = sum(corpus.stream_bytes for corpus in corpora)
     start, end = min(shards.start * shard_bytes, total), min(shards.stop * shard_bytes, total)
     max_files = max(_MAX_FILES * shard_bytes // total, _FEWEST_FILES_PER_SHARD)
-    written = 0
-    with _naming_a_full_disk(), closing(_Documents(work, corpora, start, end)) as documents:
+    tally = Tally()
+    with (
+        _naming_a_full_disk(),
+        _naming_the_document(work, corpora, start),
+        closing(_Documents(work, corpora, start, end)) as documents,
+    ):
         for shard in shards:
             rows = documents.starting_before((shard + 1) * shard_bytes)
-            with closing(pack(rows, tokenizer, layout, files.draft)) as packed:
-                for split, number, extension, content, document_count, tokens in packed:
+            if layout.kind == "chats":
+                batches = chat_batches(rows, tokenizer, now=work.job.created_at)
+            else:
+                batches = document_batches(rows, tokenizer)
+            with closing(write_files(batches, layout, files.draft, tally)) as written:
+                for split, number, extension, content, document_count, tokens in written:
                     if number >= max_files:
                         raise InvalidInput(
                             "too_many_files",
                             f"The dataset would have more than {_MAX_FILES:,} files. "
                             "Raise `tokens_per_file`.",
+                            limit=_MAX_FILES,
                         )
                     name = f"{split}-{shard:06}-{number:05}{extension}"
                     counts = {"split": split, "documents": document_count, "tokens": tokens}
                     files.add(name, content, work.write, **counts)
-                    written += 1
-    work.finish_shard({"files": written}, end - start)
+    work.finish_shard(to_json(tally), end - start)
 
 
 def publish(work: Work) -> None:
     dataset, files = _dataset(work, Dataset.job == work.job.id)
-    listed = [*map(describe_file, work.registry.datasets.files(dataset.id))]
-    totals = {name: sum(file[name] for file in listed) for name in ("documents", "tokens", "bytes")}
-    summary = dataset.summary | totals | {"file_count": len(listed)}
+    listed = [*map(contract.DatasetFile.of, work.registry.datasets.files(dataset.id))]
+    tally = Tally.total(from_json(Tally, output) for output in work.shard_outputs())
+    summary = to_json(_summary(from_json(contract.DatasetRecipe, dataset.summary), listed, tally))
     files.remove_drafts()
     with _naming_a_full_disk(), files.draft() as content:
-        manifest = {"name": work.job.name, **summary, "files": listed}
+        manifest = {"name": work.job.name, **summary, "files": to_json(listed)}
         content.write(orjson.dumps(manifest, option=orjson.OPT_INDENT_2))
         files.add(MANIFEST, content, work.write, split=None, documents=0, tokens=0)
     files.unlock()  # from now on, the manifest shows whose the folder is
@@ -137,6 +145,31 @@ def remove(work: Work) -> None:
         detail = f"The dataset is deleted, but some of its files are left. {error.detail}"
         raise TokenryError(error.code, detail) from None
     work.finish(lambda session: _forget(session, dataset_id, recorded))
+
+
+def _summary(
+    recipe: contract.DatasetRecipe, files: Sequence[contract.DatasetFile], tally: Tally
+) -> contract.DatasetSummary:
+    left_out = sorted(tally.left_out.values(), key=lambda each: each.first_document)
+    if not files:
+        reasons = ", ".join(f"{each.count:,} as {each.reason}" for each in left_out)
+        is_limit = TOO_LONG in tally.left_out
+        remedy = "Raise `max_tokens` or `pack_to`" if is_limit else "Use on_error=fail to see why"
+        raise InvalidInput("empty_dataset", f"Everything was left out: {reasons}. {remedy}.")
+    documents = sum(file.documents for file in files)
+    # A task that ran before an upgrade may have reported no lengths.
+    has_all_lengths = sum(tally.lengths.values()) == documents
+    return contract.DatasetSummary.of(
+        recipe,
+        documents=documents,
+        tokens=sum(file.tokens for file in files),
+        trained_tokens=tally.trained_tokens if recipe.kind == "chats" else None,
+        rows=tally.rows if recipe.pack_to else None,
+        lengths=tally.percentiles() if has_all_lengths else None,
+        left_out=left_out,
+        bytes=sum(file.bytes for file in files),
+        file_count=len(files),
+    )
 
 
 def _forget(session: Transaction, dataset_id: int, files: Sequence[DatasetFile]) -> dict[str, Any]:
@@ -234,8 +267,33 @@ class _Documents:
 
     def _read(self, corpora: Sequence[Corpus], offset: int) -> Iterator[bytes]:
         for corpus in corpora:
-            yield from self._work.registry.texts.read(corpus, max(offset, 0))
+            yield from self._work.registry.texts.stream(corpus, max(offset, 0))
             offset -= corpus.stream_bytes
+
+
+@contextmanager
+def _naming_the_document(work: Work, corpora: Sequence[Corpus], start: int) -> Iterator[None]:
+    """Say which document failed, of those that start at or after an offset of the streams."""
+    try:
+        yield
+    except DocumentFailed as failure:
+        texts, error, index = work.registry.texts, failure.error, failure.index
+        for corpus in corpora:
+            if start >= corpus.stream_bytes:
+                index += corpus.document_count
+            elif start > 0:
+                index += texts.document_at(corpus, start - 1) + 1
+            start -= corpus.stream_bytes
+            if index < corpus.document_count:
+                break
+            index -= corpus.document_count
+        raise InvalidInput(
+            error.code,
+            f"This cannot be encoded: {texts.describe_document(corpus, index)}. {error.detail} "
+            "To leave such ones out, send on_error=skip.",
+            corpus=corpus.name,
+            document=index,
+        ) from None
 
 
 @contextmanager

@@ -6,11 +6,11 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
+from tokenry.contract.corpora import CorpusKind
 from tokenry.errors import InvalidInput, Notice, TooLarge
 from tokenry.folders import side_files
-from tokenry.intake import ReadingOptions
-from tokenry.intake.documents import check_language_count
-from tokenry.intake.sections import SectionedFile
+from tokenry.intake.documents import check_language_count, check_one_kind, kind_of
+from tokenry.intake.sections import LinkedReading, SectionedFile
 from tokenry.intake.uploads import check_field_applies
 from tokenry.object_store.checked_file import CheckedFile
 from tokenry.object_store.patterns import Pattern
@@ -38,7 +38,7 @@ def list_files(work: Work) -> None:
     for location, size in islice(storage.backend(pattern.base).find(pattern), MAX_FILES + 1):
         found[location.parts[len(pattern.base.parts) :]] = location.url, size
         work.progress("listing", len(found), 0)
-    is_current = ReadingOptions.from_stored(work.details["reading"]).revision > 1
+    is_current = LinkedReading.from_json(work.details["reading"]).revision > 1
     left_out = side_files(found) if is_current and not pattern.name_start.startswith("_") else ()
     files = [file for names, file in found.items() if names not in left_out]
     if not files:
@@ -51,6 +51,7 @@ def list_files(work: Work) -> None:
         raise TooLarge(
             "too_many_files",
             f"More than {MAX_FILES:,} files match. Link them as several corpora.",
+            limit=MAX_FILES,
         )
     groups = _groups(sorted(files), work.registry.settings.shard_bytes)
     tasks = [{"reading": work.details["reading"], "files": group} for group in groups]
@@ -64,17 +65,20 @@ def read_files(work: Work) -> None:
     output = {
         "files": files,
         "languages": list(survey.languages),
+        "kinds": survey.kinds,
         "warnings": [*map(asdict, survey.warnings)],
     }
     work.finish_shard(output, survey.bytes_read)
 
 
 def publish(work: Work) -> None:
-    registry, options = work.registry, ReadingOptions.from_stored(work.details["reading"])
+    registry, options = work.registry, LinkedReading.from_json(work.details["reading"]).options
     outputs = work.shard_outputs()
     files = [file for output in outputs for file in output["files"]]
     languages = list(dict.fromkeys(each for output in outputs for each in output["languages"]))
     warnings = [each for output in outputs for each in output["warnings"]]
+    kinds = {kind: url for output in outputs for kind, url in output.get("kinds", {}).items()}
+    check_one_kind(kinds)
     check_language_count(len(set(languages) - {None}))
     check_field_applies(options, {name for file in files for name in file["formats"]})
     rows = list(_file_rows(files))
@@ -82,7 +86,7 @@ def publish(work: Work) -> None:
     text_bytes = sum(row["stream_bytes"] for row in rows) - document_count
     if not text_bytes:
         raise InvalidInput("empty_corpus", f"The files at {work.details['source']} have no text.")
-    digest = linked_digest(files, options)
+    digest = linked_digest([(file["sha256"], file["formats"]) for file in files], options)
 
     def add_corpus(session: Transaction) -> dict[str, Any]:
         if existing := find_corpus(session, str(work.job.name)):
@@ -93,6 +97,7 @@ def publish(work: Work) -> None:
             corpus.name, corpus.created_by = work.job.name, work.job.created_by
             corpus.source, corpus.reading = work.details["source"], work.details["reading"]
             corpus.digest, corpus.document_count, corpus.bytes = digest, document_count, text_bytes
+            corpus.kind = "chats" if "chats" in kinds else "text"
             corpus.run_languages, corpus.warnings = languages, warnings[:_MAX_WARNINGS]
         return {"corpus": work.job.name, "digest": digest, "file_count": len(files)}
 
@@ -128,19 +133,23 @@ class _Survey:
 
     def __init__(self, work: Work) -> None:
         self.languages: dict[str | None, None] = {}  # in order of first appearance
+        self.kinds: dict[CorpusKind, str] = {}  # each with a file that has it
         self.warnings: list[Notice] = []
         self.bytes_read = 0
         self._work = work
-        self._options = ReadingOptions.from_stored(work.details["reading"])
+        self._reading = LinkedReading.from_json(work.details["reading"])
 
     def read(self, url: str, size: int) -> dict[str, Any]:
         storage, settings = self._work.registry.storage, self._work.registry.settings
         content: Any = CheckedFile(storage, storage.locate(url), size)
-        reader = SectionedFile(content, url, self._options, settings.max_workbook_bytes)
+        reader = SectionedFile(content, url, self._reading, settings.max_workbook_bytes)
         sections, documents, reported = [], 0, 0
         for section in reader.divide(max(settings.shard_bytes // _SECTIONS_PER_SHARD, 1)):
             length = 0
-            for data, language, ends_document in reader.read(section):
+            for fragment in reader.read(section):
+                if (kind := kind_of(fragment)) not in self.kinds:
+                    self.kinds[kind] = repr(url)
+                data, language, ends_document = fragment
                 length += len(data) + ends_document
                 documents += ends_document
                 if language not in self.languages:

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tokenry.cli import options
+from tokenry.cli import options, output
 from tokenry.cli.commands.jobs import follow
-from tokenry.cli.output import fields, show_list, show_record, show_result
+from tokenry.cli.flags import flags
+from tokenry.cli.output import show_list, show_record, show_result
 from tokenry.cli.reading import STANDARD_INPUT, files_to_upload
+from tokenry.contract.corpora import Corpus, ReadingOptions, UploadQuery
 
 if TYPE_CHECKING:
     from tokenry import Client
-    from tokenry.client.results.registry import Corpus
 
 
 @click.group()
@@ -30,29 +31,26 @@ def corpora() -> None:
 @corpora.command()
 @click.argument("name")
 @click.argument("files", nargs=-1, type=options.FILE_OR_FOLDER)
-@options.upload
-@options.flag("--parallel", "A column or a file for each language, a sentence a line.")
+@flags(UploadQuery, without=["name"])
 @options.as_json
-def upload(name: str, files: tuple[Path, ...], as_json: bool, **settings: Any) -> None:
-    """Store files, or standard input, as a corpus.
+def upload(name: str, files: tuple[Path, ...], fields: dict[str, Any], as_json: bool) -> None:
+    """Store files, or standard input, as a corpus of text or of chats.
 
     \b
     Example:
       tokenry corpora upload phrases en.txt ja.txt --parallel
     """
-    corpus = upload_files(
-        options.connect(), name, files or [STANDARD_INPUT], options.given(settings)
-    )
+    corpus = upload_files(options.connect(), name, files or [STANDARD_INPUT], fields)
     show_result(corpus, corpus.name, as_json)
 
 
 @corpora.command()
 @click.argument("name")
 @click.argument("source")
-@options.upload
+@flags(ReadingOptions)
 @options.flag("--no-wait", "Print the job's id at once.")
 @options.as_json
-def link(name: str, source: str, no_wait: bool, as_json: bool, **settings: Any) -> None:
+def link(name: str, source: str, fields: dict[str, Any], no_wait: bool, as_json: bool) -> None:
     """Make a corpus of files where they lie, without copying their text.
 
     SOURCE is a file:// or s3:// file, folder or pattern under the server's
@@ -63,7 +61,7 @@ def link(name: str, source: str, no_wait: bool, as_json: bool, **settings: Any) 
       tokenry corpora link web 's3://corpora/web/*.parquet'
     """
     client = options.connect()
-    job = client.corpora.link(name, source, **options.given(settings))
+    job = client.corpora.link(name, source, **fields)
     if no_wait:
         show_result(job, job.id, as_json)
     else:
@@ -82,7 +80,7 @@ def list_files(name: str, limit: int | None, as_json: bool) -> None:
     Example:
       tokenry corpora files web --limit 5
     """
-    columns = fields("url", "size", "document_count", "sha256")
+    columns = output.fields("url", "size", "document_count", "sha256")
     show_list(options.connect().corpora.files(name), columns, as_json, limit)
 
 
@@ -95,7 +93,7 @@ def list_corpora(as_json: bool) -> None:
     Example:
       tokenry corpora list
     """
-    columns = fields("name", "document_count", "bytes", "parallel", "created_at")
+    columns = output.fields("name", "document_count", "bytes", "parallel", "created_at", "kind")
     show_list(options.connect().corpora.list(), columns, as_json)
 
 
@@ -123,7 +121,7 @@ def documents(name: str, limit: int | None, as_json: bool) -> None:
     Example:
       tokenry corpora documents starter --limit 5
     """
-    columns = fields("index", "language", "truncated", "text")
+    columns = output.fields("index", "language", "truncated", "text")
     show_list(options.connect().corpora.documents(name), columns, as_json, limit)
 
 
@@ -140,12 +138,12 @@ def delete(name: str) -> None:
 
 
 def upload_files(
-    client: "Client", name: str | None, paths: Sequence[Path], settings: Any
-) -> "Corpus":
+    client: "Client", name: str | None, paths: Sequence[Path], fields: dict[str, Any]
+) -> Corpus:
     from tokenry.cli.terminal import progress_bar
 
     files = files_to_upload(paths)
     with progress_bar() as report:
         return client.corpora.upload(
-            name, *files, on_progress=partial(report, "uploading"), **settings
+            name, *files, on_progress=partial(report, "uploading"), **fields
         )

@@ -6,10 +6,12 @@ from typing import Any
 
 import click
 
-from tokenry.cli import options
+from tokenry.cli import options, output
 from tokenry.cli.commands.jobs import follow
 from tokenry.cli.escaping import visible
-from tokenry.cli.output import fields, note, show_json, show_list, show_result, show_table
+from tokenry.cli.flags import flags
+from tokenry.cli.output import note, show_json, show_list, show_result, show_table, warn
+from tokenry.contract.datasets import DatasetRequest
 
 
 @click.group()
@@ -26,22 +28,16 @@ def datasets() -> None:
 @click.argument("name")
 @options.vocabulary
 @click.argument("corpora", nargs=-1, required=True)
-@click.option("--format", type=click.Choice(["megatron", "llmc", "npy", "parquet"]), required=True)
-@click.option("--separator", metavar="TOKEN", help="Between documents, or '' for none.")
-@click.option("--add-bos/--no-add-bos", default=None, help="[default: if the vocabulary adds it]")
-@options.number("--tokens-per-file", "An upper bound. Files end between documents.")
-@click.option("--validation-share", type=float, help="Of the documents, such as 0.01.")
-@click.option("--destination", metavar="URL", help="A file:// or s3:// folder.  [default: none]")
+@flags(DatasetRequest, without=["name", "vocabulary", "corpora"])
 @options.flag("--no-wait", "Print the job's id at once.")
 @options.as_json
 def create(
     name: str,
     vocabulary: str,
     corpora: tuple[str, ...],
-    add_bos: bool | None,
+    fields: dict[str, Any],
     no_wait: bool,
     as_json: bool,
-    **settings: Any,
 ) -> None:
     """Encode CORPORA, in order, and print the dataset's name.
 
@@ -50,16 +46,19 @@ def create(
     \b
     Example:
       tokenry datasets create web-tokens gpt2 web --format llmc --destination s3://data/tokens
+      tokenry datasets create tuning qwen3 chats --pack-to 4096
     """
     client = options.connect()
-    given = options.given(settings) | ({} if add_bos is None else {"add_bos": add_bos})
-    job = client.datasets.create(name, vocabulary, corpora, **given)
+    job = client.datasets.create(name, vocabulary, corpora, **fields)
     if no_wait:
         show_result(job, job.id, as_json)
         return
     follow(job)
     manifest = client.datasets.get(name)
     note(f"{manifest.documents:,} documents, {manifest.tokens:,} tokens of {manifest.dtype}.")
+    for left_out in manifest.left_out:
+        first = f"the first is number {left_out.first_document:,}"
+        warn(f"Left out as {left_out.reason}: {left_out.count:,}; {first}.")
     show_result(manifest, manifest.name, as_json)
 
 
@@ -72,7 +71,7 @@ def list_datasets(as_json: bool) -> None:
     Example:
       tokenry datasets list
     """
-    columns = fields("name", "vocabulary", "format", "documents", "tokens", "created_at")
+    columns = output.fields("name", "vocabulary", "format", "documents", "tokens", "created_at")
     show_list(options.connect().datasets.list(), columns, as_json)
 
 
@@ -103,7 +102,7 @@ def files(name: str, as_json: bool) -> None:
     Example:
       tokenry datasets files web-tokens
     """
-    columns = fields("name", "split", "documents", "tokens", "bytes", "sha256")
+    columns = output.fields("name", "split", "documents", "tokens", "bytes", "sha256")
     show_list(options.connect().datasets.get(name).files, columns, as_json)
 
 

@@ -7,26 +7,6 @@ from tokenry.client.results.common import Authorship, Notice, Provenance
 
 
 @dataclass(frozen=True, kw_only=True)
-class Corpus(Authorship):
-    name: str
-    digest: str
-    document_count: int
-    bytes: int
-    languages: list[str]
-    parallel: bool
-    warnings: list[Notice]
-    source: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Document:
-    index: int
-    language: str | None
-    text: str
-    truncated: bool
-
-
-@dataclass(frozen=True, kw_only=True)
 class TrainingCorpus:
     name: str
     digest: str

@@ -3,8 +3,6 @@
 import codecs
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -15,6 +13,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from tokenry.errors import TooLarge
+from tokenry.folders import open_zip
 from tokenry.formats.common.refusals import BadFile, bad_file, cut_short
 from tokenry.json_values import count_json_values
 from tokenry.settings import Settings
@@ -174,17 +173,14 @@ def max_json_values(max_bytes: int) -> int:
 
 
 def _unzip(name: str, data: bytes, allowance: int) -> Iterator[tuple[str, bytes]]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if len(entries := archive.infolist()) > MAX_ZIP_ENTRIES:
-                raise bad_file("bad_zip", name, f"holds more than {MAX_ZIP_ENTRIES:,} files.")
-            for entry in entries:
-                if entry.is_dir() or PurePosixPath(entry.filename).name.startswith("."):
-                    continue
-                # Python unpacks the other methods without a bound.
-                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise bad_file("bad_zip", name, "is not packed with deflate. Unzip it first.")
-                with archive.open(entry) as member:
-                    yield entry.filename, member.read(allowance + 1)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, IndexError):
-        raise bad_file("bad_zip", name, "is a zip that is cut short, damaged or locked.") from None
+    def bad_zip(cause: str) -> BadFile:
+        return bad_file("bad_zip", name, cause)
+
+    with open_zip(io.BytesIO(data), repr(name), bad_zip) as archive:
+        if len(archive.infolist()) > MAX_ZIP_ENTRIES:
+            raise bad_zip(f"holds more than {MAX_ZIP_ENTRIES:,} files.")
+        for entry in archive.infolist():
+            if entry.is_dir() or PurePosixPath(entry.filename).name.startswith("."):
+                continue
+            with archive.open(entry) as member:
+                yield entry.filename, member.read(allowance + 1)

@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
-from tokenry.intake.documents import Fragment, ReadingOptions, Record
+from tokenry.contract.corpora import ReadingOptions
+from tokenry.intake import chats
+from tokenry.intake.documents import Fragment, Record
 from tokenry.intake.files import File
 from tokenry.intake.readers import delimited, json_records, parquet, plain_text, tables, workbook
 
@@ -96,6 +98,9 @@ def read_documents(file: File, kind: Format, options: ReadingOptions) -> Iterato
 
 
 def _read_cells(open_table: TableOpener, file: File, options: ReadingOptions) -> Iterator[Fragment]:
-    with open_table(file, tables.TextColumn(options.text_field)) as table:
-        if table:
+    layout = tables.TextColumn(options.text_field, or_chats=not options.field and file.revision > 1)
+    with open_table(file, layout) as table:
+        if table and not options.field and chats.names_a_chat(table.header.columns.values()):
+            yield from json_records.documents_in(tables.read_records(table), file, options)
+        elif table:
             yield from tables.read_documents(table, options.language, file.warnings)

@@ -8,8 +8,10 @@ from typing import Any
 
 import orjson
 
+from tokenry.contract.corpora import ReadingOptions
 from tokenry.errors import InvalidInput
-from tokenry.intake.documents import Fragment, ReadingOptions, Record, listed, skipped_empty
+from tokenry.intake import chats
+from tokenry.intake.documents import Chat, Fragment, Record, check_one_kind, listed, skipped_empty
 from tokenry.intake.files import File
 from tokenry.intake.streams import CHUNK_BYTES, MAX_RECORD_LENGTH, RecordTooLarge, record_too_large
 
@@ -46,7 +48,7 @@ def read_values(file: File) -> Iterator[Record]:
 def holds_records(file: File, field: str) -> bool:
     """Whether the file is a list of records, and not one document such as a package.json.
 
-    It is if its first object has text in `field`, or is in an array, or is followed by another.
+    It is if its first object has `field` or a chat, is in an array, or is followed by another.
     """
     scanner = _Scanner(_peeked_texts(file), file.source)
     try:
@@ -58,7 +60,7 @@ def holds_records(file: File, field: str) -> bool:
             return True
         if file.revision == 1:
             return False
-        if opening == "[" or scanner.next_character() == "{":
+        if opening == "[" or _holds_a_chat(first.fields) or scanner.next_character() == "{":
             return True
     except (_NotJson, RecordTooLarge, UnicodeError):
         return False
@@ -75,6 +77,11 @@ def starts_with_a_line(file: File) -> bool:
         return False
 
 
+def _holds_a_chat(record: Mapping[str, Any]) -> bool:
+    has_turns = any(chats.is_turns(record.get(key)) for key in chats.TURN_KEYS)
+    return has_turns or all(isinstance(record.get(key), str) for key in ("prompt", "completion"))
+
+
 def _peeked_texts(file: File) -> Iterator[str]:
     decoder, seen = codecs.getincrementaldecoder(file.charset)("replace"), 0
     while more := file.peek(2 * seen + 1)[seen:]:
@@ -86,7 +93,9 @@ def _refuse_if_wrapped(whole: Mapping[str, Any], field: str, source: str) -> Non
     """Refuse one object that has the records inside it, as pandas and many APIs write."""
     for key, value in whole.items():
         match value:
-            case [dict(record), *_] if isinstance(look_up(record, field), str):
+            case [dict(record), *_] if isinstance(look_up(record, field), str) or _holds_a_chat(
+                record
+            ):
                 break
             case {"0": str()} if key == field:
                 break
@@ -108,29 +117,50 @@ def read_documents(
 def documents_in(
     records: Iterable[Record], file: File, options: ReadingOptions, unit: str = "line"
 ) -> Iterator[Fragment]:
+    """Yield each record's text or, where it has none, its chat."""
     field, empty = options.text_field, 0
     names_language = field.casefold() == "language"
+    first_text = first_chat = 0  # their records' numbers
     for source, number, record in records:
         if isinstance(record, dict):
             text = look_up(record, field)
-            language = None if names_language else record.get(find_key(record, "language"))
+            label = None if names_language else record.get(find_key(record, "language"))
         else:
-            text, language = record if isinstance(record, str) else _MISSING, None
-        if not isinstance(text, str | None):
-            raise _no_text(f"{source}: {unit} {number}", record, field, text)
-        if not text:
+            text, label = record if isinstance(record, str) else _MISSING, None
+        language = (label.strip() if isinstance(label, str) else None) or options.language
+        if text and isinstance(text, str):
+            first_text = first_text or number
+            yield Fragment(_encoded(text, source, unit, number), language, True)
+        elif file.revision > 1 and (chat := _chat_in(record, text, options, bool(first_chat))):
+            first_chat = first_chat or number
+            yield Chat(chats.read_chat(chat, f"{source}: {unit} {number}"), language, True)
+        elif isinstance(text, str | None):
             empty += 1
-            continue
-        try:
-            data = text.encode()
-        except UnicodeEncodeError:
-            raise InvalidInput(
-                "bad_json_line", f"{source}: {unit} {number} has a lone surrogate. Remove it."
-            ) from None
-        own_language = language.strip() if isinstance(language, str) else None
-        yield Fragment(data, own_language or options.language, True)
+        else:
+            raise _no_text(f"{source}: {unit} {number}", record, field, text)
+        if first_text and first_chat:
+            check_one_kind(
+                {"chats": f"{source}: {unit} {first_chat}", "text": f"{unit} {first_text}"}
+            )
     if empty:
         file.warnings.append(skipped_empty(file.source, empty, field))
+
+
+def _chat_in(record: Any, found: object, options: ReadingOptions, follows_chats: bool) -> object:
+    """Return the record if it is meant as a chat. `found` is what it has in place of a text."""
+    if options.field:
+        return record | {"messages": found} if chats.is_turns(found) else None
+    is_meant = follows_chats or (isinstance(record, dict) and chats.names_a_chat(record))
+    return record if is_meant else None
+
+
+def _encoded(text: str, source: str, unit: str, number: int) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise InvalidInput(
+            "bad_json_line", f"{source}: {unit} {number} has a lone surrogate. Remove it."
+        ) from None
 
 
 def look_up(record: Mapping[str, Any], field: str) -> object:
@@ -171,6 +201,7 @@ def _no_text(where: str, record: object, field: str, found: object) -> InvalidIn
             f"{where} has no key {field!r:.60}. It has {listed(list(record))}. "
             "Name one with `field`, or a nested one as in field=meta.body. To keep the file as it "
             "is, send format=text.",
+            value=field,
         )
     return InvalidInput(
         "bad_json_line", f"{where} has {_kind(found)} in {field!r:.60}, where a string is needed."

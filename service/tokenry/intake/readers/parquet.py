@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from itertools import chain, repeat
 from typing import IO, Any
 
+from tokenry.contract.corpora import ReadingOptions
 from tokenry.errors import InvalidInput
-from tokenry.intake.documents import Fragment, ReadingOptions, Record, listed, skipped_empty
+from tokenry.intake import chats
+from tokenry.intake.documents import Fragment, Record, listed, skipped_empty
 from tokenry.intake.files import File
 from tokenry.intake.readers import tables
 from tokenry.intake.readers.json_records import documents_in, find_key
@@ -32,11 +34,18 @@ def read_documents(
         names = parquet.schema_arrow.names
         whole = find_key(names, field)
         column = whole or find_key(names, field.partition(".")[0])
+        if _holds_chats(parquet.schema_arrow, column, options):
+            wanted = (*chats.TURN_KEYS, *chats.SETTING_KEYS, "language", field)
+            columns = [*{find_key(names, name) or "" for name in wanted} - {""}]
+            records = _records(_batches(content, parquet, file, columns, row_groups), file)
+            yield from documents_in(map(_without_nulls, records), file, options, "row")
+            return
         if column is None:
             raise InvalidInput(
                 "missing_field",
                 f"{file.source} has no column {field!r:.60}. Its columns are {listed(names)}. "
                 "Name one with `field`.",
+                value=field,
             )
         if names.count(column) > 1:
             raise InvalidInput(
@@ -205,6 +214,26 @@ def _leaves(cells: Any) -> Iterator[Any]:
         yield from _leaves(cells.flatten())
     else:
         yield cells
+
+
+def _holds_chats(schema: Any, column: str | None, options: ReadingOptions) -> bool:
+    if column is None:
+        return not options.field and chats.names_a_chat(schema.names)
+    is_whole = (
+        column.casefold() == options.text_field.casefold() and schema.names.count(column) == 1
+    )
+    return is_whole and "list<" in str(schema.field(column).type)
+
+
+def _without_nulls(record: Record) -> Record:
+    """Parquet gives each object every key that any other has, which would change a schema."""
+
+    def kept(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: kept(inner) for key, inner in value.items() if inner is not None}
+        return [*map(kept, value)] if isinstance(value, list) else value
+
+    return record._replace(fields={name: kept(value) for name, value in record.fields.items()})
 
 
 def _read_text_column(

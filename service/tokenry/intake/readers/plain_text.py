@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from tokenry.intake.documents import Fragment, ReadingOptions
+from tokenry.contract.corpora import ReadingOptions
+from tokenry.intake.documents import Fragment
 from tokenry.intake.files import File
 from tokenry.intake.streams import CHUNK_BYTES, with_whole_crlf
 

@@ -6,7 +6,8 @@ from itertools import chain, islice
 from typing import NamedTuple, Protocol
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.intake.documents import Fragment, listed, skipped_empty
+from tokenry.intake import chats
+from tokenry.intake.documents import Fragment, Record, listed, skipped_empty
 from tokenry.intake.streams import MAX_RECORD_LENGTH
 
 MAX_COLUMNS = 16_384  # a spreadsheet's own limit
@@ -49,15 +50,19 @@ class Layout(Protocol):
 @dataclass(frozen=True)
 class TextColumn:
     field: str
+    or_chats: bool  # whether the columns of a chat will do instead
 
     def columns(self, row: Row, below: Sequence[Row]) -> Mapping[int, str]:
-        return _named(row, self.field)
+        named = _named(row, self.field)
+        is_chats = not named and self.or_chats and chats.names_a_chat(row.cells.values())
+        return row.cells if is_chats else named
 
     def missing(self, source: str, found: Sequence[str]) -> InvalidInput:
         return InvalidInput(
             "missing_field",
             f"{source} has no column {self.field!r:.60}. Its columns are {listed(found)}. Name "
             "one with `field`, or set parallel=true if there is a column for each language.",
+            value=self.field,
         )
 
 
@@ -101,6 +106,13 @@ def table_below(
         warnings.append(Notice("title_rows", detail))
     below = [row for row in head if row.number > header.row.number]
     return Table(source, header, chain(below, rest))
+
+
+def read_records(table: Table) -> Iterator[Record]:
+    names = table.header.columns
+    for row in table.rows:
+        fields = {names[at]: cell for at, cell in row.cells.items() if at in names}
+        yield Record(table.source, row.number, fields)
 
 
 def read_documents(

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Any
 
-from tokenry.errors import InvalidInput, TokenryError, TooLarge
-from tokenry.intake.archives import open_zip
+from tokenry.contract import limits
+from tokenry.errors import InvalidInput, TokenryError
+from tokenry.folders import open_zip
 from tokenry.intake.documents import listed
 from tokenry.intake.files import File
 from tokenry.intake.readers import tables
@@ -35,11 +36,10 @@ def open_table(file: File, layout: Layout) -> Iterator[Table | None]:
 
 
 def _checked_size(content: IO[bytes], file: File) -> int:
-    with open_zip(content, file.source) as archive:
-        # zipfile yields no more of an entry than its stated size.
+    with open_zip(content, file.source, lambda _: _bad_workbook(file.source)) as archive:
         size = sum(entry.file_size for entry in archive.infolist())
         if size > file.allowance.workbook_bytes:
-            raise _too_large(file)
+            raise limits.WORKBOOK.exceeded(file.allowance.workbook_bytes, size=size)
         file.allowance.require(size)
         for entry in archive.infolist():
             if not entry.filename.startswith(("xl/pivotCache/", "xl/calcChain")):
@@ -49,14 +49,6 @@ def _checked_size(content: IO[bytes], file: File) -> int:
                     if held > _MAX_HELD_TAGS:
                         raise ValueError("too many tags outside rows")
     return size
-
-
-def _too_large(file: File) -> TooLarge:
-    return TooLarge(
-        "workbook_too_large",
-        f"{file.source} is larger than {file.allowance.workbook_bytes:,} bytes once unpacked. "
-        "Save the sheet as CSV, or raise TOKENRY_MAX_WORKBOOK_BYTES.",
-    )
 
 
 def _load(content: IO[bytes]) -> Any:
@@ -121,7 +113,7 @@ def _rows(sheet: Any, file: File, count: Callable[[int], None]) -> Iterator[Row]
             if number > _MAX_ROWS:
                 raise ValueError("too many rows")
             if (room := room - len(row)) < 0:
-                raise _too_large(file)
+                raise limits.WORKBOOK.exceeded(file.allowance.workbook_bytes)
             texts = ((at, _text(cell)) for at, cell in enumerate(row) if cell.value is not None)
             cells, length = {}, 0
             for column, text in texts:
@@ -157,8 +149,12 @@ def _reporting_damage(source: str) -> Iterator[None]:
     except (TokenryError, MemoryError):
         raise
     except Exception:  # openpyxl has no error class of its own for a damaged file
-        raise InvalidInput(
-            "bad_workbook",
-            f"{source} is not an xlsx workbook, or is damaged, cut short or protected by a "
-            "password. Save it again as .xlsx or CSV.",
-        ) from None
+        raise _bad_workbook(source) from None
+
+
+def _bad_workbook(source: str) -> InvalidInput:
+    return InvalidInput(
+        "bad_workbook",
+        f"{source} is not an xlsx workbook, or is damaged, cut short or protected by a password. "
+        "Save it again as .xlsx or CSV.",
+    )

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from tokenry.errors import Conflict, NotFound
-from tokenry.intake import Fragment, ReadingOptions
-from tokenry.intake.sections import Section, SectionedFile
+from tokenry.intake import Fragment
+from tokenry.intake.sections import LinkedReading, Section, SectionedFile
 from tokenry.object_store import Storage
 from tokenry.object_store.checked_file import CheckedFile
 from tokenry.registry.corpora.rows import Run
@@ -31,18 +31,18 @@ class LinkedTexts:
         self._database, self._storage, self._settings = database, storage, settings
 
     def runs(self, corpus: Corpus, start: int, end: int) -> Iterator[list[Run]]:
-        options = ReadingOptions.from_stored(corpus.reading or {})
+        reading = LinkedReading.from_json(corpus.reading or {})
         for file in self._files(corpus, start, end):
             location = self._storage.locate(file.url)
             content: Any = CheckedFile(self._storage, location, file.size, file.checksums)
-            reader = SectionedFile(content, file.url, options, self._settings.max_workbook_bytes)
+            reader = SectionedFile(content, file.url, reading, self._settings.max_workbook_bytes)
             for section, offset, length in _sections(file):
                 low, high = max(start - offset, 0), min(end - offset, length)
                 if low >= high:
                     continue
                 if section.kind == "verbatim":
                     for data in self._verbatim(content, section, low, high):
-                        yield [Run(options.language, data)]
+                        yield [Run(reading.options.language, data)]
                 else:
                     rows = _rows(reader.read(section), self._settings.corpus_row_bytes)
                     yield from _within(rows, low, high, length, file)
@@ -53,6 +53,23 @@ class LinkedTexts:
         if section.kind == "verbatim" or start == offset:
             return EntryPoint(offset, start == offset)
         return EntryPoint(start + length, True)
+
+    def document_at(self, corpus: Corpus, offset: int) -> int:
+        """Return the index of the document at this offset. This reads its file up to there."""
+        file = next(self._files(corpus, offset, offset + 1))
+        earlier = select(func.sum(LinkedFile.document_count)).filter_by(corpus_id=corpus.id)
+        with self._database.read() as session:
+            before = session.scalar(earlier.where(LinkedFile.position < file.position)) or 0
+        rows = self.runs(corpus, file.start, offset) if offset > file.start else ()
+        return int(before) + sum(run.data.count(DOCUMENT_END) for row in rows for run in row)
+
+    def file_holding(self, corpus: Corpus, index: int) -> tuple[str, int]:
+        """Return the URL of the file that has this document, and its index in that file."""
+        for file in self._files(corpus, 0, corpus.stream_bytes):
+            if index < file.document_count:
+                return file.url, index
+            index -= file.document_count
+        raise deleted_meanwhile(corpus)
 
     def _verbatim(
         self, content: CheckedFile, section: Section, low: int, high: int

@@ -9,16 +9,16 @@ import hashlib
 import json
 import struct
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from tokenry.errors import InvalidInput
+from tokenry.contract.corpora import CorpusKind
 from tokenry.intake import Fragment
+from tokenry.intake.chats import text_of
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 
 HASH_BYTES = 16
-MAX_LANGUAGES = 10_000
 
 
 class Row(NamedTuple):
@@ -34,6 +34,22 @@ class Run(NamedTuple):
 
     language: str | None
     data: bytes
+
+    @property
+    def stream_bytes(self) -> int:
+        return len(self.data)
+
+
+class ChatText(Run):
+    """One chat's text, read in place of its JSON, which takes up more of the stream."""
+
+    stream_bytes = 0
+
+    @classmethod
+    def of(cls, language: str | None, stored: bytes) -> Self:
+        run = cls(language, text_of(stored) + DOCUMENT_END)
+        run.stream_bytes = len(stored) + len(DOCUMENT_END)
+        return run
 
 
 def document_hasher() -> hashlib.blake2b:
@@ -105,13 +121,15 @@ class RowCutter:
         self._data, self._runs, self._hashes = bytearray(), [], bytearray()
         return row
 
-    def digest(self, parallel: bool) -> str:
+    def digest(self, kind: CorpusKind, *, parallel: bool) -> str:
         streams = [
             (language, stream.hexdigest())
             for language, stream in zip(self._positions, self._streams, strict=True)
         ]
         content = [sorted(streams), None] if parallel else [streams, self._changes.hexdigest()]
-        canonical = json.dumps(content, separators=(",", ":"))
+        canonical = json.dumps(
+            content if kind == "text" else [kind, content], separators=(",", ":")
+        )
         return f"sha256:{hashlib.sha256(canonical.encode()).hexdigest()}"
 
     def _append(self, position: int, data: bytes) -> None:
@@ -122,11 +140,5 @@ class RowCutter:
             self._runs += (position, len(data))
 
     def _add_language(self, language: str | None) -> int:
-        if len(self._positions) == MAX_LANGUAGES:
-            raise InvalidInput(
-                "too_many_languages",
-                f"The corpus names more than {MAX_LANGUAGES:,} languages. "
-                "Check that `language` holds a language, and not an id or a text.",
-            )
         self._streams.append(hashlib.sha256())
         return self._positions.setdefault(language, len(self._positions))

@@ -6,14 +6,15 @@ from dataclasses import asdict
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from tokenry.errors import Conflict, InvalidInput, NotFound, TokenryError
+from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
+from tokenry.errors import Conflict, NotFound, TokenryError
 from tokenry.intake import Intake
 from tokenry.registry.corpora.reclaiming import reclaim
 from tokenry.registry.corpora.rows import RowCutter
 from tokenry.registry.corpora.staging import Staging
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, JobNeed
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, names_near, page_by
+from tokenry.registry.database.paging import names_near, page_by
 from tokenry.registry.jobs.store import refuse_if_needed
 from tokenry.registry.names import check_name, quoted, suggestion
 from tokenry.settings import Settings
@@ -30,7 +31,7 @@ class Corpora:
         with self._database.read() as session:
             return existing_corpus(session, name)
 
-    def page(self, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page[Corpus]:
+    def page(self, limit: int = DEFAULT_PAGE_SIZE, cursor: str | None = None) -> Page[Corpus]:
         query = select(Corpus).where(Corpus.state == "ready")
         with self._database.read() as session:
             large = (Corpus.run_languages, Corpus.warnings)
@@ -72,7 +73,7 @@ class Corpora:
             for row in cutter.full_rows(intake.fragments):
                 staging.add(row)
             last_row = cutter.last_row()
-            digest = _digest(cutter, intake)
+            digest = cutter.digest(intake.kind, parallel=intake.parallel)
             name = name or f"inline-{digest.removeprefix('sha256:')[:12]}"
             with self._database.write() as session:
                 if existing := find_corpus(session, name):
@@ -83,7 +84,7 @@ class Corpora:
                     session.flush()
                 corpus = staging.complete(session, last_row)
                 corpus.name, corpus.digest, corpus.created_by = name, digest, by
-                corpus.document_count = cutter.document_count
+                corpus.kind, corpus.document_count = intake.kind, cutter.document_count
                 corpus.bytes = cutter.stream_bytes - cutter.document_count
                 corpus.run_languages, corpus.parallel = cutter.languages, intake.parallel
                 corpus.warnings = [asdict(warning) for warning in intake.warnings]
@@ -94,15 +95,7 @@ class Corpora:
         for _ in cutter.full_rows(intake.fragments):
             pass
         cutter.last_row()
-        return _digest(cutter, intake)
-
-
-def _digest(cutter: RowCutter, intake: Intake) -> str:
-    if cutter.stream_bytes == cutter.document_count:
-        raise InvalidInput(
-            "empty_corpus", "The corpus is empty. Send at least one document with text in it."
-        )
-    return cutter.digest(intake.parallel)
+        return cutter.digest(intake.kind, parallel=intake.parallel)
 
 
 def find_corpus(session: Session, name: str) -> Corpus | None:
@@ -113,7 +106,9 @@ def existing_corpus(session: Session, name: str) -> Corpus:
     if corpus := find_corpus(session, name):
         return corpus
     way_out = suggestion(name, names_near(session, Corpus.name, name)) or " Upload it first."
-    raise NotFound("unknown_corpus", f"No corpus is named {quoted(name)}.{way_out}")
+    raise NotFound(
+        "unknown_corpus", f"No corpus is named {quoted(name)}.{way_out}", value=name[:140]
+    )
 
 
 def _refuse_if_different(existing: Corpus, digest: str) -> None:

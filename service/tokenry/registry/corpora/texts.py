@@ -1,32 +1,29 @@
-"""Reads a stored or linked corpus a row at a time, holding no transaction between rows."""
+"""Reads a stored or linked corpus a row at a time, holding no transaction between rows.
+
+A corpus's stream is each document's UTF-8, or each chat's JSON, followed by DOCUMENT_END.
+"""
 
 import codecs
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
-from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 
+from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
+from tokenry.contract.corpora import Document
 from tokenry.errors import InvalidInput
 from tokenry.object_store import Storage
 from tokenry.pricing.languages import match_language
 from tokenry.registry.corpora.linked_texts import EntryPoint, LinkedTexts, deleted_meanwhile
-from tokenry.registry.corpora.rows import Run, unpack_runs
+from tokenry.registry.corpora.rows import ChatText, Run, unpack_runs
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, CorpusRow
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, read_cursor, write_cursor
+from tokenry.registry.database.paging import read_cursor, write_cursor
 from tokenry.settings import Settings
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 
 _BYTES_PER_FRAGMENT = 256  # passing over a short document takes as long as reading this much
-
-
-class Document(NamedTuple):
-    index: int  # type: ignore[assignment]
-    language: str | None
-    text: str
-    truncated: bool
 
 
 class Texts:
@@ -37,31 +34,41 @@ class Texts:
         self._linked = LinkedTexts(database, storage or Storage(settings), settings)
         self._page_bytes = settings.max_json_bytes
 
-    def read(self, corpus: Corpus, start: int = 0, end: int | None = None) -> Iterator[bytes]:
-        """The stream, or a range of it: each document's UTF-8, then DOCUMENT_END."""
+    def stream(self, corpus: Corpus, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        """Yield a range of the stream."""
         end = corpus.stream_bytes if end is None else min(end, corpus.stream_bytes)
         if corpus.source:
-            for runs in self._linked.runs(corpus, start, end):
-                yield b"".join(run.data for run in runs)
-            return
-        for row in self._rows(corpus, start, end):
-            yield row.data[max(start - row.start, 0) : end - row.start]
+            return map(_joined, self._linked.runs(corpus, start, end))
+        rows = self._rows(corpus, start, end)
+        return (row.data[max(start - row.start, 0) : end - row.start] for row in rows)
+
+    def read(self, corpus: Corpus, start: int = 0, end: int | None = None) -> Iterator[bytes]:
+        """As `stream`, with each chat's text in place of its JSON. A range holds whole chats."""
+        if corpus.kind == "chats":
+            return map(_joined, self.runs(corpus, start, end))
+        return self.stream(corpus, start, end)
 
     def runs(self, corpus: Corpus, start: int = 0, end: int | None = None) -> Iterator[list[Run]]:
         """What `read` gives, with each row cut where the language changes."""
-        end = corpus.stream_bytes if end is None else min(end, corpus.stream_bytes)
-        if corpus.source:
-            return self._linked.runs(corpus, start, end)
-        return (list(_runs(corpus, row, start, end)) for row in self._rows(corpus, start, end))
+        rows = self._stream_runs(corpus, start, end)
+        return _texts_of_chats(rows) if corpus.kind == "chats" else rows
 
     def next_entry_point(self, corpus: Corpus, offset: int) -> EntryPoint:
         """The first place, at or after `offset`, from which reading costs nothing extra.
 
-        A stored corpus can be read from anywhere. A linked one's compressed file cannot.
+        Stored text can be read from anywhere. A chat or a linked compressed file cannot.
         """
         if corpus.source:
             return self._linked.next_entry_point(corpus, offset)
-        return EntryPoint(offset, False)
+        if corpus.kind == "text" or not offset:
+            return EntryPoint(offset, False)
+        offset -= 1
+        for row in self.stream(corpus, offset):
+            before, end, _ = row.partition(DOCUMENT_END)
+            offset += len(before) + len(end)
+            if end:
+                break
+        return EntryPoint(offset, True)
 
     def by_language(self, corpus: Corpus) -> Iterator[tuple[str | None, Iterator[bytes]]]:
         """Whole documents in groups of one language. A language may have many groups."""
@@ -87,7 +94,7 @@ class Texts:
     def documents(
         self,
         corpus: Corpus,
-        limit: int = DEFAULT_LIMIT,
+        limit: int = DEFAULT_PAGE_SIZE,
         cursor: str | None = None,
         language: str | None = None,
     ) -> Page[Document]:
@@ -113,10 +120,14 @@ class Texts:
             if len(text) > room:
                 if not items:
                     whole_characters = codecs.utf_8_decode(text[:room], "strict", False)[0]
-                    items.append(Document(index, label, whole_characters, True))
+                    cut = Document(
+                        index=index, language=label, text=whole_characters, truncated=True
+                    )
+                    items.append(cut)
                 break
             if is_end:
-                items.append(Document(index, label, text.decode(), False))
+                whole = Document(index=index, language=label, text=text.decode(), truncated=False)
+                items.append(whole)
                 index, room, text = index + 1, room - len(text), bytearray()
                 if len(items) == limit:
                     break
@@ -126,9 +137,26 @@ class Texts:
         return Page(items, write_cursor(last) if last + 1 < corpus.document_count else None)
 
     def document_at(self, corpus: Corpus, offset: int) -> int:
-        """The index of the document that holds this byte of a stored corpus's stream."""
+        """The index of the document that holds this byte of the stream."""
+        if corpus.source:
+            return self._linked.document_at(corpus, offset)
         row = self._last_row(corpus, CorpusRow.start <= offset)
         return row.documents_before + row.data.count(DOCUMENT_END, 0, offset - row.start)
+
+    def describe_document(self, corpus: Corpus, index: int) -> str:
+        """Say where a document is, for a message."""
+        noun = "chat" if corpus.kind == "chats" else "document"
+        place = f"{noun} {index} of '{corpus.name}', counting from 0"
+        if not corpus.source:
+            return place
+        url, within = self._linked.file_holding(corpus, index)
+        return f"{place}, which is {noun} {within} of {url}"
+
+    def _stream_runs(self, corpus: Corpus, start: int, end: int | None) -> Iterator[list[Run]]:
+        end = corpus.stream_bytes if end is None else min(end, corpus.stream_bytes)
+        if corpus.source:
+            return self._linked.runs(corpus, start, end)
+        return (list(_runs(corpus, row, start, end)) for row in self._rows(corpus, start, end))
 
     def _fragments(self, corpus: Corpus, first: int) -> Iterator[tuple[str | None, bytes, bool]]:
         start = 0
@@ -136,7 +164,7 @@ class Texts:
             row = self._last_row(corpus, CorpusRow.documents_before < first)
             rest = row.data.split(DOCUMENT_END, first - row.documents_before)[-1]
             start = row.start + len(row.data) - len(rest)
-        for language, data in chain.from_iterable(self.runs(corpus, start)):
+        for language, data in chain.from_iterable(self._stream_runs(corpus, start, None)):
             *ended, rest = data.split(DOCUMENT_END)
             yield from ((language, each, True) for each in ended)
             yield language, rest, False
@@ -192,6 +220,21 @@ def gathered(runs: Iterable[Run]) -> Iterator[Run]:
             unfinished.append(run)
     yield from (Run(language, b"".join(parts)) for language, parts in finished.items())
     yield from unfinished
+
+
+def _joined(runs: Iterable[Run]) -> bytes:
+    return b"".join(run.data for run in runs)
+
+
+def _texts_of_chats(rows: Iterable[list[Run]]) -> Iterator[list[Run]]:
+    unfinished = b""
+    for row in rows:
+        texts: list[Run] = []
+        for language, data in row:
+            *chats, unfinished = (unfinished + data).split(DOCUMENT_END)
+            texts += (ChatText.of(language, chat) for chat in chats)
+        if texts:
+            yield texts
 
 
 def _runs(corpus: Corpus, row: CorpusRow, start: int, end: int) -> Iterator[Run]:

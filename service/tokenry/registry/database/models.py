@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 from sqlalchemy import Column, ForeignKey, Index, LargeBinary, MetaData, Table, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from tokenry.contract.corpora import CorpusKind
 from tokenry.registry.database.columns import Json, Label, Moment, Number
 
 # Caches and leases remember ids, so SQLite must not give a deleted row's id to a new one.
@@ -84,7 +85,7 @@ class Corpus(Authored, Base):
     document_count: Mapped[int] = mapped_column(default=0)
     bytes: Mapped[int] = mapped_column(default=0)
     parallel: Mapped[bool] = mapped_column(default=False)
-    kind: Mapped[str] = mapped_column(default="text")  # or "chats", each stored as JSON
+    kind: Mapped[CorpusKind] = mapped_column(Label, default="text")
     # What a row's runs refer to by position. None stands for documents with no language.
     run_languages: Mapped[list[str | None]] = mapped_column(Json, default=list)
     warnings: Mapped[list[dict[str, str]]] = mapped_column(Json, default=list)

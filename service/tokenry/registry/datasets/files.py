@@ -16,17 +16,16 @@ from typing import IO, Any
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from tokenry.errors import Conflict, NotFound, TooLarge
+from tokenry.contract import limits
+from tokenry.errors import Conflict, NotFound
 from tokenry.object_store import Location, Storage
 from tokenry.object_store.checked_file import CheckedFile, checksums_of, file_changed
 from tokenry.object_store.patterns import Pattern
 from tokenry.registry.database import blobs, vacuum
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import BlobPart, Dataset, DatasetFile
-from tokenry.registry.datasets.removal import is_live
+from tokenry.registry.datasets.store import MANIFEST, is_live
 from tokenry.settings import MIB, Settings
-
-MANIFEST = "manifest.json"
 
 _LOCK = ".tokenry.lock"  # holds the id of the job that is writing the folder
 _FILE_NAME = re.compile(rf"(train|validation)-\d+-\d+\.\w+|{re.escape(MANIFEST)}")
@@ -42,7 +41,7 @@ class DatasetFiles:
         self, database: Database, storage: Storage, settings: Settings, dataset: Dataset
     ) -> None:
         self._database, self._dataset = database, dataset
-        self._max_bytes = settings.max_dataset_bytes
+        self._settings = settings
         self._folder = storage.locate(dataset.destination) if dataset.destination else None
         self._storage = storage
 
@@ -163,8 +162,8 @@ class DatasetFiles:
         file = DatasetFile(dataset_id=self._dataset.id, **values)
         if self._folder is None:
             total = select(func.sum(DatasetFile.bytes)).filter_by(dataset_id=self._dataset.id)
-            if (session.scalar(total) or 0) + file.bytes > self._max_bytes:
-                raise too_large_for_database(self._max_bytes)
+            size = int(session.scalar(total) or 0) + file.bytes
+            limits.DATASET_IN_DATABASE.check(size, self._settings)
             file.blob_id = blobs.begin(session, file.bytes)
         session.add(file)
         return file
@@ -206,12 +205,4 @@ def destination_taken(url: str) -> Conflict:
     return Conflict(
         "destination_taken",
         f"{url} exists, and no file is ever overwritten. Choose another `destination`.",
-    )
-
-
-def too_large_for_database(limit: int) -> TooLarge:
-    return TooLarge(
-        "dataset_too_large",
-        f"The dataset's files pass the {limit:,} bytes that the database takes "
-        "(TOKENRY_MAX_DATASET_BYTES). Give it a `destination` under TOKENRY_STORAGE_PREFIXES.",
     )

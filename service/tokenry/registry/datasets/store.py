@@ -1,29 +1,32 @@
 """Datasets as callers see them: requested, listed, described and deleted."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from time import monotonic, sleep
-from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import ColumnElement, Select, exists, select
 from sqlalchemy.orm import Session
 
+from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
+from tokenry.contract.datasets import DatasetCorpus, DatasetRecipe, DatasetRequest
+from tokenry.contract.json_form import to_json
 from tokenry.datasets.layout import resolve_layout
 from tokenry.errors import Conflict, NotFound
+from tokenry.intake.documents import check_one_kind
 from tokenry.object_store import Storage
 from tokenry.registry.corpora.store import existing_corpus
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Dataset, DatasetFile, Job
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, names_near, page_by
-from tokenry.registry.datasets.files import MANIFEST
-from tokenry.registry.datasets.removal import is_live, schedule_removals
+from tokenry.registry.database.paging import names_near, page_by
 from tokenry.registry.jobs.broker import Broker
-from tokenry.registry.jobs.store import UNFINISHED, Jobs, Plan
-from tokenry.registry.names import check_name, quoted, suggestion
+from tokenry.registry.jobs.store import UNFINISHED, Jobs, Plan, add_job, new_job
+from tokenry.registry.names import quoted, suggestion
 from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.settings import Settings
 
-KIND = "dataset"
+KIND, REMOVAL_KIND = "dataset", "dataset_removal"
+MANIFEST = "manifest.json"
+_RETRY_REMOVAL_AFTER = timedelta(hours=1)
 _FILES_PER_QUERY = 2_000
 _DELETE_WAIT_SECONDS = 2
 
@@ -42,7 +45,7 @@ class Datasets:
         self._jobs, self._broker, self._settings = jobs, broker, settings
 
     def submit(
-        self, request: Mapping[str, Any], idempotency_key: str | None = None, by: str | None = None
+        self, request: DatasetRequest, idempotency_key: str | None = None, by: str | None = None
     ) -> Job:
         return self._jobs.submit(KIND, request, lambda: self._plan(request), idempotency_key, by)
 
@@ -50,7 +53,7 @@ class Datasets:
         with self._database.read() as session:
             return _existing(session, name)
 
-    def page(self, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page[Dataset]:
+    def page(self, limit: int = DEFAULT_PAGE_SIZE, cursor: str | None = None) -> Page[Dataset]:
         query = select(Dataset).filter_by(state="ready")
         with self._database.read() as session:
             large = (Dataset.summary,)
@@ -87,18 +90,30 @@ class Datasets:
                 is_left = session.get(Dataset, dataset.id) is not None
 
     def schedule_removals(self, destination: str | None = None) -> None:
-        if schedule_removals(self._database, destination):
-            self._broker.wake()
+        """Queue a job to remove the files of each dataset that was deleted, cancelled or failed.
 
-    def _plan(self, request: Mapping[str, Any]) -> Plan:
-        name, destination = request["name"], request.get("destination")
-        check_name(name, "/name")
+        That may take long, so a worker does it. At `destination`, a failure is retried at once.
+        """
+        with self._database.read() as session:
+            due = _due_for_removal(self._database.now(session), destination)
+            if session.scalar(due.limit(1)) is None:
+                return
+        with self._database.write() as session:
+            due = _due_for_removal(session.now, destination)
+            for dataset in session.scalars(due.limit(100)).all():
+                job = new_job(REMOVAL_KIND, None)
+                request = {"job": dataset.job, "destination": dataset.destination}
+                add_job(session, job, request, Plan({"dataset": dataset.id}))
+                dataset.state, dataset.removal_job = "deleted", job.id
+        self._broker.wake()
+
+    def _plan(self, request: DatasetRequest) -> Plan:
+        name, destination = request.name, request.destination
         if destination is not None:
             destination = self._storage.locate(destination, "/destination").url
-        resolved = self._catalog.resolve(request["vocabulary"], fresh=True)
-        layout = resolve_layout(request, resolved.tokenizer, self._settings.dataset_shard_bytes)
+        resolved = self._catalog.resolve(request.vocabulary, fresh=True)
         with self._database.read() as session:
-            named = {each: existing_corpus(session, each) for each in request["corpora"]}
+            named = {each: existing_corpus(session, each) for each in request.corpora}
             refuse_if_named(session, name)
             building = select(Job.id).filter_by(kind=KIND, name=name)
             if job_id := session.scalar(building.where(Job.state.in_(UNFINISHED)).limit(1)):
@@ -108,25 +123,25 @@ class Datasets:
                     "/name",
                 )
             refuse_if_occupied(session, destination)
-        corpora = [named[each] for each in request["corpora"]]
-        summary = {
-            "vocabulary": resolved.reference,
-            "digest": resolved.digest,
-            "corpora": [{"name": corpus.name, "digest": corpus.digest} for corpus in corpora],
-            "format": layout.format,
-            "dtype": layout.dtype,
-            "separator": layout.separator,
-            "add_bos": layout.add_bos,
-            "tokens_per_file": request.get("tokens_per_file"),
-            "validation_share": layout.validation_share,
-        }
-        details = {"summary": summary, "layout": asdict(layout), "destination": destination}
-        return Plan(details, name, list(named.values()), [resolved.entry])
+        kinds = {corpus.kind: f"'{each}'" for each, corpus in named.items()}
+        check_one_kind(kinds)
+        [kind], shard_bytes = kinds, self._settings.dataset_shard_bytes
+        layout = resolve_layout(request, kind, resolved.tokenizer, shard_bytes)
+        recipe = DatasetRecipe.of(
+            layout,
+            vocabulary=resolved.reference,
+            digest=resolved.digest,
+            corpora=[DatasetCorpus.of(named[each]) for each in request.corpora],
+            tokens_per_file=request.tokens_per_file,
+        )
+        details = {"summary": recipe, "layout": layout, "destination": destination}
+        return Plan(to_json(details), name, list(named.values()), [resolved.entry])
 
 
-def describe_file(file: DatasetFile) -> dict[str, Any]:
-    names = ("name", "split", "bytes", "sha256", "documents", "tokens")
-    return {name: getattr(file, name) for name in names}
+def is_live() -> ColumnElement[bool]:
+    """Whether a dataset is published, or its job may still publish it."""
+    is_building = exists().where(Job.id == Dataset.job, Job.state.in_(UNFINISHED))
+    return (Dataset.state == "ready") | ((Dataset.state == "building") & is_building)
 
 
 def refuse_if_named(session: Session, name: str | None) -> None:
@@ -150,9 +165,23 @@ def refuse_if_occupied(session: Session, destination: str | None) -> None:
         )
 
 
+def _due_for_removal(now: datetime, destination: str | None) -> Select[Dataset]:
+    is_recent = Job.finished_at > now - _RETRY_REMOVAL_AFTER
+    if destination is not None:
+        is_recent &= Dataset.destination.is_distinct_from(destination)
+    is_handled = exists().where(
+        Job.id == Dataset.removal_job, Job.state.in_(UNFINISHED) | is_recent
+    )
+    return select(Dataset).where(
+        Dataset.state.in_(("building", "deleted")), ~is_live(), ~is_handled
+    )
+
+
 def _existing(session: Session, name: str) -> Dataset:
     if dataset := session.scalar(select(Dataset).where(Dataset.name == name)):
         return dataset
     way_out = suggestion(name, names_near(session, Dataset.name, name))
     way_out = way_out or " A dataset appears once its job has succeeded."
-    raise NotFound("unknown_dataset", f"No dataset is named {quoted(name)}.{way_out}")
+    raise NotFound(
+        "unknown_dataset", f"No dataset is named {quoted(name)}.{way_out}", value=name[:140]
+    )

@@ -1,0 +1,97 @@
+"""Encodes a stream of documents or chats, a batch at a time. One that fails gives its error."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain, dropwhile
+from typing import NamedTuple
+
+import numpy as np
+import orjson
+
+from tokenry.chat.messages import ChatEncoding, encode_chats
+from tokenry.errors import InvalidInput, TokenryError
+from tokenry.tokenizer.corpus_stream import DOCUMENT_END, UnbrokenText, regroup
+from tokenry.tokenizer.engines.interface import Tokenizer
+
+TRAINED = 2**31  # the bit that marks an id of a chat as one to train on; no id is that high
+MAX_UNBROKEN_BYTES = 32 * 2**20  # of text that must be encoded in one call
+
+Ids = memoryview | InvalidInput
+_NO_IDS = memoryview(b"").cast("I")
+
+
+class Batch(NamedTuple):
+    """Each text but the last ends a document. The last begins or continues one, or is empty."""
+
+    texts: list[bytes]
+    ids: list[Ids]
+
+
+def document_batches(rows: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[Batch]:
+    """`rows` are whole documents, each followed by DOCUMENT_END, and cut anywhere."""
+
+    def find_cut(row: bytes) -> int | None:
+        between_documents = _after_last_document(row)
+        if between_documents is None and tokenizer.has_safe_cuts:
+            return tokenizer.find_safe_cut(row)
+        return between_documents
+
+    rows = iter(rows)
+    while True:
+        try:
+            for block in regroup(rows, find_cut, MAX_UNBROKEN_BYTES):
+                # `in` is many times as fast as `split`, and a long document's blocks have no end.
+                texts = block.split(DOCUMENT_END) if DOCUMENT_END in block else [block]
+                yield Batch(texts, _encode_texts(texts, tokenizer))
+        except UnbrokenText as error:
+            yield Batch([b""], [error])
+            rows = _from_next_document_end(rows)
+        else:
+            return
+
+
+def chat_batches(rows: Iterable[bytes], tokenizer: Tokenizer, now: datetime) -> Iterator[Batch]:
+    """The ids to train on have the bit TRAINED. `now` is for a template that prints the date."""
+    for block in regroup(rows, _after_last_document):
+        *chats, rest = block.split(DOCUMENT_END)
+        encodings = encode_chats(
+            tokenizer, chats, now=now, add_generation_prompt=False, assistant_mask=True
+        )
+        yield Batch([*chats, rest], [*map(_marked_ids, chats, encodings), _NO_IDS])
+
+
+def _after_last_document(row: bytes) -> int | None:
+    return row.rfind(DOCUMENT_END) + 1 or None
+
+
+def _from_next_document_end(rows: Iterator[bytes]) -> Iterator[bytes]:
+    row = next(dropwhile(lambda row: DOCUMENT_END not in row, rows))
+    return chain([row[row.index(DOCUMENT_END) :]], rows)
+
+
+def _encode_texts(texts: list[bytes], tokenizer: Tokenizer) -> list[Ids]:
+    """A special token's text stays text. If some fail, halving finds which."""
+    try:
+        return [*tokenizer.encode_utf8(texts)]
+    except InvalidInput as error:
+        if len(texts) == 1:
+            return [error.with_traceback(None)]
+    half = len(texts) // 2
+    return _encode_texts(texts[:half], tokenizer) + _encode_texts(texts[half:], tokenizer)
+
+
+def _marked_ids(chat: bytes, encoding: ChatEncoding | TokenryError) -> Ids:
+    if isinstance(encoding, InvalidInput):
+        return encoding
+    if isinstance(encoding, TokenryError):  # the chat is not at fault, so it must not be skipped
+        raise encoding
+    mask = encoding.assistant_mask or bytearray()
+    if b'"weight":0' in chat:
+        messages = orjson.loads(chat)["messages"]
+        for span in encoding.message_spans or ():
+            if messages[span.message].get("weight") == 0:
+                mask[span.start : span.end] = bytes(span.end - span.start)
+    if 1 not in mask:
+        return InvalidInput("nothing_to_train", "It has no assistant's turn to train on.")
+    marks = np.frombuffer(mask, np.uint8) * np.uint32(TRAINED)
+    return (np.frombuffer(encoding.ids, np.uint32) | marks).data
