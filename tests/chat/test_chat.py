@@ -202,3 +202,13 @@ def test_threads_share_a_few_children_and_each_gets_its_own_answer():
         if child.status() != "zombie"
     ]
     assert 1 <= sum("chat templates" in command for command in commands) <= 4
+
+
+def test_a_chat_past_the_limit_on_messages_is_refused():
+    refusal = refusal_of(with_template("{{ messages | length }}"), HELLO * 350_001)
+    assert (refusal.code, refusal.parameters["limit"]) == ("too_many_parts", 350_000)
+
+
+def test_a_final_message_that_the_template_leaves_out_cannot_be_continued():
+    options = {"add_generation_prompt": False, "continue_final_message": True}
+    assert refusal_of(with_template("fine"), **options).code == "cannot_continue_message"

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
-from tokenizer.samples import added_token, byte_level_json, import_json
+from tokenizer.samples import added_token, byte_level_json
+from tokenry.tokenizer.engines.loading import load_tokenizer
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 # The first have their own vocabularies in the reference data, and the others only a template.
 WITH_VOCABULARY = ["deepseek-v3", "gemma3", "llama3", "qwen3", "smollm2"]
@@ -16,7 +18,7 @@ WITHOUT_VOCABULARY = [
 TEMPLATES = WITH_VOCABULARY + WITHOUT_VOCABULARY
 
 _SPECIAL = re.compile(
-    r"<[|｜][^<>\s{}\'+]+>|<[a-z_]+\|>|\[/?[A-Z_]{4,}\]|<\w+_of_\w+>|\]~!b\[|\]~b\]|\[e~\[|<sop>"
+    r"<[|｜][^<>\s{}\'+]+>|<[a-z_]+\|>|\[[/g]?[A-Z_]{4,}\]|<\w+_of_\w+>|\]~!b\[|\]~b\]|\[e~\[|<sop>"
 )
 _MARKUP = re.compile(r"</?(?:think|tool_call|tool_response)>")
 
@@ -55,7 +57,7 @@ def small_vocabulary(source, special=None, markup=None, **changes):
         number = file["added_tokens"][-1]["id"] + 1
         file["added_tokens"].append(added_token(number, "", special=token in special) | entry)
     roles = {"bos_token": "<s>", "eos_token": "</s>"} if "</s>" in special else {}
-    return import_json(file, chat_template=source, **roles).tokenizer
+    return load_tokenizer(read_tokenizer_json(file, roles, {"default": source}))
 
 
 @pytest.fixture(scope="session")

@@ -1,13 +1,13 @@
 """Encoding a rendered prompt so that only the template writes its control tokens."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
 from tokenry.chat.templates.rendering import DATA, UNTRACED
 from tokenry.chat.templates.traits import Traits
 from tokenry.errors import InvalidInput, Notice
-from tokenry.tokenizer.engines.interface import Spans, Tokenizer
+from tokenry.tokenizer.engines.interface import NoToken, Spans, Tokenizer
 
 Stretches = Sequence[tuple[int, int, int]]  # of the caller's text: start, end and kind
 
@@ -62,9 +62,19 @@ class ControlTokens:
     def __contains__(self, token: int) -> bool:
         return bool(self._is_control[token])
 
-    def are_all_the_templates(self, ids: memoryview, frame_ids: memoryview) -> bool:
-        """Whether a prompt has just the control tokens of its frame. This is the quick check."""
-        return self._controls(ids) == self._controls(frame_ids)
+    def are_all_the_templates(
+        self, tokenizer: Tokenizer, prompt: str, stretches: Stretches, ids: memoryview
+    ) -> bool:
+        """The quick check: whether the control tokens are the same without the caller's text."""
+        pieces, at = [], 0
+        for start, end, _ in stretches:
+            pieces.append(prompt[at:start])
+            at = end
+        try:
+            own = tokenizer.encode_array(" ".join([*pieces, prompt[at:]]), parse_special=True)
+        except NoToken:
+            return False
+        return self._controls(ids) == self._controls(own)
 
     def encode_unforged(
         self, tokenizer: Tokenizer, prompt: str, stretches: Stretches, spans: Spans
@@ -75,7 +85,7 @@ class ControlTokens:
             forgeries = self._forgeries(tokenizer, prompt, stretches, spans)
             if literal:  # text that the vocabulary lacks is rightly the unknown token
                 forgeries = (each for each in forgeries if each.token != tokenizer.unknown_id)
-            if not (found := [(start, end) for start, end, _ in forgeries]):
+            if not (found := _merged((start, end) for start, end, _ in forgeries)):
                 return spans
             literal = _merged(sorted(literal + found))
             spans = tokenizer.encode_spans(prompt, parse_special=True, literal=literal)
@@ -123,17 +133,7 @@ class ControlTokens:
                     yield _Forgery(max(start, first), min(end, last), token)
 
 
-def frame_of(prompt: str, stretches: Stretches) -> str:
-    """Return the prompt without the caller's text."""
-    pieces, at = [], 0
-    for start, end, _ in stretches:
-        pieces.append(prompt[at:start])
-        at = end
-    pieces.append(prompt[at:])
-    return " ".join(pieces)
-
-
-def _merged(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+def _merged(ranges: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
     merged: list[tuple[int, int]] = []
     for start, end in ranges:
         if merged and start <= merged[-1][1]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict, Unpack
 import orjson
 
 from tokenry.cache import once_for_each
-from tokenry.chat.control_tokens import ControlTokens, frame_of
+from tokenry.chat.control_tokens import ControlTokens
 from tokenry.chat.conversation import Json
 from tokenry.chat.templates import sandbox
 from tokenry.chat.templates.layout import Turn
@@ -146,8 +146,7 @@ def _encode(
     wants_mask = options.get("assistant_mask")
     spans = tokenizer.encode_spans(prompt, parse_special=True) if wants_mask else None
     ids = spans.ids if spans else tokenizer.encode_array(prompt, parse_special=True)
-    frame_ids = tokenizer.encode_array(frame_of(prompt, stretches), parse_special=True)
-    if not tokens.are_all_the_templates(ids, frame_ids):
+    if not tokens.are_all_the_templates(tokenizer, prompt, stretches, ids):
         spans = spans or tokenizer.encode_spans(prompt, parse_special=True)
         if options.get("parse_special"):
             warnings[:0] = tokens.warn_of_forgeries(tokenizer, prompt, stretches, spans)

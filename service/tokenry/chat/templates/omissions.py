@@ -40,20 +40,18 @@ def account_for_unprinted(chat: Chat, prompt: str, runs: list[Run], parts: Parts
     shown = set(re.findall(rf"{nonce}x(\d+)x(\d*)x", marked))
     if lost_calls := [call for call in calls if tuple(map(str, call)) not in shown]:
         _report_call(chat, *lost_calls[0])
-    lost = [index for index in with_text if (str(index), "") not in shown]
-    if whole := [index for index in lost if index not in calling]:
-        _report_message(chat, whole[0], parts.roles[whole[0]])
+    lost = {index for index in with_text if (str(index), "") not in shown}
+    if whole := lost - calling:
+        _report_message(chat, min(whole), parts.roles[min(whole)])
     elif lost:
-        detail = f"The chat template prints the calls of message {lost[0]}, but not its text."
+        detail = f"The chat template prints the calls of message {min(lost)}, but not its text."
         chat.warnings.append(Notice("text_beside_calls_ignored", detail))
     if not chat.wants_mask:
         return runs
     placed = list(_with_blanks(chat, prompt, runs, marked, parts))
     found = {parts.message_of(author) for _, _, author in placed}
-    if untraced := [
-        index for index in (*with_text, *calling) if index not in found and index not in lost
-    ]:
-        raise no_mask(untraced[0], "the template rewrites it together with other text")
+    if untraced := {*with_text, *calling} - found - lost:
+        raise no_mask(min(untraced), "the template rewrites it together with other text")
     return placed
 
 

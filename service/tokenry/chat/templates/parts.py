@@ -7,9 +7,12 @@ from typing import Any
 
 from tokenry.chat.templates.authorship import FIRST_PART, TEMPLATE, written_by
 from tokenry.chat.templates.traits import REASONING_FIELDS, Messages
+from tokenry.errors import InvalidInput
 
 # Where a run of one author starts and ends in the prompt, and that author's code point.
 Run = tuple[int, int, int]
+
+MAX_MESSAGES_AND_CALLS = 350_000  # each takes up to three authors, and an author is a code point
 
 # Templates build their tokens from these, as in `'<|' + role + '|>'`. Any other role is text.
 _KNOWN_ROLES = {
@@ -39,6 +42,12 @@ class Parts:
 
     def __init__(self, messages: Messages) -> None:
         """Trace checked messages, in place."""
+        calls = sum([len(each["tool_calls"]) for each in messages if each.get("tool_calls")])
+        if (count := len(messages) + calls) > MAX_MESSAGES_AND_CALLS:
+            detail = f"A chat holds at most {MAX_MESSAGES_AND_CALLS:,} messages and tool calls."
+            raise InvalidInput(
+                "too_many_parts", detail, "/messages", limit=MAX_MESSAGES_AND_CALLS, value=count
+            )
         self.roles: list[str] = [message["role"] for message in messages]
         self.first_call = FIRST_PART + 2 * len(messages)
         self.content_authors = range(FIRST_PART, self.first_call, 2)

@@ -56,7 +56,10 @@ def render_batch(
 
 
 def _render(chat: Chat) -> Rendering:
-    prompt, parts = chat.render(chat.copy_messages())
+    try:
+        prompt, parts = chat.render(chat.copy_messages())
+    except RecursionError:
+        raise template_failed("they are nested too deeply") from None
     text, authors = str.__str__(prompt), prompt._authors
     runs = runs_of(authors)
     placed = account_for_unprinted(chat, text, runs, parts)
