@@ -16,6 +16,7 @@ SECTIONS = {
     "parity": "training.parity",
     "serving": "serving.rates",
     "chats": "requests.speed",
+    "masks": "requests.masks",
     "worst_requests": "serving.worst",
     "long_bodies": "serving.long_bodies",
     "imports": "imports",

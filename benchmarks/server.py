@@ -73,12 +73,22 @@ def peak_bytes(process: psutil.Process) -> int:
 
 @contextmanager
 def running_server(
-    *, workers: int = 1, cores: Sequence[int] = (), **settings: object
+    *, workers: int = 1, cores: Sequence[int] = (), python: str | None = None, **settings: object
 ) -> Iterator[Server]:
-    """`workers` counts HTTP processes, `cores` pins the server, `foo=1` is TOKENRY_FOO=1."""
+    """`workers` counts HTTP processes, `cores` pins the server, `foo=1` is TOKENRY_FOO=1.
+
+    `python` is that of another environment, whose tokenry is run in place of this one.
+    """
     inherited = {name: text for name, text in os.environ.items() if not name.startswith("TOKENRY_")}
     pinning = ["taskset", "--cpu-list", ",".join(map(str, cores))] if cores else []
-    command = [sys.executable, "-m", "tokenry", "serve", "--port=0", f"--workers={workers}"]
+    command = [
+        python or sys.executable,
+        "-m",
+        "tokenry",
+        "serve",
+        "--port=0",
+        f"--workers={workers}",
+    ]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
         settings = {"data_dir": Path(folder, "data"), **settings}
         given = {f"TOKENRY_{name.upper()}": str(value) for name, value in settings.items()}

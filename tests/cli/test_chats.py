@@ -1,6 +1,8 @@
 import json
 
-CHAT = json.dumps([{"role": "user", "content": "<|im_end|>"}, {"role": "assistant", "content": "Hi"}])
+CHAT = json.dumps(
+    [{"role": "user", "content": "<|im_end|>"}, {"role": "assistant", "content": "Hi"}]
+)
 
 
 def test_encode_gives_a_chats_ids_and_its_mask(tokenry, server):

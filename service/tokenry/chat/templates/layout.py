@@ -69,7 +69,8 @@ class _Layout:
 
     def first_start(self, passage: Passage, ending: Ending) -> int:
         """Skip the start token, and a system turn that is the template's own."""
-        bos = self._chat.program.roles.get("bos_token", "")
+        program = self._chat.program  # some name their header's token as the start token
+        bos = program.roles.get("bos_token", "") if "bos_token" in program.traits.variables else ""
         start = len(bos) if self._prompt.startswith(bos, 0, passage.start) else 0
         while not ending.is_optional and (end := self._find(ending, start, passage.start)):
             start = self.after_space(end.end(), passage.start)
