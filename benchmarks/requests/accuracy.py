@@ -5,12 +5,14 @@ LiteLLM. TOKENRY_BENCH_CASSETTES is a folder of recordings that no rule was fitt
 """
 
 import json
+import lzma
 import os
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from itertools import product
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean, median, quantiles
 from typing import Any, NamedTuple
 
 from benchmarks.harness import in_fresh_process, reference, table
@@ -25,7 +27,7 @@ VOCABULARIES = {
     "gemma3": "gemma3/tokenizer.json",
 }
 PROVIDERS = {"openai": "OpenAI", "anthropic": "Anthropic", "google": "Gemini"}
-KINDS = ("text", "tools", "schema", "images")
+KINDS = ("text", "tools", "schema", "media")
 HEADER = (
     *("Provider, kind", "Requests", "Equal", "Median error", "Range holds", "Range's width"),
     *("LiteLLM: equal", "LiteLLM: median error"),
@@ -52,8 +54,46 @@ def run(texts: Path) -> str:
             "## Accuracy of request counts\n\n"
             "[requests.md](requests.md#accuracy) describes the recordings and the columns.\n\n"
             f"Recordings that no rule was fitted to:\n\n{report([*held_out])}\n"
-            f"Recordings that the rules were fitted to:\n\n{report([*fitted])}"
+            f"Recordings that the rules were fitted to:\n\n{report([*fitted])}\n"
+            f"Agents' requests:\n\n{agents_report(server)}"
         )
+
+
+def agents_report(server: Server) -> str:
+    """Here a request with an uncounted part stays in, as one whose range does not hold."""
+    with lzma.open(reference("requests/agents.jsonl.xz"), "rt") as lines:
+        recorded = [*map(json.loads, lines)]
+    groups: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+    for each in recorded:
+        names = ["Held out", f"Held out: {each['kind']}"] if is_held_out(each) else ["Fitted"]
+        counted = count(server, each)
+        for name in names:
+            groups.setdefault(name, []).append((each["input_tokens"], counted))
+    header = ("Half", "Requests", "Range holds", "Range's width", "Median error", "90th percentile")
+    return table(header, [[name, *agents_row(groups[name])] for name in sorted(groups)])
+
+
+def is_held_out(recording: dict[str, Any]) -> bool:
+    sent = json.dumps([recording["model"], recording["request"]], sort_keys=True)
+    return sha256(sent.encode()).digest()[0] % 2 == 1
+
+
+def agents_row(group: Sequence[tuple[int, dict[str, Any]]]) -> list[str]:
+    bounded = [(true, got["low"], got["high"]) for true, got in group if got["high"] is not None]
+    shares = [abs(got["count"] / true - 1) for true, got in group]
+    return [
+        str(len(group)),
+        f"{sum(low <= true <= high for true, low, high in bounded) / len(group):.0%}",
+        f"{median((high - low) / true for true, low, high in bounded):.0%}",
+        f"{median(shares):.1%}",
+        f"{quantiles(shares, n=10, method='inclusive')[-1]:.1%}",
+    ]
+
+
+def count(server: Server, recording: dict[str, Any]) -> dict[str, Any]:
+    body = {name: recording[name] for name in ("format", "model", "request")}
+    counted: dict[str, Any] = answer(server.http.post("/requests/count", json=body))
+    return counted
 
 
 def distinct(recorded: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -68,8 +108,7 @@ def distinct(recorded: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 def cases(server: Server, recorded: Iterable[dict[str, Any]]) -> Iterator[Case]:
     for each in recorded:
-        body = {name: each[name] for name in ("format", "model", "request")}
-        counted = answer(server.http.post("/requests/count", json=body))
+        counted = count(server, each)
         if not counted["uncounted"]:
             conversation = read_request(each["format"], each["request"], max_parts=50_000)
             yield Case(
@@ -83,7 +122,7 @@ def cases(server: Server, recorded: Iterable[dict[str, Any]]) -> Iterator[Case]:
 
 def kind_of(conversation: Conversation, counted: dict[str, Any]) -> str:
     if counted["parts"]["media"]:
-        return "images"
+        return "media"
     if conversation.tools or any(message.calls for message in conversation.messages):
         return "tools"
     return "schema" if conversation.schema else "text"
@@ -142,8 +181,8 @@ def row(group: Sequence[tuple[Case, int | None]]) -> list[str]:
     estimated = [case for case in cases if case.counted["basis"] != "exact"]
     widths = [(case.counted["high"] - case.counted["low"]) / case.true for case in estimated]
     ranges = [f"{mean(map(holds, estimated)):.0%}", f"{median(widths):.1%}"] if widths else ["", ""]
-    # The translation leaves images out.
-    theirs = [(count, case.true) for case, count in group if count and case.kind != "images"]
+    # The translation leaves images and PDFs out.
+    theirs = [(count, case.true) for case, count in group if count and case.kind != "media"]
     ours = [(case.counted["count"], case.true) for case in cases]
     return [str(len(cases)), *errors(ours), *ranges, *errors(theirs)]
 

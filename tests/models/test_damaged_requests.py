@@ -33,7 +33,7 @@ def places(value):
 def test_no_damage_raises_anything_but_a_refusal(reference_data, with_published):
     lines = (reference_data / "requests/recorded.jsonl").read_text().splitlines()
     counters = [HostedCounter(identify_model(name), lambda t: [*map(len, t)]) for name in MODELS]
-    counters.append(TemplateCounter(with_published("Qwen3-Coder"), "/request"))
+    counters.append(TemplateCounter(with_published("Qwen3-Coder")))
     chance, refusals = random.Random(0), []
     for recorded in map(json.loads, lines * 10):
         request, count = recorded["request"], chance.choice(counters)
@@ -46,7 +46,8 @@ def test_no_damage_raises_anything_but_a_refusal(reference_data, with_published)
 
         try:
             limit = count(read(request)).high - 1
-            assert fit_request(request, read(request), limit, read, count).counted.high <= limit
+            options = {"max_tokens": limit, "uncounted_tokens": 0, "may_trim": True}
+            assert fit_request(request, read(request), read, count, **options).counted.high <= limit
         except InvalidInput as error:
             refusals.append(error.pointer)
 

@@ -13,6 +13,7 @@ from tokenry.models.resolving import resolve_model
 
 DAY = date(2026, 10, 15)
 MILLION = 1_000_000
+HELLO = [{"role": "user", "content": "Hello"}]
 
 
 def cost(name, own, provider=None, day=DAY):
@@ -58,6 +59,7 @@ def test_a_price_holds_from_its_day(like, before):
 
 def test_an_entry_is_put_listed_first_and_deleted(server, unique):
     name = f"azure/{unique}"
+    server.reference("o200k")
     with Client(server.url) as client:
         put = client.models.put(name.upper(), like="gpt-4o", discount="0.2", context_window=9_000)
         assert (put.name, put.discount) == (name, Decimal("0.2"))
@@ -65,6 +67,8 @@ def test_an_entry_is_put_listed_first_and_deleted(server, unique):
         listed = next(client.models("azure"))
         assert (listed.model, listed.source, listed.family) == (name, "registry", "o200k_base")
         assert (listed.input_per_million, listed.context_window) == (2, 9_000)
+        as_listed = f"{listed.provider}/{listed.model}"
+        assert client.requests.count("openai_chat", {"messages": HELLO}, model=as_listed).cost
         client.models.delete(name)
         assert list(client.models(unique)) == []
     for response in server.http.get(f"/models/{name}"), server.http.delete(f"/models/{name}"):

@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import lzma
 import statistics
 from functools import cache
 
@@ -14,14 +15,15 @@ from tokenry.chat.conversation import Image
 from tokenry.errors import InvalidInput
 from tokenry.models.counting import HostedCounter, with_ctok, with_tokenizer
 from tokenry.models.names import identify_model
-from tokenry.models.providers import images
+from tokenry.models.providers import media
 from tokenry.models.readers import read_request
+from tokenry.settings import Settings
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
 
 @pytest.fixture(scope="module")
-def count(load, reference_data):
+def count(load, reference_data, tmp_path_factory):
     @cache
     def gemma():
         path = reference_data / "vocabularies/gemma3/tokenizer.json"
@@ -29,7 +31,7 @@ def count(load, reference_data):
 
     def counter_for(model):
         if model.provider == "anthropic":
-            return with_ctok(model, 2**20, lambda: None)
+            return with_ctok(model, Settings(tmp_path_factory.getbasetemp()), lambda: None)
         if model.provider == "openai":
             return with_tokenizer(load(model.family.name.removesuffix("_base")))
         return lambda texts: [len(gemma().encode(t, add_special_tokens=False)) for t in texts]
@@ -69,6 +71,24 @@ def test_the_recordings_are_met(count, reference_data, provider, equal_texts, to
         assert sum(parts.pop("messages")) + sum(parts.values()) == got.count
 
 
+@pytest.mark.parametrize(
+    "provider", ["openai", pytest.param("anthropic", marks=pytest.mark.python313), "gemini"]
+)
+def test_the_recordings_of_agents_are_met(count, reference_data, provider):
+    with lzma.open(reference_data / "requests/agents.jsonl.xz", "rt") as lines:
+        results = [
+            (each["input_tokens"], count(each["format"], each["model"], each["request"]))
+            for each in map(json.loads, lines)
+            if each["format"].startswith(provider)
+        ]
+
+    held = [not got.uncounted and got.low <= true <= got.high for true, got in results]
+    errors = [abs(got.count / true - 1) for true, got in results]
+    assert statistics.mean(held) >= 0.85
+    assert statistics.median(errors) <= 0.05
+    assert statistics.quantiles(errors, n=10, method="inclusive")[-1] <= 0.25
+
+
 def test_openais_counts_of_messages_tools_and_images_are_met(count, reference_data):
     cases = json.loads((reference_data / "requests/openai-counts.json").read_text())
 
@@ -101,33 +121,33 @@ def test_openais_counts_of_messages_tools_and_images_are_met(count, reference_da
 )
 def test_only_a_known_model_and_kind_is_exact(count, model, more, is_exact):
     counted = count("openai_chat", model, {"messages": HELLO, **more})
-    assert (counted.is_exact, counted.low == counted.high) == (is_exact, is_exact)
+    assert (counted.is_exact, counted.low == counted.certainty().high) == (is_exact, is_exact)
 
 
 @pytest.mark.parametrize(
     ("rule", "model", "size", "detail", "tokens"),
     [
-        (images.openai_image, "gpt-4o", (1024, 1024), "high", 765),
-        (images.openai_image, "gpt-4o", (2048, 4096), "high", 1105),
-        (images.openai_image, "gpt-4o", None, "low", 85),
-        (images.openai_image, "gpt-4o", None, "auto", None),
-        (images.openai_image, "gpt-5", (1024, 1024), "", 70 + 4 * 140),
-        (images.openai_image, "o4-mini", (1800, 2400), "", 2498),  # 1,452 patches
-        (images.openai_image, "gpt-6-astra", (1024, 1024), "high", 1229),
-        (images.openai_image, "gpt-6-astra", (2048, 2048), "high", 3000),
-        (images.openai_image, "gpt-6-astra", (4096, 512), "high", 2458),
-        (images.claude_image, "claude-sonnet-4-5", (1000, 1000), "", 1296),
-        (images.claude_image, "claude-sonnet-4-5", (1075, 1520), "", 33 * 47),  # 924 by 1307
-        (images.claude_image, "claude-opus-4-7", (1075, 1520), "", 39 * 55),
-        (images.claude_image, "claude-opus-4-7", (2**31, 1), "", 92),
-        (images.gemini_image, "gemini-2.5-flash", (384, 384), "", 258),
-        (images.gemini_image, "gemini-2.5-flash", (960, 540), "", 6 * 258),
-        (images.gemini_image, "gemini-3-pro-preview", None, "", 1120),
-        (images.gemini_image, "gemini-3-pro-preview", None, "low", 280),
+        (media.openai_image, "gpt-4o", (1024, 1024), "high", 765),
+        (media.openai_image, "gpt-4o", (2048, 4096), "high", 1105),
+        (media.openai_image, "gpt-4o", None, "low", 85),
+        (media.openai_image, "gpt-5", (1024, 1024), "", 70 + 4 * 140),
+        (media.openai_image, "o4-mini", (1800, 2400), "", 2498),  # 1,452 patches
+        (media.openai_image, "gpt-6-astra", (1024, 1024), "high", 1229),
+        (media.openai_image, "gpt-6-astra", (2048, 2048), "high", 3000),
+        (media.openai_image, "gpt-6-astra", (4096, 512), "high", 2458),
+        (media.claude_image, "claude-sonnet-4-5", (1000, 1000), "", 1296),
+        (media.claude_image, "claude-sonnet-4-5", (1075, 1520), "", 33 * 47),  # 924 by 1307
+        (media.claude_image, "claude-opus-4-7", (1075, 1520), "", 39 * 55),
+        (media.claude_image, "claude-opus-4-7", (2**31, 1), "", 92),
+        (media.gemini_image, "gemini-2.5-flash", (384, 384), "", 258),
+        (media.gemini_image, "gemini-2.0-flash", (540, 360), "", 7 * 258),
+        (media.gemini_image, "gemini-2.5-flash", (597, 566), "", 258),
+        (media.gemini_image, "gemini-3-flash-preview", (400, 301), "", 1102),
+        (media.gemini_image, "gemini-3-pro-preview", (1400, 2000), "low", 280),
     ],
 )
-def test_an_image_costs_what_the_provider_publishes(rule, model, size, detail, tokens):
-    assert rule(Image("", size, detail), identify_model(model)) == tokens
+def test_an_image_costs_what_the_provider_publishes_or_billed(rule, model, size, detail, tokens):
+    assert rule(Image("", size, detail), identify_model(model)).tokens == tokens
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 A `pointer` is a JSON Pointer to where the caller sent that part.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -15,6 +15,23 @@ SYSTEM_ROLES = ("system", "developer")
 @dataclass(frozen=True, slots=True)
 class Text:
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document(Text):
+    """A text that is attached as a file, which the provider wraps in markup."""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary(Text):
+    """The provider's summary of all that came before it, which it reads in place of that."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pdf:
+    pointer: str
+    data: str  # in base64
+    detail: str = ""  # as for an image
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,11 +47,12 @@ class Thinking:
 
     pointer: str
     text: str = ""
+    encrypted_length: int = 0  # in characters of base64
 
 
 @dataclass(frozen=True, slots=True)
 class Opaque:
-    """What only the provider can count, such as a file, audio or a hosted tool's output."""
+    """What only the provider can count, such as a stored file, audio or a hosted tool's output."""
 
     pointer: str
 
@@ -46,6 +64,15 @@ class Tool:
     parameters: Json  # a JSON schema
     as_sent: Json | None = None  # if it came in the shape that chat templates print
     is_json_schema_field: bool = False  # sent as Gemini's `parametersJsonSchema`
+    result_schema: Json | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ClientTool:
+    """A tool that Anthropic defines and the caller runs."""
+
+    pointer: str
+    kind: str  # such as "bash"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +93,15 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
+    pointer: str  # to its content
     call_id: str
     parts: Sequence["Part"]
     name: str = ""
     value: Json | None = None  # Gemini's result is an object. Its JSON is also in `parts`.
+    is_error: bool = False
 
 
-Part = Text | Image | Thinking | Opaque | AddedTools | ToolCall | ToolResult
+Part = Text | Image | Pdf | Thinking | Opaque | AddedTools | ToolCall | ToolResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +117,10 @@ class Message:
     @property
     def results(self) -> list[ToolResult]:
         return [part for part in self.parts if isinstance(part, ToolResult)]
+
+    @property
+    def has_summary(self) -> bool:
+        return any(isinstance(part, Summary) for part in self.parts)
 
     @property
     def starts_turn(self) -> bool:
@@ -115,6 +148,7 @@ class ThinkingSettings:
     mode: Literal["unset", "disabled", "enabled", "adaptive"] = "unset"
     effort: str = ""
     has_task_budget: bool = False
+    keeps_earlier: bool | None = None  # that of earlier turns; None leaves it to the model
 
 
 @dataclass(frozen=True)
@@ -124,20 +158,27 @@ class Conversation:
     messages: Sequence[Message]  # one for each in the request, in its order
     system: Sequence[Part] = ()  # the system text that the format keeps outside its messages
     tools: Sequence[Tool] = ()
+    client_tools: Sequence[ClientTool] = ()
     tool_choice: ToolChoice = ToolChoice()
     schema: ResponseSchema | None = None
     thinking: ThinkingSettings = ThinkingSettings()
     max_output_tokens: int = 0
-    uncounted: Sequence[str] = ()  # pointers to fields outside the messages
+    pointer: str = ""  # to the request, in the body that the caller sent
+    uncounted: Sequence[str] = ()  # pointers to fields, beside the `Opaque` parts
     template_options: Json = field(default_factory=dict)  # as vLLM takes them
-    # Whether every field sent is known either to be read here or to add no tokens.
-    is_fully_understood: bool = False
+    asks_for_json: bool = False  # with no schema
     provider_may_shorten: bool = False  # by compacting or clearing the earlier messages
 
     @property
     def last_turn_start(self) -> int:
         starts = (i for i in reversed(range(len(self.messages))) if self.messages[i].starts_turn)
         return next(starts, 0)
+
+    def all_parts(self) -> Iterator[Part]:
+        """Yield every part, with those inside results."""
+        for parts in (self.system, *(message.parts for message in self.messages)):
+            for part in parts:
+                yield from part.parts if isinstance(part, ToolResult) else [part]
 
 
 def texts_of(parts: Sequence[Part]) -> list[str]:

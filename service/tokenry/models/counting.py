@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from tokenry.chat.conversation import Conversation
-from tokenry.errors import InvalidInput, Notice
+from tokenry.chat.conversation import Conversation, Pdf
+from tokenry.contract import limits
+from tokenry.errors import Notice
 from tokenry.models.names import Identity
+from tokenry.models.pdfs import PdfContents, read_pdfs
 from tokenry.models.providers import anthropic, claude_counter, gemini, openai
 from tokenry.models.readers import FORMATS
-from tokenry.models.tally import CountTexts, RequestCount, Tally
+from tokenry.models.tally import Count, CountTexts, Tally, TextError
+from tokenry.settings import Settings
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 _RULES = {
@@ -16,35 +19,42 @@ _RULES = {
     "anthropic": anthropic.tally_request,
     "google": gemini.tally_request,
 }
+# The latest version of each maker's models whose recorded counts agree with its family.
+_LATEST_RECORDED = {"openai": (5, 6), "anthropic": (5, 0), "google": (3, 5)}
 _TEXTS_AT_ONCE = 5_000
 
 
 @dataclass
 class HostedCounter:
-    """Counts one request, and each shortened form of it. A text is counted only once."""
+    """Counts one request, and each shortened form of it. A text or a PDF is read only once."""
 
     model: Identity
     count_texts: CountTexts
     stand_in: str = ""  # the vocabulary that counts, if it is not the model's own
+    check: Callable[[], None] = lambda: None  # raises to stop long work
     _counts: dict[str, int] = field(default_factory=dict)
+    _pdfs: dict[str, PdfContents | None] = field(default_factory=dict)
 
-    def __call__(self, conversation: Conversation) -> RequestCount:
+    def __call__(self, conversation: Conversation) -> Count:
         model, size = self.model, len(conversation.messages)
-        tally = Tally(size)
+        self._read_pdfs(conversation)
+        tally = Tally(size, self._pdfs)
         tally.uncounted += conversation.uncounted
         _RULES[model.provider](conversation, model, tally)
-        text_error: Callable[[str], tuple[float, float]] | None = None
+        text_error: TextError | None = None
         if FORMATS[conversation.format].provider != model.provider:
-            tally.widen(2 * size, 2 * size + 5 * len(conversation.tools))
+            tally.widen(below=2 * size, above=2 * size + 5 * len(conversation.tools))
+            tally.uncounted += [tool.pointer for tool in conversation.client_tools]
             tally.warnings.append(_translated(conversation, model))
         if model.is_assumed:
-            tally.widen(size, 2 * size + 20 * bool(conversation.tools))
+            tally.widen(below=size, above=2 * size + 20 * bool(conversation.tools))
             tally.warnings.append(_assumed(model))
-            text_error = _error_of_assumed_family
+            is_recorded = model.version <= _LATEST_RECORDED[model.provider]
+            text_error = _error_of_recorded_family if is_recorded else _error_of_new_model
         if self.stand_in:
             tally.is_exact = False
-            tally.warnings.insert(0, stand_in_warning(model, self.stand_in))
-            text_error = _error_of_stand_in
+            tally.warnings.insert(0, stand_in_warning(model.name, self.stand_in))
+            text_error = error_of_stand_in
         counted = tally.total(self._count_once, text_error)
         if conversation.provider_may_shorten:
             shortenable = sum(counted.parts.messages) + counted.parts.media
@@ -55,6 +65,11 @@ class HostedCounter:
         new = [text for text in dict.fromkeys(texts) if text not in self._counts]
         self._counts.update(zip(new, self.count_texts(new), strict=True))
         return [self._counts[text] for text in texts]
+
+    def _read_pdfs(self, conversation: Conversation) -> None:
+        pdfs = (part for part in conversation.all_parts() if isinstance(part, Pdf))
+        if new := {pdf.data: pdf for pdf in pdfs if pdf.data not in self._pdfs}:
+            self._pdfs.update(zip(new, read_pdfs([*new.values()], self.check), strict=True))
 
 
 def with_tokenizer(tokenizer: Tokenizer) -> CountTexts:
@@ -70,41 +85,46 @@ def with_tokenizer(tokenizer: Tokenizer) -> CountTexts:
     return count_texts
 
 
-def with_ctok(model: Identity, max_bytes: int, check: Callable[[], None]) -> CountTexts:
+def with_ctok(model: Identity, settings: Settings, check: Callable[[], None]) -> CountTexts:
     def count_texts(texts: Sequence[str]) -> list[int]:
-        if (size := sum(len(text.encode()) for text in texts)) > max_bytes:
-            raise InvalidInput(
-                "too_much_text",
-                f"At most {max_bytes:,} bytes of text are counted for Claude in one request, and "
-                f"this has {size:,}. Send less, or raise TOKENRY_MAX_CLAUDE_BYTES.",
-            )
+        limits.CLAUDE_TEXT.check(sum(len(text.encode()) for text in texts), settings)
         return claude_counter.count_texts(texts, "{}.{}".format(*model.version), check)
 
     return count_texts
 
 
-def _error_of_assumed_family(text: str) -> tuple[float, float]:
-    return 0.02, 0.05
+def error_of_stand_in(text: str, tokens: int) -> tuple[float, float]:
+    """Bound any published vocabulary's count of a text, from another's.
+
+    In ASCII they are within a factor of two. In other scripts, one may take a token for each byte.
+    """
+    other_bytes = len(text.encode()) - len(text.encode("ascii", errors="ignore"))
+    least = min(tokens / 2, len(text) / 8)
+    return tokens - least, tokens + other_bytes
 
 
-def _error_of_stand_in(text: str) -> tuple[float, float]:
-    """Claude 4.7 takes 1.5 times o200k's tokens for English, and Claude 2.5 times for Hindi."""
-    return 0.5, 1.0 if text.isascii() else 2.5
-
-
-def stand_in_warning(model: Identity, vocabulary: str) -> Notice:
+def stand_in_warning(model: str, vocabulary: str) -> Notice:
     return Notice(
         "stand_in_vocabulary",
-        f"ROUGH ESTIMATE: {vocabulary} is not the vocabulary of {model.name}. The true count may "
-        "be twice this for English, and over three times for other languages. Do not bill by it.",
+        f"ROUGH ESTIMATE: {vocabulary} is not known to be the vocabulary of {model:.140}, so rely "
+        "only on `low` and `high`. If it is, send it as `model`, or say so in PUT /models/{name}.",
     )
+
+
+def _error_of_recorded_family(text: str, tokens: int) -> tuple[float, float]:
+    return 0.02 * tokens, 0.05 * tokens
+
+
+def _error_of_new_model(text: str, tokens: int) -> tuple[float, float]:
+    """Allow for a change of vocabulary, such as Claude 4.7's, which added about a third."""
+    return 0.1 * tokens, 0.35 * tokens
 
 
 def _assumed(model: Identity) -> Notice:
     return Notice(
         "model_assumed",
         f"Nothing published says how {model.name} counts. It is counted with {model.family.title} "
-        "and the rule of its maker's nearest model. If it differs, the range may not hold.",
+        "and the rule of its maker's nearest model, with a wider range.",
     )
 
 

@@ -1,106 +1,84 @@
-"""Dropping a request's oldest turns until it fits."""
+"""Shortening a request until it fits: its tool results if asked, and then its oldest messages."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from tokenry.chat.conversation import SYSTEM_ROLES, Conversation, Json, texts_of
+from tokenry.chat.conversation import Conversation, Json
 from tokenry.errors import InvalidInput
+from tokenry.models.dropping import droppable_groups
 from tokenry.models.readers import FORMATS
-from tokenry.models.tally import RequestCount
+from tokenry.models.tally import Count
+from tokenry.models.trimming import SHORTEST_RESULT, longest_result, trim_results
 
 
 class Fitted(NamedTuple):
     request: dict[str, Any]
     dropped: list[int]
-    counted: RequestCount
+    trimmed: list[int]
+    counted: Count
 
 
 def fit_request(
     request: Json,
     conversation: Conversation,
-    max_tokens: int,
     read: Callable[[Json], Conversation],
-    count: Callable[[Conversation], RequestCount],
+    count: Callable[[Conversation], Count],
+    *,
+    max_tokens: int,
+    uncounted_tokens: int | None = None,
+    may_trim: bool = False,
 ) -> Fitted:
-    """Return the request with the fewest groups dropped whose `high` is at most `max_tokens`."""
-    whole = count(conversation)
+    """Return the request with the least left out whose upper bound is at most `max_tokens`."""
     groups = droppable_groups(conversation)
+    longest = longest_result(conversation) if may_trim else 0
 
     @cache
-    def without(oldest: int) -> Fitted:
-        if oldest == 0:
-            return Fitted(dict(request), [], whole)
-        dropped = [index for group in groups[:oldest] for index in group]
-        shortened = FORMATS[conversation.format].drop(request, set(dropped))
-        return Fitted(shortened, dropped, count(read(shortened)))
+    def shortened(oldest: int, result_length: int) -> Fitted:
+        dropped = sorted(index for group in groups[:oldest] for index in group)
+        body, trimmed = dict(request), list[int]()
+        if result_length < longest:
+            body, trimmed = trim_results(body, conversation, result_length)
+        if dropped:
+            body = FORMATS[conversation.format].drop(body, set(dropped))
+        counted = count(read(body) if dropped or trimmed else conversation)
+        return Fitted(body, dropped, sorted(set(trimmed).difference(dropped)), counted)
 
-    def fits(oldest: int) -> bool:
-        return without(oldest).counted.high <= max_tokens
+    def size(oldest: int, result_length: int) -> int:
+        counted = shortened(oldest, result_length).counted
+        return counted.high + ((uncounted_tokens or 0) if counted.uncounted else 0)
 
-    if fits(0):
-        return without(0)
-    if not fits(len(groups)):
-        raise _cannot_fit(without(len(groups)).counted, max_tokens)
-    # Share what dropping everything saves among the groups, by their sizes, to guess how many.
-    saved = list(accumulate(sum(whole.parts.messages[i] + 1 for i in group) for group in groups))
-    share = (whole.high - max_tokens) / (whole.high - without(len(groups)).counted.high)
+    oldest, length = 0, longest
+    if size(oldest, length) > max_tokens:
+        length = min(SHORTEST_RESULT, longest)
+        if (least := size(len(groups), length)) > max_tokens:
+            raise _cannot_fit(least, shortened(len(groups), length).counted, max_tokens, may_trim)
+        tokens = shortened(0, length).counted.parts.messages
+        sizes = [sum(tokens[index] + 1 for index in group) for group in groups]
+        oldest = _fewest_to_drop(lambda oldest: size(oldest, length), max_tokens, sizes)
+        length = _longest_that_fits(lambda each: size(oldest, each) <= max_tokens, length, longest)
+    fitted = shortened(oldest, length)
+    if fitted.counted.uncounted and uncounted_tokens is None:
+        raise _unbounded(fitted.counted.uncounted)
+    return fitted
+
+
+def _fewest_to_drop(size: Callable[[int], int], max_tokens: int, group_sizes: list[int]) -> int:
+    """Guess from the groups' sizes, and search outward from there in doubling steps."""
+    if size(0) <= max_tokens:
+        return 0
+    too_few, enough, step = 0, len(group_sizes), 1
+    saved = list(accumulate(group_sizes))
+    share = (size(0) - max_tokens) / (size(0) - size(enough))
     guess = bisect_left(saved, share * saved[-1]) + 1
-    return without(_first_that_fits(fits, guess, len(groups)))
-
-
-def droppable_groups(conversation: Conversation) -> list[list[int]]:
-    """Return the indexes of messages that can only be dropped together, oldest first.
-
-    A group is a user's message with all that answers it. After the last such message, as in an
-    agent's loop, a group is one step: the assistant's calls with their results. The latest step
-    stays, and so do system messages.
-    """
-    messages, last_turn = conversation.messages, conversation.last_turn_start
-    answered_at = _results_of_calls(conversation)
-    groups: list[list[int]] = [[]]
-    open_until, follows_results = -1, False
-    for index, message in enumerate(messages):
-        if message.role in SYSTEM_ROLES:
-            continue
-        starts_step = index > last_turn and message.role == "assistant"
-        is_boundary = message.starts_turn or (
-            starts_step and (follows_results or groups[-1][-1:] == [last_turn])
-        )
-        if is_boundary and index > open_until and groups[-1]:
-            groups.append([])
-        groups[-1].append(index)
-        open_until = max(open_until, answered_at.get(index, -1))
-        follows_results = message.role != "assistant"
-    # Anthropic and Gemini let a user's words share a message with results.
-    spoken = (i for i, each in enumerate(messages) if each.role == "user" and texts_of(each.parts))
-    kept = {last_turn, max(spoken, default=last_turn)}
-    return [group for group in groups[:-1] if kept.isdisjoint(group)]
-
-
-def _results_of_calls(conversation: Conversation) -> dict[int, int]:
-    """Return, for each message that makes calls, the last message that holds one's result."""
-    called_at: dict[str, int] = {}
-    answered_at = {}
-    for index, message in enumerate(conversation.messages):
-        for result in message.results:
-            if result.call_id in called_at:
-                answered_at[called_at[result.call_id]] = index
-        called_at |= {call.id: index for call in message.calls}
-    return answered_at
-
-
-def _first_that_fits(fits: Callable[[int], bool], guess: int, most: int) -> int:
-    """Search outward from the guess in doubling steps. 0 does not fit, and `most` does."""
-    too_few, enough, step = 0, most, 1
+    guess = min(guess, enough - 1)
     while enough - too_few > 1:
         if not too_few < guess < enough:
-            guess = (
-                min(max(guess, too_few + 1), enough - 1) if step == 1 else (too_few + enough) // 2
-            )
-        if fits(guess):
+            guess = (too_few + enough) // 2
+        if size(guess) <= max_tokens:
             enough, guess = guess, guess - step
         else:
             too_few, guess = guess, guess + step
@@ -108,11 +86,35 @@ def _first_that_fits(fits: Callable[[int], bool], guess: int, most: int) -> int:
     return enough
 
 
-def _cannot_fit(least: RequestCount, max_tokens: int) -> InvalidInput:
-    size = str(least.high) if least.is_exact else f"up to {least.high} (about {least.count})"
+def _longest_that_fits(fits: Callable[[int], bool], shortest: int, longest: int) -> int:
+    """Find the length for results, to within 1%. The shortest is known to fit."""
+    if fits(longest):
+        return longest
+    while longest > 1.01 * shortest:
+        middle = math.isqrt(shortest * longest)
+        shortest, longest = (middle, longest) if fits(middle) else (shortest, middle)
+    return shortest
+
+
+def _cannot_fit(least: int, counted: Count, max_tokens: int, may_trim: bool) -> InvalidInput:
+    size = str(least) if counted.is_exact else f"up to {least} (about {counted.count})"
+    way_out = "Shorten one" if may_trim else "Send `trim_results` if a result is long, shorten one"
     return InvalidInput(
         "cannot_fit",
         f"What must stay takes {size} tokens, and the limit is {max_tokens}. That is the system "
-        "text, the tools and the last user turn. Shorten one of them, or raise `max_tokens`.",
+        "text, the tools, any summary, the last user message and the latest step. "
+        f"{way_out} of them, or raise `max_tokens`.",
         "/max_tokens",
+        limit=max_tokens,
+        value=least,
+    )
+
+
+def _unbounded(uncounted: list[str]) -> InvalidInput:
+    return InvalidInput(
+        "uncounted_tokens_required",
+        f"Only the provider can count {uncounted[0]:.200}, so nothing shows that this request "
+        "fits. Send `uncounted_tokens`, the room to leave for all such parts. It may be 0.",
+        "/uncounted_tokens",
+        uncounted=uncounted[:20],
     )

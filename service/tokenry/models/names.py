@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from tiktoken.model import encoding_name_for_model
 
+from tokenry.contract.models import MAX_MODEL_NAME
+from tokenry.models import published_templates as templates
 from tokenry.models.families import FAMILIES, Family
-
-MAX_NAME_LENGTH = 256
+from tokenry.models.published_templates import PublishedTemplate
 
 
 class Identity(NamedTuple):
@@ -18,7 +19,16 @@ class Identity(NamedTuple):
     version: tuple[int, int] = (0, 0)  # of GPT, Claude and Gemini: (4, 5) for Claude Sonnet 4.5
     # Whether nothing published says that it has this family, which is only its maker's nearest.
     is_assumed: bool = False
-    is_open: bool = False  # whether it is prompted through a published chat template
+    template: PublishedTemplate | None = None  # of an open model
+
+    @property
+    def is_open(self) -> bool:
+        return self.template is not None
+
+    @property
+    def takes_chats(self) -> bool:
+        is_old = self.family.name in ("r50k_base", "p50k_base")
+        return not (is_old or re.search("embed|davinci|babbage|-instruct", self.name))
 
 
 # A gateway's prefix ends in "/" or ":", or is Bedrock's region and maker, or is Databricks' own.
@@ -35,19 +45,30 @@ _OTHER_OPENAI = re.compile(r"(?:ft:)?(?:o\d(?:-|$)|codex-mini|computer-use|gpt-c
 # tiktoken's other encodings differ from these only in special tokens.
 _SAME_RANKS = {"gpt2": "r50k_base", "p50k_edit": "p50k_base", "o200k_harmony": "o200k_base"}
 
-# The maker, the family and a pattern for the start of the name. A name that moves from one model
-# to the next, such as mistral-small-latest, is left out.
-_OPEN_MODELS = (
-    ("openai", "o200k_base", r"gpt-oss"),
-    ("google", "gemma3", r"gemma-?3n?(?![.\db])"),
-    ("meta", "llama3", r"(?:meta-)?llama-?v?3(?![\db])"),
-    ("qwen", "qwen3", r"qwen-?3(?:$|:|-(?:coder-|next-|vl-)?[\d.]+b|-coder(?:$|:|-next))"),
-    ("deepseek", "deepseek_v3", r"deepseek[.-](?:v3|r1|chat|reasoner)(?!.*(?:distill|qwen|:\d+b))"),
-    ("mistral", "mistral_v1", r"mistral-7b(?:-instruct)?-v0[.:][12]|(?:open-)?mixtral-8x7b"),
-    ("mistral", "mistral_v1", r"mistral-embed|mistral-medium-2312"),
-    ("mistral", "tekken", r"(?:open-)?mistral-nemo|ministral-|pixtral-12b|devstral|magistral"),
-    ("mistral", "tekken", r"mistral-small-(?:24b|3|4|2[56]\d\d)|mistral-large-(?:3|2512)"),
-)
+# DeepSeek's own architecture, and not a smaller model that was distilled from it.
+_DEEPSEEK = r"deepseek[.-](?!.*(?:distill|qwen|:(?:latest|(?!671)[\d.]+b)))"
+# By a pattern for the start of the name, of which the first holds: the maker, the family and the
+# template. A name that moves from one model to the next, such as mistral-small-latest, is left out.
+_OPEN_MODELS = {
+    r"gpt-oss": ("openai", "o200k_base", templates.GPT_OSS),
+    r"gemma-?3n?(?![.\db])": ("google", "gemma3", templates.GEMMA_3),
+    r"(?:meta-)?llama-?v?3[.p-][1-3](?![\db])": ("meta", "llama3", templates.LLAMA_3_1),
+    r"(?:meta-)?llama-?v?3(?![\db])": ("meta", "llama3", templates.LLAMA_3),
+    r"qwen-?3-coder(?:$|:|-next|-[\d.]+b)": ("qwen", "qwen3", templates.QWEN_3_CODER),
+    r"qwen-?3-vl-[\d.]+b": ("qwen", "qwen3", templates.QWEN_3_VL),
+    r"qwen-?3-(?:next-[\d.]+b|[\d.]+b.*2507)": ("qwen", "qwen3", templates.QWEN_3_2507),
+    r"qwen-?3(?:$|:|-[\d.]+b)": ("qwen", "qwen3", templates.QWEN_3),
+    r"deepseek-r1(?::(?:1\.5|7|14|32)b|-distill-qwen)": ("deepseek", "qwen3", templates.R1_QWEN),
+    rf"{_DEEPSEEK}r1": ("deepseek", "deepseek_v3", templates.DEEPSEEK_R1),
+    rf"{_DEEPSEEK}(?:v3[.p]\d|chat|reasoner)": ("deepseek", "deepseek_v3", templates.DEEPSEEK_V3_1),
+    rf"{_DEEPSEEK}v3": ("deepseek", "deepseek_v3", templates.DEEPSEEK_V3),
+    r"mistral-7b(?:-instruct)?-v0[.:][12]": ("mistral", "mistral_v1", templates.MISTRAL_V1),
+    r"(?:open-)?mixtral-8x7b": ("mistral", "mistral_v1", templates.MISTRAL_V1),
+    r"mistral-embed|mistral-medium-2312": ("mistral", "mistral_v1", templates.MISTRAL_V1),
+    r"(?:open-)?mistral-nemo|ministral-|pixtral-12b": ("mistral", "tekken", templates.MISTRAL_NEMO),
+    r"devstral|magistral|mistral-large-(?:3|2512)": ("mistral", "tekken", templates.MISTRAL_SMALL),
+    r"mistral-small-(?:24b|3|4|2[56]\d\d)": ("mistral", "tekken", templates.MISTRAL_SMALL),
+}
 
 
 def identify_model(name: str) -> Identity | None:
@@ -56,7 +77,7 @@ def identify_model(name: str) -> Identity | None:
     >>> identify_model("us.anthropic.claude-sonnet-4-5-20250929-v1:0").family.name
     'claude3'
     """
-    if len(name) > MAX_NAME_LENGTH:
+    if len(name) > MAX_MODEL_NAME:
         return None
     bare = makers_name(name)
     return next(filter(None, (identify(bare) for identify in _IDENTIFIERS)), None)
@@ -68,9 +89,9 @@ def makers_name(name: str) -> str:
 
 
 def _open_model(name: str) -> Identity | None:
-    for provider, family, pattern in _OPEN_MODELS:
+    for pattern, (provider, family, template) in _OPEN_MODELS.items():
         if re.match(pattern, name):
-            return Identity(name, provider, FAMILIES[family], is_open=True)
+            return Identity(name, provider, FAMILIES[family], template=template)
     return None
 
 

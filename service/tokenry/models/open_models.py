@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from tokenry.chat.conversation import (
     SYSTEM_ROLES,
@@ -16,6 +16,7 @@ from tokenry.chat.conversation import (
     Message,
     Opaque,
     Part,
+    Pdf,
     Thinking,
     Tool,
     ToolCall,
@@ -26,66 +27,79 @@ from tokenry.chat.messages import ChatOptions, choose_template, encode_chat, ren
 from tokenry.chat.templates.preparing import shape_arguments
 from tokenry.chat.templates.sandbox import TemplateFailed
 from tokenry.chat.templates.traits import SHORT_ID_LENGTH, Messages, Traits
+from tokenry.contract.requests import RequestParts
 from tokenry.errors import InvalidInput, Notice
-from tokenry.models.counting import with_tokenizer
+from tokenry.models.counting import error_of_stand_in, stand_in_warning, with_tokenizer
 from tokenry.models.providers.schemas import as_json
 from tokenry.models.readers import FORMATS
-from tokenry.models.tally import Parts, RequestCount
+from tokenry.models.tally import Count
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 # With one of these, the template has left out something that a server may well send the model.
 _OMISSIONS = ("tool_calls_ignored", "message_ignored", "token_role_missing")
 _FRAME = 12  # a generous number of tokens around one message
+_HIDDEN_PROMPT = 200  # and for the system text that an unknown model may be given
 
 
 @dataclass(frozen=True)
 class TemplateCounter:
     tokenizer: Tokenizer
-    pointer: str  # to the request, in the body that the caller sent
-    doubt: Notice | None = None  # why the template may not be the model's own
-    error: float = 0  # the fraction by which the vocabulary may count too few, if it is a stand-in
+    warning: Notice | None = None  # why the template may not be the model's own
+    is_stand_in: bool = False  # whether the vocabulary may not be either
 
-    def __call__(self, conversation: Conversation) -> RequestCount:
+    @classmethod
+    def of_relative(cls, tokenizer: Tokenizer, reference: str) -> Self:
+        detail = (
+            f"{reference} has this model's ids, but models that share ids can differ in their chat "
+            "template. If it is this model's own, send it as `model`, or name it in PUT /models."
+        )
+        return cls(tokenizer, Notice("template_unverified", detail))
+
+    @classmethod
+    def of_stand_in(cls, tokenizer: Tokenizer, reference: str, model: str) -> Self:
+        return cls(tokenizer, stand_in_warning(model, reference), is_stand_in=True)
+
+    def __call__(self, conversation: Conversation) -> Count:
         try:
             return self._count(conversation)
         except InvalidInput as error:
             # Rendering points into the messages that were written for it, not into the request.
+            request = conversation.pointer
             if error.pointer == "/messages":
-                error.pointer = f"{self.pointer}/{FORMATS[conversation.format].messages_field}"
-            elif error.pointer and not error.pointer.startswith(f"{self.pointer}/"):
-                error.pointer = self.pointer + error.pointer
+                error.pointer = f"{request}/{FORMATS[conversation.format].messages_field}"
+            elif error.pointer and not error.pointer.startswith(f"{request}/"):
+                error.pointer = request + error.pointer
             raise
 
-    def _count(self, conversation: Conversation) -> RequestCount:
+    def _count(self, conversation: Conversation) -> Count:
         tools = [_tool(tool) for tool in _all_tools(conversation)] or None
         traits = choose_template(self.tokenizer, tools).traits
         messages = _Writer(traits).write(conversation)
         options = _options(conversation, traits)
         ids, warnings, *_ = encode_chat(self.tokenizer, messages, **options | {"tools": tools})
         count = low = high = len(ids)
-        own = self._own_tokens(conversation)
+        texts = _unframed_texts(conversation)
+        own = with_tokenizer(self.tokenizer)(texts)
         for_tools = self._tokens_of_tools(count, messages, tools, options) if tools else 0
         if is_omitting := any(warning.code in _OMISSIONS for warning in warnings):
             high = max(count, sum(own) + for_tools) + _FRAME * 2 * len(own)
-        if self.doubt:
-            warnings.insert(0, self.doubt)
+        if self.is_stand_in:
+            fewer, more = error_of_stand_in("".join(texts), sum(own))
+            low = sum(own) - math.ceil(fewer)
+            high += math.ceil(more) + for_tools + _HIDDEN_PROMPT + _FRAME * len(own)
+        elif self.warning:
             margin = 40 + 2 * len(own) + math.ceil(for_tools / 2)
-            low, high = (
-                max(int(low / (1 + self.error)) - margin, 0),
-                int(high * (1 + self.error)) + margin,
-            )
-        uncounted = [*conversation.uncounted, *_media_pointers(conversation)]
-        is_exact = not (is_omitting or self.doubt or uncounted)
-        parts = _divide(count, own, for_tools)
-        return RequestCount(count, low, high, is_exact, parts, uncounted, warnings)
-
-    def _own_tokens(self, conversation: Conversation) -> list[int]:
-        """Return the tokens of the system text and of each message, without any framing."""
-        last_turn = conversation.last_turn_start
-        texts = ["".join(_own_texts(conversation.system, with_thinking=False))]
-        for index, message in enumerate(conversation.messages):
-            texts.append("".join(_own_texts(message.parts, with_thinking=index > last_turn)))
-        return with_tokenizer(self.tokenizer)(texts)
+            low, high = low - margin, high + margin
+        uncounted = [*conversation.uncounted, *_unrendered(conversation)]
+        return Count(
+            count=count,
+            low=min(max(low, 0), count),
+            high=high,
+            is_exact=not (is_omitting or self.warning or uncounted),
+            parts=_divide(count, own, for_tools),
+            uncounted=uncounted,
+            warnings=[self.warning, *warnings] if self.warning else warnings,
+        )
 
     def _tokens_of_tools(
         self, count: int, messages: Messages, tools: Sequence[Json], options: ChatOptions
@@ -97,13 +111,24 @@ class TemplateCounter:
         return min(self.tokenizer.count(as_json(tools)), count)
 
 
-def _divide(count: int, own: list[int], tools: int) -> Parts:
+def _unframed_texts(conversation: Conversation) -> list[str]:
+    """Return the system text and that of each message."""
+    last_turn = conversation.last_turn_start
+    texts = ["".join(_own_texts(conversation.system, with_thinking=False))]
+    for index, message in enumerate(conversation.messages):
+        texts.append("".join(_own_texts(message.parts, with_thinking=index > last_turn)))
+    return texts
+
+
+def _divide(count: int, own: list[int], tools: int) -> RequestParts:
     """Where the template prints less than it was given, the oldest messages give way."""
     left, shares = count - tools, []
     for tokens in (own[0], *reversed(own[1:])):
         shares.append(min(tokens, left))
         left -= shares[-1]
-    return Parts(shares[0], shares[:0:-1], tools, schema=0, media=0, overhead=left)
+    return RequestParts(
+        system=shares[0], messages=shares[:0:-1], tools=tools, schema=0, media=0, overhead=left
+    )
 
 
 def _options(conversation: Conversation, traits: Traits) -> ChatOptions:
@@ -224,8 +249,8 @@ def _own_texts(parts: Sequence[Part], with_thinking: bool) -> Iterator[str]:
             yield part.text
 
 
-def _media_pointers(conversation: Conversation) -> Iterator[str]:
-    for parts in (conversation.system, *(message.parts for message in conversation.messages)):
-        for part in parts:
-            inner = part.parts if isinstance(part, ToolResult) else [part]
-            yield from (each.pointer for each in inner if isinstance(each, Image | Opaque))
+def _unrendered(conversation: Conversation) -> Iterator[str]:
+    """Yield the pointers of what a template does not count."""
+    yield from (tool.pointer for tool in conversation.client_tools)
+    parts = conversation.all_parts()
+    yield from (part.pointer for part in parts if isinstance(part, Image | Pdf | Opaque))

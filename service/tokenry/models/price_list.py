@@ -88,7 +88,8 @@ def look_up(model: str, provider: str | None = None) -> Lookup:
     """
     model = _NEUTRAL_PREFIX.sub("", model.strip().lower())
     provider = (provider or "").strip().lower()
-    prefixed = _PROVIDER_PREFIX.fullmatch(model)
+    # A name on Bedrock has a colon, but no provider before it.
+    prefixed = None if _BEDROCK_NAME.match(model) else _PROVIDER_PREFIX.fullmatch(model)
     named = _provider_or_none(prefixed[1]) if prefixed else None
     bare = _NEUTRAL_PREFIX.sub("", prefixed[2]) if prefixed and named else model
 

@@ -9,11 +9,11 @@ from types import MappingProxyType
 
 from genai_prices import Usage
 
-from tokenry.contract.models import ModelEntry
+from tokenry.contract.models import MAX_MODEL_NAME, ModelEntry
 from tokenry.errors import InvalidInput
 from tokenry.models.families import Family
-from tokenry.models.names import MAX_NAME_LENGTH, Identity, identify_model, makers_name
-from tokenry.models.own import OwnModels, find_entry, own_listing
+from tokenry.models.names import Identity, identify_model, makers_name
+from tokenry.models.own import REGISTRY, OwnModels, find_entry, own_listing
 from tokenry.models.price_list import Listing, look_up, maker_of, shortest
 from tokenry.models.searching import missing_price
 from tokenry.models.windows import UNKNOWN_WINDOW, Window, window_of
@@ -69,8 +69,9 @@ def resolve_model(name: str, provider: str | None = None, own: OwnModels = NO_OW
     >>> resolve_model("us.anthropic.claude-sonnet-4-5-20250929-v1:0").window.context_window
     200000
     """
-    if len(name) > MAX_NAME_LENGTH:
+    if len(name) > MAX_MODEL_NAME:
         return Model(name, provider)
+    name = name.removeprefix(f"{REGISTRY}/")  # as a list of models writes an entry's seller
     entry = find_entry(own, _spellings(name, provider)) if own else None
     if entry is None:
         return _published(name, provider)

@@ -48,7 +48,8 @@ def test_a_chat_is_counted_by_openais_published_rule(client, tiktoken_cache):
 
 
 def test_what_only_the_provider_can_count_leaves_no_upper_bound(client):
-    request = {"model": "gpt-4o", "messages": [{"role": "user", "content": [PICTURE]}]}
+    file = {"type": "file", "file": {"file_id": "file-1"}}
+    request = {"model": "gpt-4o", "messages": [{"role": "user", "content": [file]}]}
     counted = client.requests.count("openai_chat", request)
     assert (counted.basis, counted.high) == ("estimated", None)
     assert counted.uncounted == ["/request/messages/0/content/0"]
@@ -112,13 +113,74 @@ def test_by_default_a_request_is_fitted_beside_its_output(client):
     messages = chat("word " * 60_000, "Yes.", "word " * 60_000, "No.", "Why?")
     request = {"model": "gpt-4o", "messages": messages, "seed": 7}
 
-    assert client.requests.fit("openai_chat", request).dropped == []
+    unlimited = client.requests.fit("openai_chat", request)
+    assert (unlimited.dropped, unlimited.max_tokens) == ([0, 1], 112_000)
+    assert client.requests.fit("openai_chat", request | {"max_tokens": 100}).dropped == []
     request["max_completion_tokens"] = 16_000
     fitted = client.requests.fit("openai_chat", request)
     assert (fitted.dropped, fitted.request) == ([0, 1], {**request, "messages": messages[2:]})
     assert fitted.count == client.requests.count("openai_chat", fitted.request).count
     (warning,) = client.requests.count("openai_chat", request).warnings
     assert warning.code == "context_window_exceeded"
+
+
+def test_a_registrys_model_gives_its_vocabulary_window_and_price(client, tiny, unique):
+    prices = [{"input_per_million": "1000000"}]
+    client.models.put(f"acme/{unique}", vocabulary=tiny, context_window=8, prices=prices)
+    request = {"model": f"acme/{unique}", "messages": chat("aa", "bb", "cc")}
+
+    fitted = client.requests.fit("openai_chat", request)
+
+    assert (fitted.basis, fitted.count, fitted.cost, fitted.dropped) == ("exact", 3, 3, [0, 1])
+
+
+def test_a_deployment_counts_as_the_model_that_it_is_like(client, unique):
+    client.models.put(unique, like="gpt-4o", discount="0.5")
+    ours, theirs = (
+        client.requests.count("openai_chat", {"model": model, "messages": HELLO})
+        for model in (unique, "gpt-4o")
+    )
+    assert (ours.count, ours.basis, 2 * ours.cost) == (theirs.count, "exact", theirs.cost)
+
+
+@pytest.mark.parametrize("model", ["grok-4.7", "never-heard-of", "Qwen/Qwen3-8B"])
+def test_a_stand_in_is_never_exact(client, tiny, model):
+    counted = client.requests.count(
+        "openai_chat", {"messages": HELLO}, model=model, vocabulary=tiny
+    )
+    assert (counted.basis, counted.warnings[0].code) == ("estimated", "stand_in_vocabulary")
+    assert counted.low < counted.count < counted.high
+
+
+def test_the_remedy_for_an_open_model_brings_its_template(client, server):
+    body = {"format": "openai_chat", "request": {"model": "gpt-oss-120b", "messages": HELLO}}
+    refusal = problem(server.http.post("/requests/count", json=body), 422, "vocabulary_missing")
+    assert "`tokenry import gpt-oss-20b openai/gpt-oss-20b`" in refusal["detail"]
+
+
+def test_a_published_name_finds_the_version_with_its_own_template(
+    client, server, published_paths, reference_data, tmp_path
+):
+    general = server.reference("qwen3")
+    template = tmp_path / "chat_template.jinja"
+    template.write_text((reference_data / "templates/Qwen3-Coder.jinja").read_text())
+    coder = client.vocabularies.import_files("requests-later", *published_paths("qwen3"), template)
+
+    def count(model, **options):
+        return client.requests.count("openai_chat", {"messages": HELLO}, model=model, **options)
+
+    assert count("Qwen/Qwen3-Coder-30B-A3B-Instruct").digest == coder.digest
+    assert count("qwen3:8b").digest == count(general).digest != coder.digest
+    assert count("qwen3:8b", vocabulary=general).basis == "exact"
+    assert count("qwen3:8b", vocabulary="requests-later").warnings[0].code == "template_unverified"
+
+
+@pytest.mark.parametrize(
+    ("model", "code"), [("", "model_required"), ("text-embedding-3-small", "not_a_chat_model")]
+)
+def test_a_model_that_cannot_count_a_chat_is_refused(server, model, code):
+    body = {"format": "openai_chat", "request": {"model": model, "messages": HELLO}}
+    problem(server.http.post("/requests/count", json=body), 422, code)
 
 
 def test_an_open_model_is_fitted_to_the_limit_that_is_sent(server, tiny):

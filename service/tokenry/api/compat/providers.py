@@ -1,23 +1,22 @@
 """The counting routes of OpenAI, Anthropic and Gemini, for their official clients."""
 
-from typing import Any
-
 import orjson
 import werkzeug
-from flask import Response, request
-from marshmallow import INCLUDE
+from flask import request
 
-from tokenry.api.compat.shared import count_tokens, detail_of, with_members
-from tokenry.api.http.answers import json_answer
-from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import provenance_headers, settings
-from tokenry.api.http.fields import Integer, Text
+from tokenry.api.compat.shared import detail_of, with_members
+from tokenry.api.http.answers import JSON_TYPE
+from tokenry.api.http.blueprint import Blueprint, Decorator
+from tokenry.api.http.bodies import check_depth, read_json
+from tokenry.api.http.context import environ, provenance_headers, service, settings
 from tokenry.api.http.problems import problem_for
-from tokenry.api.http.schemas import Request
 from tokenry.api.resources.requests.counters import choose_counter
-from tokenry.api.resources.requests.routes import EXAMPLE_CERTAINTY, describe_certainty
-from tokenry.api.resources.requests.schemas import Certainty
+from tokenry.api.resources.requests.routes import EXAMPLE_CERTAINTY
+from tokenry.contract.common import JsonObject
+from tokenry.contract.declaring import invalid
+from tokenry.contract.requests import Certainty, InputTokens, RequestFormat, TotalTokens
 from tokenry.models.readers import read_request
+from tokenry.validation.schemas import InvalidFields
 
 blueprint = Blueprint("providers", "The counting routes of OpenAI, Anthropic and Gemini")
 
@@ -34,87 +33,79 @@ _ERRORS = {
 }
 _EXAMPLE_ESTIMATE = {**EXAMPLE_CERTAINTY, "basis": "estimated", "low": 7, "high": 9}
 _GEMINI_EXAMPLE = {"contents": [{"parts": [{"text": "Why is the sky so blue?"}]}]}
+_VOCABULARY = {"type": ["string", "null"], "description": "Clients send it in `extra_body`."}
 
 
-class ProviderRequest(Request):
-    """The provider's own body. Its format's reader checks it."""
-
-    class Meta:
-        unknown = INCLUDE
-
-    vocabulary = Text("As in /requests/count. Clients send it as `extra_body`.", allow_none=True)
+Headers = dict[str, str]
 
 
-class InputTokens(Certainty):
-    optional = ("object",)
-
-    object = Text("For OpenAI's clients.")
-    input_tokens = Integer()
-
-
-class TotalTokens(Certainty):
-    total_tokens = Integer(data_key="totalTokens")
+def _provider_body(example: JsonObject) -> Decorator:
+    """Document a body that its format's reader checks."""
+    schema = {"type": "object", "properties": {"vocabulary": _VOCABULARY}}
+    content = {JSON_TYPE: {"schema": schema, "example": example}}
+    return blueprint.doc(requestBody={"required": True, "content": content})
 
 
 @blueprint.post("/compat/openai/v1/responses/input_tokens", role="reader")
-@blueprint.body(ProviderRequest, example={"model": "gpt-5", "input": "Hello there"})
+@_provider_body({"model": "gpt-5", "input": "Hello there"})
 @blueprint.response(
     200,
     InputTokens,
     example={"object": "response.input_tokens", "input_tokens": 8, **EXAMPLE_CERTAINTY},
 )
-def openai_input_tokens(body: dict[str, Any]) -> Response:
+def openai_input_tokens() -> tuple[InputTokens, Headers]:
     """Count a request, for `openai.responses.input_tokens.count`"""
-    return _answer("openai_responses", body, "input_tokens", object="response.input_tokens")
+    count, certainty, headers = _count("openai_responses")
+    return InputTokens.of(certainty, object="response.input_tokens", input_tokens=count), headers
 
 
 @blueprint.post("/compat/anthropic/v1/messages/count_tokens", role="reader")
-@blueprint.body(
-    ProviderRequest,
-    example={"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": "Hello"}]},
-)
+@_provider_body({"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": "Hello"}]})
 @blueprint.response(200, InputTokens, example={"input_tokens": 8, **_EXAMPLE_ESTIMATE})
-def anthropic_count_tokens(body: dict[str, Any]) -> Response:
+def anthropic_count_tokens() -> tuple[InputTokens, Headers]:
     """Count a request, for `anthropic.messages.count_tokens`
 
     The key may come in `x-api-key`.
     """
-    return _answer("anthropic", body, "input_tokens")
+    count, certainty, headers = _count("anthropic")
+    return InputTokens.of(certainty, input_tokens=count), headers
 
 
 @blueprint.post("/compat/gemini/v1beta/models/<path:model>:countTokens", role="reader")
-@blueprint.body(ProviderRequest, example=_GEMINI_EXAMPLE)
+@_provider_body(_GEMINI_EXAMPLE)
 @blueprint.response(200, TotalTokens, example={"totalTokens": 8, **_EXAMPLE_ESTIMATE})
-def gemini_count_tokens(body: dict[str, Any], model: str) -> Response:
+def gemini_count_tokens(model: str) -> tuple[TotalTokens, Headers]:
     """Count a request, for `genai.models.count_tokens`
 
     The key may come in `x-goog-api-key`.
     """
-    return _answer("gemini", body, "totalTokens", model)
+    count, certainty, headers = _count("gemini", model)
+    return TotalTokens.of(certainty, total_tokens=count), headers
 
 
 @blueprint.post("/compat/gemini/v1/models/<path:model>:countTokens", role="reader")
-@blueprint.body(ProviderRequest, example=_GEMINI_EXAMPLE)
+@_provider_body(_GEMINI_EXAMPLE)
 @blueprint.response(200, TotalTokens, example={"totalTokens": 8, **_EXAMPLE_ESTIMATE})
-def gemini_v1_count_tokens(body: dict[str, Any], model: str) -> Response:
+def gemini_v1_count_tokens(model: str) -> tuple[TotalTokens, Headers]:
     """The same under `v1`, which later releases of `google-genai` ask for"""
-    return _answer("gemini", body, "totalTokens", model)
+    count, certainty, headers = _count("gemini", model)
+    return TotalTokens.of(certainty, total_tokens=count), headers
 
 
-def _answer(
-    format: str, body: dict[str, Any], field: str, model: str = "", **more: str
-) -> Response:
-    vocabulary = body.pop("vocabulary", None)
+def _count(format: RequestFormat, model: str = "") -> tuple[int, Certainty, Headers]:
+    body = read_json(environ(), settings())
+    check_depth(environ())
+    if not isinstance(body, dict):
+        raise InvalidFields("The body must be a JSON object.")
+    if not isinstance(vocabulary := body.pop("vocabulary", None), str | None):
+        raise invalid("vocabulary", "`vocabulary` must be a string.")
     conversation = read_request(format, body, settings().max_request_parts)
-    counter = choose_counter(model or conversation.model, vocabulary, pointer="")
+    counter = choose_counter(model or conversation.model, vocabulary)
     counted = counter.count(conversation)
-    count_tokens("count", counted.count)
-    certainty = describe_certainty(counted)
-    response = json_answer({**more, field: counted.count, **certainty})
-    response.headers["Tokenry-Basis"] = certainty["basis"]
-    if counter.resolved:
-        response.headers.update(provenance_headers(counter.resolved.entry))
-    return response
+    service().metrics.count_tokens("count", counted.count)
+    certainty = counted.certainty()
+    headers = provenance_headers(counter.resolved.entry) if counter.resolved else {}
+    return counted.count, certainty, {"Tokenry-Basis": certainty.basis, **headers}
 
 
 def provider_error(error: Exception) -> werkzeug.Response:

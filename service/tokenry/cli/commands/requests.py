@@ -2,19 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, get_args
 
 import click
 
 from tokenry.cli import options
+from tokenry.cli.flags import flags
 from tokenry.cli.output import note, show_json, show_result, warn_of
 from tokenry.cli.reading import STANDARD_INPUT, read_file
+from tokenry.contract.requests import RequestCount, RequestFormat, RequestToFit
 from tokenry.errors import InvalidInput
-from tokenry.models.readers import FORMATS
 from tokenry.models.readers.guessing import guess_format
-
-if TYPE_CHECKING:
-    from tokenry.client.results.requests import RequestCount
 
 request_options = options.together(
     click.option(
@@ -22,7 +20,7 @@ request_options = options.together(
     ),
     click.option(
         "--format",
-        type=click.Choice(FORMATS),
+        type=click.Choice(get_args(RequestFormat)),
         help="The request's format.  [default: by its fields]",
     ),
     click.option("--model", help="In place of the request's own. Gemini's requests name none."),
@@ -32,17 +30,17 @@ request_options = options.together(
 @click.command()
 @click.argument("file", type=options.FILE, required=False)
 @request_options
-@click.option("--vocabulary", help="Count with this one, and not the model's own.")
-@options.number("--max-tokens", "The limit.  [default: the context window, less the output]")
+@flags(RequestToFit, without=("format", "model"))
 @options.as_json
 def fit(
     file: Path | None,
     request: Path | None,
     format: str | None,
+    model: str | None,
+    fields: dict[str, Any],
     as_json: bool,
-    **settings: Any,
 ) -> None:
-    """Drop a request's oldest turns until it fits.
+    """Drop a request's oldest steps and turns until it fits.
 
     It prints the request, ready to send. With no FILE or --request, it reads standard input.
 
@@ -52,13 +50,16 @@ def fit(
     """
     if file and request:
         raise click.UsageError("Give FILE or --request, not both.")
-    sent = _read_request(file or request or STANDARD_INPUT, format, settings["model"])
-    fitted = options.connect().requests.fit(*sent, **settings)
+    sent = _read_request(file or request or STANDARD_INPUT, format, model)
+    fitted = options.connect().requests.fit(*sent, model=model, **fields)
     if as_json:
         show_json(fitted)
         return
     warn_of(fitted.warnings)
-    note(f"Messages dropped: {len(fitted.dropped):,}. Tokens left: {_with_range(fitted)}.")
+    note(
+        f"Messages dropped: {len(fitted.dropped):,}. Trimmed: {len(fitted.trimmed):,}. "
+        f"Tokens left: {_with_range(fitted)}, of {fitted.max_tokens:,}."
+    )
     show_json(fitted.request)
 
 
@@ -84,7 +85,7 @@ def _read_request(file: Path, format: str | None, model: str | None) -> tuple[An
     return format, request
 
 
-def _with_range(counted: "RequestCount") -> str:
+def _with_range(counted: RequestCount) -> str:
     if counted.basis == "exact":
         return f"{counted.count:,}"
     if counted.high is None:

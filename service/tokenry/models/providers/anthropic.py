@@ -1,15 +1,21 @@
 """How Anthropic renders a request. The texts are counted by ctok, so no count is called exact."""
 
+import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+
+import orjson
 
 from tokenry.chat.conversation import (
     SYSTEM_ROLES,
     AddedTools,
     Conversation,
+    Document,
     Image,
     Opaque,
     Part,
+    Pdf,
+    Summary,
     Thinking,
     Tool,
     ToolCall,
@@ -17,32 +23,70 @@ from tokenry.chat.conversation import (
     texts_of,
 )
 from tokenry.models.names import Identity
-from tokenry.models.providers.images import add_image, claude_image
+from tokenry.models.providers.media import add_image, add_pdf, claude_image, claude_page
 from tokenry.models.providers.schemas import as_json, parse_arguments
-from tokenry.models.tally import Account, Tally
+from tokenry.models.tally import Account, Estimate, Tally
 
 
-class Rule(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class Rule:
     """Tokens that Anthropic adds around the caller's own text."""
 
     exchange: int  # opens a user's turn and the answer to it
-    system: int  # around the system text
+    system: int  # around what comes before the messages, if that has no tools
+    thinking: int  # the prompt that a thinking budget adds
+    adaptive_thinking: int
     calls: int  # around a message's calls and their results
     call: int  # for each call and its result
     parallel_call: int  # more for each of several calls, whose results then repeat their names
     parameter: int  # for each argument of a call
-    thinking: int  # the prompt that a thinking budget adds
     schema: int  # the prompt that introduces a response's schema
-    doubt: float  # the fraction by which the last six may be off
+    relative_error: float  # of the last five
+    bytes_per_token: float  # of thinking
 
 
+_CLAUDE_3 = Rule(
+    exchange=6,
+    system=0,
+    thinking=28,
+    adaptive_thinking=0,
+    calls=16,
+    call=15,
+    parallel_call=18,
+    parameter=6,
+    schema=81,
+    relative_error=0.08,
+    bytes_per_token=3.6,
+)
+_CLAUDE_4_7 = Rule(
+    exchange=10,
+    system=0,
+    thinking=0,
+    adaptive_thinking=0,
+    calls=24,
+    call=22,
+    parallel_call=24,
+    parameter=8,
+    schema=115,
+    relative_error=0.4,
+    bytes_per_token=2.7,
+)
 # By the first version that each holds for, latest first.
 _RULES = {
-    (4, 8): Rule(5, 0, 4, 7, 6, 2, thinking=0, schema=180, doubt=0.8),
-    (4, 7): Rule(10, 0, 24, 22, 24, 8, thinking=0, schema=180, doubt=0.4),
-    (4, 6): Rule(6, 1, 16, 15, 18, 6, thinking=28, schema=127, doubt=0.08),
-    (4, 0): Rule(6, 0, 16, 15, 18, 6, thinking=29, schema=127, doubt=0.08),
-    (3, 0): Rule(6, 0, 16, 15, 18, 6, thinking=28, schema=127, doubt=0.08),
+    (4, 8): replace(
+        _CLAUDE_4_7,
+        exchange=5,
+        system=1,
+        calls=4,
+        call=7,
+        parallel_call=6,
+        parameter=2,
+        relative_error=0.8,
+    ),
+    (4, 7): _CLAUDE_4_7,
+    (4, 6): replace(_CLAUDE_3, system=1, thinking=27, adaptive_thinking=16),
+    (4, 0): replace(_CLAUDE_3, thinking=29),
+    (3, 0): _CLAUDE_3,
 }
 # The published size of the tool-use prompt: with a free choice, and where a call is required.
 _TOOL_PROMPTS = {
@@ -59,8 +103,12 @@ _TOOL_PROMPTS = {
     ("sonnet", (3, 0)): (159, 235),
     ("", (3, 0)): (264, 340),
 }
+# Anthropic's own tools with their instructions, in Claude 4's tokens. `memory` is from recordings.
+_CLIENT_TOOLS = {"bash": 245, "text_editor": 700, "computer": 735 + 480, "memory": 1_069}
 _TASK_BUDGET = 35
+_MOST_INDENTED_BYTES = 2**16
 _PLACEHOLDER_TURN = 9  # what stands for the user when the assistant speaks first
+_SIGNATURE_HEAD_BYTES = 230  # of a signature, which are not thinking
 
 
 def tally_request(conversation: Conversation, model: Identity, tally: Tally) -> None:
@@ -72,31 +120,71 @@ class _Renderer:
         self.conversation, self.model, self.tally = conversation, model, tally
         self.rule = next(rule for first, rule in _RULES.items() if model.version >= first)
         self.last_turn_start = conversation.last_turn_start
+        self.has_tools = bool(conversation.tools or conversation.client_tools)
 
     def render(self) -> None:
         conversation, tally = self.conversation, self.tally
         tally.add("overhead", 1, error=1)
-        if conversation.system and not conversation.tools:
-            tally.add("system", self.rule.system, error=self.model.version >= (4, 6))
-        self._parts("system", conversation.system)
+        # The sections before the messages are a line apart.
+        sections = [self._tools(), self._system(), self._schema(), self._thinking_prompt()]
+        if any(sections):
+            frame = 0 if self.has_tools else self.rule.system
+            tally.add("overhead", frame + sum(sections) - 1, error=self.model.version >= (4, 6))
+        if conversation.thinking.has_task_budget:
+            tally.add("overhead", _TASK_BUDGET, error=10)
         self._messages()
-        if conversation.tools:
-            self._tool_prompt()
-            self._declare("tools", conversation.tools)
-        if conversation.schema:
-            self._add_framing("schema", self.rule.schema)
-            schema = conversation.schema.schema
-            tally.add_text("schema", as_json(schema), error=0.1)
-            tally.widen(0, len(as_json(schema.get("$defs"))) // 3)  # references may be expanded
-        self._thinking()
+
+    def _tools(self) -> bool:
+        if not self.has_tools:
+            return False
+        self._tool_prompt()
+        self._declare("tools", self.conversation.tools)
+        scale = _CLAUDE_3.bytes_per_token / self.rule.bytes_per_token
+        for tool in self.conversation.client_tools:
+            tokens = _CLIENT_TOOLS[tool.kind] * scale
+            self.tally.add_estimate("tools", Estimate.around(tokens, relative_error=0.25))
+        return True
+
+    def _system(self) -> bool:
+        system = self.conversation.system
+        texts = texts_of(system)
+        if self.has_tools and len(texts) == len(system) == 1:
+            self.tally.add_enclosed("system", texts[0], before=">\n\n", after="\n\nAnswer")
+        else:
+            self._parts("system", system)
+        return bool(system)
+
+    def _schema(self) -> bool:
+        if not (response := self.conversation.schema):
+            return False
+        self._add_framing("schema", self.rule.schema)
+        # Indenting can make a deep schema hundreds of times longer.
+        if len(orjson.dumps(response.schema)) > _MOST_INDENTED_BYTES:
+            self.tally.add_text("schema", as_json(response.schema), relative_error=1)
+        else:
+            text = orjson.dumps(response.schema, option=orjson.OPT_INDENT_2).decode()
+            self.tally.add_text("schema", text, relative_error=0.03)
+        return True
+
+    def _thinking_prompt(self) -> bool:
+        mode, rule = self.conversation.thinking.mode, self.rule
+        tokens = {"enabled": rule.thinking, "adaptive": rule.adaptive_thinking}.get(mode, 0)
+        if tokens and self.conversation.tool_choice.mode == "required":
+            self.tally.widen(above=tokens)  # a forced call turns thinking off
+            return False
+        self.tally.add("overhead", tokens, error=2 if tokens else 0)
+        return bool(tokens)
 
     def _messages(self) -> None:
-        """Consecutive messages of one side are merged into one turn."""
+        """Consecutive messages of one side are one turn. A summary replaces all before it."""
         tally, exchange, side = self.tally, self.rule.exchange, ""
-        for index, message in enumerate(self.conversation.messages):
+        messages = self.conversation.messages
+        start = max((at for at, message in enumerate(messages) if message.has_summary), default=0)
+        for index, message in enumerate(messages[start:], start):
             speaker = "user" if message.role == "tool" else message.role
             if speaker in SYSTEM_ROLES:
-                tally.add(index, 2 if side else 0, error=1)
+                tally.add(index, 1 if side else 0, error=1)
+                tally.widen(above=0 if message.parts else 10)  # it may state the new effort
             elif speaker == side:
                 tally.add(index, 0 if message.results else 1, error=1)
             elif speaker == "user":
@@ -110,33 +198,39 @@ class _Renderer:
     def _calls(self, index: int, calls: Sequence[ToolCall]) -> None:
         if calls:
             self._add_framing(index, self.rule.calls)
-        for call in calls if len(calls) > 1 else ():
-            self._add_framing(index, self.rule.parallel_call)
-            self.tally.add_text(index, call.name, error=1)
+        if len(calls) > 1:
+            for call in calls:
+                self._add_framing(index, self.rule.parallel_call)
+                self.tally.add_text(index, call.name, relative_error=1)
 
     def _texts(self, account: Account, texts: list[str], is_answer: bool) -> None:
         """An answer's blocks are one text. Other blocks are taken to be a line apart."""
         joints = max(len(texts) - 1, 0)
         self.tally.add(account, 0 if is_answer else joints, error=joints)
         for text in ["".join(texts)] if is_answer else texts:
-            self.tally.add_text(account, text, error=0.001)
+            self.tally.add_text(account, text, relative_error=0.003)
 
     def _parts(self, account: Account, parts: Sequence[Part], is_answer: bool = False) -> None:
         tally = self.tally
         self._texts(account, texts_of(parts), is_answer)
         for part in parts:
             match part:
+                case Document():
+                    tally.add(account, 45, error=30)  # the markup around it
+                case Summary():
+                    tally.add(account, 80, error=40)  # what introduces it
                 case Image():
-                    add_image(tally, part, claude_image(part, self.model), error=0.02)
+                    add_image(tally, part, claude_image(part, self.model), framing=3)
+                case Pdf():
+                    add_pdf(tally, part, lambda *_: claude_page(self.model), bills_text=True)
                 case ToolCall():
                     self._call(account, part)
                 case ToolResult():
-                    self._parts(account, part.parts)
+                    self._result(account, part)
                 case AddedTools(tools):
                     self._declare(account, tools)
-                case Thinking(pointer, text) if self._keeps_thinking(account):
-                    tally.add_text(account, text, error=0.1)
-                    tally.uncounted.append(pointer)
+                case Thinking() if self._keeps_thinking(account):
+                    self._thinking(account, part)
                 case Opaque(pointer):
                     tally.uncounted.append(pointer)
 
@@ -144,7 +238,16 @@ class _Renderer:
         """Before Opus 4.5 and Sonnet 4.6, the thinking of earlier turns is discarded."""
         since = (4, 5) if "opus" in self.model.name else (4, 6)
         is_current = isinstance(account, int) and account > self.last_turn_start
-        return is_current or self.model.version >= since
+        is_asked_for = bool(self.conversation.thinking.keeps_earlier)
+        return is_current or is_asked_for or self.model.version >= since
+
+    def _thinking(self, account: Account, thinking: Thinking) -> None:
+        """The signature holds all of it, of which the text may be only a summary."""
+        encrypted_bytes = thinking.encrypted_length * 3 // 4 - _SIGNATURE_HEAD_BYTES
+        hidden = max(encrypted_bytes - len(thinking.text.encode()), 0) / self.rule.bytes_per_token
+        self.tally.add_text(account, thinking.text, relative_error=0.1)
+        self.tally.add(account, 6, error=6)
+        self.tally.add_estimate(account, Estimate.around(hidden, relative_error=0.4, error=30))
 
     def _call(self, account: Account, call: ToolCall) -> None:
         arguments = parse_arguments(call.arguments)
@@ -154,10 +257,22 @@ class _Renderer:
             for name, value in arguments.items()
         )
         self._add_framing(account, self.rule.call + self.rule.parameter * len(arguments))
-        self.tally.add_text(account, f'<invoke name="{call.name}">\n{parameters}</invoke>', 0.02)
+        invocation = f'<invoke name="{call.name}">\n{parameters}</invoke>'
+        self.tally.add_text(account, invocation, relative_error=0.02)
+
+    def _result(self, account: Account, result: ToolResult) -> None:
+        texts = texts_of(result.parts)
+        if len(texts) == len(result.parts) == 1 and self.model.version < (4, 8):
+            self.tally.add_enclosed(account, texts[0], before="<results>", after="</results>")
+        else:
+            self._parts(account, result.parts)
+        if any(isinstance(part, Image) for part in result.parts):
+            self.tally.add("media", 11, error=4)
+        if result.is_error:
+            self.tally.add(account, 5, error=5)
 
     def _add_framing(self, account: Account, tokens: int) -> None:
-        self.tally.add(account, tokens, error=tokens * self.rule.doubt)
+        self.tally.add(account, tokens, error=tokens * self.rule.relative_error)
 
     def _tool_prompt(self) -> None:
         choice, model = self.conversation.tool_choice, self.model
@@ -170,27 +285,18 @@ class _Renderer:
             not model.is_assumed and ("opus" in model.name or "sonnet" in model.name)
         )
         size = required if choice.mode == "required" else free
-        self.tally.add(
-            "tools", size + bool(self.conversation.system), error=3 if is_published else 70
-        )
+        self.tally.add("tools", size, error=3 if is_published else 70)
         if choice.name:
             self.tally.add("tools", 2, error=3)
             self.tally.add_text("tools", choice.name)
         if not choice.allows_parallel:
-            self.tally.widen(100, 100)  # it changes the prompt, by an amount that is not published
+            self.tally.widen(below=100, above=100)  # the change to the prompt is not published
 
     def _declare(self, account: Account, tools: Sequence[Tool]) -> None:
         for tool in tools:
-            described = {"description": tool.description} if tool.description else {}
-            function = as_json({**described, "name": tool.name, "parameters": tool.parameters})
-            self.tally.add_text(account, f"<function>{function}</function>", error=0.03)
+            fields = {"name": tool.name, "parameters": tool.parameters}
+            if tool.description:
+                fields["description"] = tool.description
+            function = json.dumps(fields, ensure_ascii=False, sort_keys=True)
+            self.tally.add_text(account, f"<function>{function}</function>", relative_error=0.03)
             self.tally.add(account, 1)  # the line break
-
-    def _thinking(self) -> None:
-        thinking, tally = self.conversation.thinking, self.tally
-        if thinking.mode == "enabled":
-            tally.add("overhead", self.rule.thinking, error=1)
-        elif thinking.mode == "adaptive" and self.model.version < (4, 7):
-            tally.widen(0, self.rule.thinking)
-        if thinking.has_task_budget:
-            tally.add("overhead", _TASK_BUDGET, error=10)

@@ -1,6 +1,7 @@
 """How Google counts a request to Gemini, by generation."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from tokenry.chat.conversation import (
@@ -9,6 +10,7 @@ from tokenry.chat.conversation import (
     Image,
     Opaque,
     Part,
+    Pdf,
     ResponseSchema,
     Text,
     Thinking,
@@ -19,9 +21,9 @@ from tokenry.chat.conversation import (
 )
 from tokenry.models.names import Identity
 from tokenry.models.providers.gemini_tools import BareStrings, Braces, Notation, PythonStubs
-from tokenry.models.providers.images import add_image, gemini_image
+from tokenry.models.providers.media import add_image, add_pdf, gemini_image, gemini_page
 from tokenry.models.providers.schemas import Expansion, Schema, as_json, parse_arguments
-from tokenry.models.tally import Account, Tally
+from tokenry.models.tally import Account, Estimate, Tally
 
 
 class Rule(NamedTuple):
@@ -38,6 +40,8 @@ _RULES = {
 }
 _TOOL_ERROR = 0.08
 _MAX_REPEATS = 5  # of a recursive definition
+# A thought's signature has a head of about this many characters, and then grows with its tokens.
+_SIGNATURE_HEAD, _TOKENS_PER_SIGNATURE = 100, 0.208
 
 
 def tally_request(conversation: Conversation, model: Identity, tally: Tally) -> None:
@@ -49,11 +53,12 @@ class _Renderer:
         self.conversation, self.model, self.tally = conversation, model, tally
         self.rule = next(rule for first, rule in _RULES.items() if model.version >= first)
         self.expansion = Expansion(_MAX_REPEATS)
+        self.last_turn_start = conversation.last_turn_start
         self.called: dict[str, str] = {}  # each call's function, by the call's id
 
     def render(self) -> None:
         conversation, tally = self.conversation, self.tally
-        tally.widen(1, 1)
+        tally.widen(below=1, above=1)
         if conversation.system:
             self._content("system", conversation.system)
         for index, message in enumerate(conversation.messages):
@@ -61,15 +66,16 @@ class _Renderer:
         self._declare("tools", conversation.tools)
         if conversation.schema:
             self._schema(conversation.schema)
+        tally.widen(above=self.expansion.unrendered_bytes / 3)
 
     def _schema(self, response: ResponseSchema) -> None:
         notation = self.rule.notation
         if isinstance(notation, BareStrings) and not response.is_json_schema_field:
             for text in notation.schema(Schema.of(response.schema, self.expansion)):
-                self.tally.add_text("schema", text, error=0.3)
+                self.tally.add_text("schema", text, relative_error=0.3)
         else:
             # No recording bills it, but Google's documentation says that it counts as input.
-            self.tally.widen(0, len(as_json(response.schema)) / 3)
+            self.tally.widen(above=len(as_json(response.schema)) / 3)
 
     def _content(self, account: Account, parts: Sequence[Part]) -> None:
         tally, notation = self.tally, self.rule.notation
@@ -77,12 +83,13 @@ class _Renderer:
         for part in parts:
             match part:
                 case Text(text):
-                    tally.add_text(account, text, self.rule.text_error)
-                case Thinking(text=text) if text:  # a thought's summary, and not its signature
-                    tally.add_text(account, text)
+                    tally.add_text(account, text, relative_error=self.rule.text_error)
+                case Thinking(text=summary, encrypted_length=length):
+                    tally.add_text(account, summary)
+                    self._signature(account, length)
                 case ToolCall(id=call_id, name=name, arguments=arguments):
                     self.called[call_id] = name
-                    tally.widen(3, 3)
+                    tally.widen(below=3, above=3)
                     self._add(account, notation.call(name, parse_arguments(arguments)))
                 case ToolResult():
                     self._result(account, part)
@@ -96,26 +103,39 @@ class _Renderer:
         value = result.value
         if value is None:
             value = {"content": "".join(texts_of(result.parts))}
-        self.tally.widen(3, 3)
+        self.tally.widen(below=3, above=3)
         self._add(account, self.rule.notation.result(name, value))
         for part in result.parts:
             self._media(part)
 
+    def _signature(self, account: Account, length: int) -> None:
+        """From 3 on, the thinking of the turn in progress is billed. From 3.5 on, all is."""
+        version = self.model.version
+        is_current = isinstance(account, int) and account > self.last_turn_start
+        if length > _SIGNATURE_HEAD and (version >= (3, 5) or (version >= (3, 0) and is_current)):
+            tokens = (length - _SIGNATURE_HEAD) * _TOKENS_PER_SIGNATURE
+            estimate = Estimate.around(tokens, relative_error=0.15, error=15)
+            # No recording has an earlier turn's, so those may be free.
+            self.tally.add_estimate(account, estimate if is_current else estimate._replace(low=0))
+
     def _media(self, part: Part) -> None:
-        if isinstance(part, Image):
-            tokens = gemini_image(part, self.model)
-            add_image(self.tally, part, tokens, error=0.06)
-            if tokens and (2, 0) <= self.model.version < (3, 0):
-                # These models have been seen to bill a large image as one tile, or as seven.
-                self.tally.widen(max(tokens - 258, 0), max(7 * 258 - tokens, 0) * (tokens > 258))
-        elif isinstance(part, Thinking | Opaque):
-            self.tally.uncounted.append(part.pointer)
+        match part:
+            case Image():
+                add_image(self.tally, part, gemini_image(part, self.model))
+            case Pdf():
+                add_pdf(self.tally, part, partial(gemini_page, part, self.model), bills_text=False)
+            case Opaque(pointer):
+                self.tally.uncounted.append(pointer)
 
     def _declare(self, account: Account, tools: Sequence[Tool]) -> None:
+        notation = self.rule.notation
         for tool in tools:
-            self.tally.widen(2, 2)
-            self._add(account, self.rule.notation.declaration(tool, self.expansion))
+            self.tally.widen(below=2, above=2)
+            self._add(account, notation.declaration(tool, self.expansion))
+            if tool.result_schema:  # taken to be written as parameters are
+                result = Tool("response", description="", parameters=tool.result_schema)
+                self._add(account, notation.declaration(result, self.expansion), relative_error=1)
 
-    def _add(self, account: Account, texts: list[str]) -> None:
+    def _add(self, account: Account, texts: list[str], relative_error: float = _TOOL_ERROR) -> None:
         for text in texts:
-            self.tally.add_text(account, text, _TOOL_ERROR)
+            self.tally.add_text(account, text, relative_error=relative_error)

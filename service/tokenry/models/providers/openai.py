@@ -13,20 +13,30 @@ from tokenry.chat.conversation import (
     Message,
     Opaque,
     Part,
+    Pdf,
     ResponseSchema,
     Text,
     Thinking,
     Tool,
     ToolCall,
+    ToolChoice,
     ToolResult,
 )
 from tokenry.models.names import Identity
-from tokenry.models.providers.images import add_image, openai_image
+from tokenry.models.providers.media import (
+    add_image,
+    add_pdf,
+    openai_image,
+    openai_page,
+    openai_patch_rate,
+)
 from tokenry.models.providers.openai_tools import Declarations, response_format
 from tokenry.models.providers.schemas import Expansion, as_json
-from tokenry.models.tally import Account, Tally
+from tokenry.models.tally import Account, Estimate, Tally
 
 MESSAGE = 4  # three tokens of framing, and the role
+# Encrypted reasoning has a head of about this many characters, and then grows with its tokens.
+_ENCRYPTED_HEAD, _TOKENS_PER_ENCRYPTED = 880, 0.17
 
 
 class Rule(NamedTuple):
@@ -75,7 +85,7 @@ class _Renderer:
         tally.is_exact = self._is_exact()
         tally.add("overhead", self.rule.reply, error=0 if tally.is_exact else 1)
         if _UNUSUAL.search(self.model.name):
-            tally.widen(2, 20 + 2 * len(conversation.messages))
+            tally.widen(below=2, above=20 + 2 * len(conversation.messages))
         if conversation.system:
             tally.add("system", MESSAGE)
             self._parts("system", conversation.system)
@@ -86,6 +96,7 @@ class _Renderer:
             self._tools()
         if conversation.schema:
             self._schema(conversation.schema)
+        tally.widen(above=self.expansion.unrendered_bytes / 3)
 
     def _schema(self, schema: ResponseSchema) -> None:
         """It joins the system message. In Responses, gpt-5 has one that is not billed."""
@@ -93,31 +104,34 @@ class _Renderer:
         has_system = conversation.tools or conversation.system or self._opens_with_system
         is_framed = has_system or (is_recent and self.is_responses)
         self.tally.add("schema", 0 if is_framed else MESSAGE, error=5)
-        self.tally.add_text("schema", response_format(schema), error=0.1)
+        self.tally.add_text("schema", response_format(schema), relative_error=0.1)
         if is_recent:  # earlier answers may be marked as JSON
             answers = sum(message.role == "assistant" for message in conversation.messages)
-            self.tally.widen(0, 6 * answers)
+            self.tally.widen(above=6 * answers)
 
     @property
     def _opens_with_system(self) -> bool:
         return any(message.role in SYSTEM_ROLES for message in self.conversation.messages[:1])
 
     def _is_exact(self) -> bool:
+        conversation = self.conversation
         return (
-            self.conversation.is_fully_understood
+            conversation.format == "openai_chat"
+            and not (conversation.tools or conversation.schema or conversation.asks_for_json)
+            and conversation.tool_choice == ToolChoice()
             and _PUBLISHED.fullmatch(self.model.name) is not None
-            and all(map(_is_plain, self.conversation.messages))
+            and all(map(_is_plain, conversation.messages))
         )
 
     def _message(self, index: int, message: Message) -> None:
         tally = self.tally
-        own = [part for part in message.parts if isinstance(part, Text | Image)]
+        own = [part for part in message.parts if isinstance(part, Text | Image | Pdf)]
         if own or not message.parts:
             tally.add(index, MESSAGE)
             if message.role == "assistant":
                 tally.add(index, self.rule.answer, error=2 if self.generation == "o" else 0)
         if len(own) > 1:
-            tally.widen(len(own) - 1, len(own) - 1)
+            tally.widen(below=len(own) - 1, above=len(own) - 1)
         if message.name:
             tally.add(index, 1, error=1)
             tally.add_text(index, message.name)
@@ -138,19 +152,27 @@ class _Renderer:
                 case Text(text):
                     tally.add_text(account, text)
                 case Image():
-                    add_image(tally, part, openai_image(part, self.model), error=0.02)
+                    framing = 1 if openai_patch_rate(self.model) else 0
+                    add_image(tally, part, openai_image(part, self.model), framing=framing)
+                case Pdf():
+                    self._pdf(part)
                 case ToolCall():
                     self._call(account, part)
                 case ToolResult():
                     tally.add(account, MESSAGE)
+                    tally.widen(above=len(part.name) / 3)  # if its call has not counted the name
                     self._parts(account, part.parts)
                 case AddedTools(tools):
                     # They come with the longer introduction that Chat Completions always has.
                     self._declare(account, tools, MESSAGE + _RULES["gpt-5", False].tools)
-                case Thinking(pointer) if self._keeps_reasoning(account):
-                    tally.uncounted.append(pointer)
+                case Thinking():
+                    self._reasoning(account, part)
                 case Opaque(pointer):
                     tally.uncounted.append(pointer)
+
+    def _pdf(self, pdf: Pdf) -> None:
+        page = openai_page(pdf, self.model, is_responses=self.is_responses)
+        add_pdf(self.tally, pdf, lambda *_: page, bills_text=True)
 
     def _call(self, account: Account, call: ToolCall) -> None:
         """The call and its result each name the tool, after `functions` or its own namespace."""
@@ -160,10 +182,20 @@ class _Renderer:
         for text in (call.namespace, call.name) * 2 + (sent,):
             self.tally.add_text(account, text)
 
-    def _keeps_reasoning(self, account: Account) -> bool:
-        """Before gpt-5.4, OpenAI discards the reasoning of earlier turns."""
+    def _reasoning(self, account: Account, reasoning: Thinking) -> None:
+        """Before gpt-5.6, the reasoning of earlier turns is discarded unless it is asked for."""
+        version, asked_for = self.model.version, self.conversation.thinking.keeps_earlier
         is_current = isinstance(account, int) and account > self.last_turn_start
-        return self.is_responses and (is_current or self.model.version >= (5, 4))
+        is_kept = is_current or (version >= (5, 6) if asked_for is None else asked_for)
+        may_be_kept = is_kept or (asked_for is None and version >= (5, 4))
+        if not (self.is_responses and may_be_kept):
+            return
+        if not reasoning.encrypted_length:
+            self.tally.uncounted.append(reasoning.pointer)
+            return
+        tokens = max(reasoning.encrypted_length - _ENCRYPTED_HEAD, 0) * _TOKENS_PER_ENCRYPTED
+        estimate = Estimate.around(tokens, relative_error=0.35, error=40)
+        self.tally.add_estimate(account, estimate if is_kept else Estimate(0, 0, estimate.high))
 
     def _tools(self) -> None:
         tally, choice = self.tally, self.conversation.tool_choice
@@ -172,7 +204,7 @@ class _Renderer:
         frame = self.rule.tools + (0 if shares_a_message else MESSAGE)
         self._declare("tools", self.conversation.tools, frame)
         if self.generation == "o":
-            tally.widen(8, 85)  # no recording shows which introduction these models get
+            tally.widen(below=8, above=85)  # no recording shows which introduction these models get
         if is_old_chat and choice.mode == "none":
             tally.add("tools", 1)
         elif self.generation == "gpt-4" and choice.name:
@@ -181,8 +213,8 @@ class _Renderer:
 
     def _declare(self, account: Account, tools: Sequence[Tool], frame: int) -> None:
         declarations = Declarations(tools, self.expansion)
-        self.tally.add(account, frame, error=1 + declarations.doubt)
-        self.tally.add_text(account, declarations.text, error=0.03)
+        self.tally.add(account, frame, error=1 + declarations.error)
+        self.tally.add_text(account, declarations.text, relative_error=0.03)
 
 
 def _is_plain(message: Message) -> bool:

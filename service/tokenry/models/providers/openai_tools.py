@@ -20,10 +20,10 @@ _RECORDED_KEYWORDS |= {"additionalProperties", "strict"}
 
 
 class Declarations:
-    """`doubt` is how many tokens the keywords that no recording covers might add or take away."""
+    """`error` is how many tokens the keywords that no recording covers might add or take away."""
 
     def __init__(self, tools: Sequence[Tool], expansion: Expansion) -> None:
-        self.doubt = 0
+        self.error = 0
         self.text = "".join(self._function(tool, expansion) for tool in tools)
 
     def _function(self, tool: Tool, expansion: Expansion) -> str:
@@ -34,7 +34,7 @@ class Declarations:
         return f"{_comment(tool.description)}type {tool.name} = ({argument}) => any;\n\n"
 
     def _type(self, schema: Schema) -> str:
-        self.doubt += 4 * len(schema.fields.keys() - _RECORDED_KEYWORDS)
+        self.error += 4 * len(schema.fields.keys() - _RECORDED_KEYWORDS)
         if constants := schema.constants:
             return " | ".join(map(as_json, constants))
         if options := schema.options:

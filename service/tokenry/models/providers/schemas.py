@@ -11,6 +11,11 @@ from tokenry.errors import InvalidInput
 
 MAX_DEPTH = 32  # providers refuse far less
 MAX_EXPANDED_BYTES = 4 * 2**20
+# Keywords that are rendered, or that recordings show to cost nothing.
+_KNOWN_KEYWORDS = {
+    *("type", "description", "properties", "required", "items", "enum", "const"),
+    *("anyOf", "oneOf", "allOf", "$ref", "$defs", "definitions", "$schema", "strict"),
+}
 
 
 class Expansion:
@@ -18,6 +23,7 @@ class Expansion:
 
     def __init__(self, max_repeats: int) -> None:
         self.max_repeats = max_repeats  # how often a definition is expanded inside itself
+        self.unrendered_bytes = 0  # of other keywords, which a provider may show to the model
         self._left = MAX_EXPANDED_BYTES
 
     def spend(self, definition: Json) -> None:
@@ -27,6 +33,7 @@ class Expansion:
                 "schema_too_large",
                 f"The tools' schemas expand to over {MAX_EXPANDED_BYTES:,} bytes through `$ref`, "
                 "which no model's context window holds. Simplify them.",
+                limit=MAX_EXPANDED_BYTES,
             )
 
 
@@ -51,6 +58,9 @@ class Schema(NamedTuple):
             definition = self._definition(reference) if is_open else {}
             self.expansion.spend(definition)
             fields, references = {**definition, **fields}, (*references, reference)
+        others = {name: fields[name] for name in fields.keys() - _KNOWN_KEYWORDS}
+        if others and others != {"additionalProperties": False}:
+            self.expansion.unrendered_bytes += len(orjson.dumps(others))
         return Schema(fields, self.root, self.expansion, self.depth + 1, references)
 
     def text(self, name: str) -> str:

@@ -9,8 +9,8 @@ from tokenry.chat.conversation import (
     Image,
     Json,
     Message,
-    Opaque,
     Part,
+    Pdf,
     ResponseSchema,
     Role,
     Text,
@@ -26,7 +26,7 @@ from tokenry.models.readers.node import Node, without
 
 _ROLES: dict[str, Role] = {"user": "user", "model": "assistant", "function": "tool", "tool": "tool"}
 _WRAPPERS = ("generateContentRequest", "generate_content_request")
-_DECLARATIONS = ("functionDeclarations", "function_declarations")
+_SCHEMA_KEYWORDS = {"any_of": "anyOf", "ref": "$ref", "defs": "$defs"}
 
 
 def read(request: Node) -> Conversation:
@@ -39,16 +39,12 @@ def read(request: Node) -> Conversation:
         format="gemini",
         model=request["model"].text(),
         messages=[_message(content, resolution) for content in contents],
-        system=[Text(system.value)] if isinstance(system.value, str) else _parts(system, ""),
+        system=_system(system),
         tools=[_tool(each) for tool in tools for each in tool["functionDeclarations"].items()],
         tool_choice=_tool_choice(request["toolConfig"]["functionCallingConfig"]),
         schema=_response_schema(config),
         thinking=_thinking(config["thinkingConfig"]),
         max_output_tokens=config["maxOutputTokens"].count(),
-        uncounted=[
-            *(tool.pointer for tool in tools if not tool.has_only(_DECLARATIONS)),
-            *request.pointers_to("cachedContent"),
-        ],
     )
 
 
@@ -61,31 +57,41 @@ def drop(request: Json, dropped: Collection[int]) -> dict[str, Any]:
 
 
 def _tool(declaration: Node) -> Tool:
-    name, description = declaration["name"].required().text(), declaration["description"].text()
-    if schema := declaration["parametersJsonSchema"]:
-        return Tool(name, description, schema.object(), is_json_schema_field=True)
-    return Tool(name, description, _as_json_schema(declaration["parameters"].object()))
+    json_schema = declaration["parametersJsonSchema"]
+    result_schema = declaration["responseJsonSchema"] or declaration["response"]
+    return Tool(
+        declaration["name"].required().text(),
+        declaration["description"].text(),
+        json_schema.object() or _as_json_schema(declaration["parameters"].object()),
+        is_json_schema_field=bool(json_schema),
+        result_schema=_as_json_schema(result_schema.object()) or None,
+    )
 
 
 def _response_schema(config: Node) -> ResponseSchema | None:
-    if schema := config["responseJsonSchema"]:
+    texts = [each["text"] for each in config["responseFormat"].items(or_single=True)]
+    in_formats = [text[name] for text in texts for name in ("schema", "jsonSchema")]
+    if schema := next(filter(None, [config["responseJsonSchema"], *in_formats]), None):
         return ResponseSchema(schema.object(), is_json_schema_field=True)
     schema = config["responseSchema"]
     return ResponseSchema(_as_json_schema(schema.object())) if schema else None
 
 
 def _as_json_schema(schema: Any) -> Any:
-    """Google's own kind of schema writes its types in capitals."""
+    """Google's own kind of schema writes its types in capitals, and `ref` and `defs` with no $."""
     if not isinstance(schema, dict):
         return schema
-    converted = dict(schema)
-    if isinstance(kind := schema.get("type"), str):
+    converted = {_SCHEMA_KEYWORDS.get(name, name): value for name, value in schema.items()}
+    if isinstance(kind := converted.get("type"), str):
         converted["type"] = kind.lower()
-    if "items" in schema:
-        converted["items"] = _as_json_schema(schema["items"])
-    if isinstance(properties := schema.get("properties"), dict):
-        converted["properties"] = {name: _as_json_schema(each) for name, each in properties.items()}
-    if isinstance(options := converted.pop("any_of", schema.get("anyOf")), list):
+    if isinstance(reference := converted.get("$ref"), str):
+        converted["$ref"] = reference.replace("#/defs/", "#/$defs/")
+    if "items" in converted:
+        converted["items"] = _as_json_schema(converted["items"])
+    for name in ("properties", "$defs"):
+        if isinstance(named := converted.get(name), dict):
+            converted[name] = {key: _as_json_schema(each) for key, each in named.items()}
+    if isinstance(options := converted.get("anyOf"), list):
         converted["anyOf"] = [_as_json_schema(option) for option in options]
     return converted
 
@@ -106,6 +112,13 @@ def _resolution(level: Node) -> str:
     return level.text().lower().removeprefix("media_resolution_")
 
 
+def _system(instruction: Node) -> list[Part]:
+    if isinstance(instruction.value, str):
+        return [Text(instruction.value)]
+    instruction["role"].text()  # any is taken, and none is billed
+    return _parts(instruction, resolution="")
+
+
 def _message(content: Node, resolution: str) -> Message:
     role = _ROLES[content["role"].choice(_ROLES)] if content["role"].text() else "user"
     content["parts"].required()
@@ -120,9 +133,10 @@ def _parts(content: Node, resolution: str) -> list[Part]:
 def _read_part(part: Node, resolution: str) -> Iterator[Part]:
     resolution = _resolution(part["mediaResolution"]["level"]) or resolution
     if (signature := part["thoughtSignature"]).value:
-        yield Thinking(signature.pointer)
+        yield Thinking(signature.pointer, encrypted_length=len(signature.text()))
+    is_thought = part["thought"].value
     if text := part["text"]:
-        yield Thinking(part.pointer, text.text()) if part["thought"].value else Text(text.text())
+        yield Thinking(part.pointer, text.text()) if is_thought else Text(text.text())
     elif call := part["functionCall"]:
         name, arguments = call["name"].required().text(), call["args"]
         yield ToolCall(arguments.pointer, call["id"].text(), name, arguments.object())
@@ -130,15 +144,18 @@ def _read_part(part: Node, resolution: str) -> Iterator[Part]:
         value, name = result["response"].object(), result["name"].required().text()
         media = [_media(each, resolution) for each in result["parts"].items()]
         parts = [Text(json.dumps(value, ensure_ascii=False)), *media]
-        yield ToolResult(result["id"].text(), parts, name, value)
+        yield ToolResult(result["response"].pointer, result["id"].text(), parts, name, value)
     elif not part.has_only(("thoughtSignature", "thought_signature", "thought")):
         yield _media(part, resolution)
 
 
 def _media(part: Node, resolution: str) -> Part:
     inline = part["inlineData"]
-    if not (inline or part["fileData"])["mimeType"].text().startswith("image/"):
-        return Opaque(part.pointer)
+    media_type = (inline or part["fileData"])["mimeType"].text()
+    if inline and media_type == "application/pdf":
+        return Pdf(part.pointer, inline["data"].required().text(), resolution)
+    if not media_type.startswith("image/"):
+        return part.opaque()
     if inline:
         return image_from_base64(inline["data"], part.pointer, resolution)
     return Image(part.pointer, None, resolution)

@@ -1,41 +1,61 @@
-"""A value in a request with its JSON Pointer, so that a refusal can point at it."""
+"""A value in a request with its JSON Pointer, and the record of what has been read of it.
+
+A field that no reader asks for, and that is not known to be free, ends up as uncounted. So a
+provider's new field is never passed over.
+"""
 
 import re
-from collections.abc import Collection, Sequence
-from functools import cache
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import Any, TypeVar
 
+from tokenry.chat.conversation import Opaque
+from tokenry.contract import limits
 from tokenry.errors import InvalidInput
 
 Choice = TypeVar("Choice", bound=str)
 
+_ABSENT: tuple[Any, ...] = (None, "", [])
 
-class PartBudget:
-    """Bounds how many messages, parts and tools are read."""
 
-    def __init__(self, limit: int) -> None:
-        self._limit = self._left = limit
+class Reading:
+    """What the nodes of one request share."""
+
+    def __init__(self, max_parts: int) -> None:
+        self.asked: dict[str, tuple[dict[str, Any], set[str]]] = {}  # by an object's pointer
+        self.opaque: set[str] = set()  # parts that are uncounted as a whole
+        self.uncounted: list[str] = []  # fields that are
+        self._max_parts = self._parts_left = max_parts
 
     def spend(self, parts: int, pointer: str) -> None:
-        self._left -= parts
-        if self._left < 0:
-            raise InvalidInput(
-                "too_many_parts",
-                f"A request holds at most {self._limit:,} messages, parts and tools. "
-                "Send fewer, or raise TOKENRY_MAX_REQUEST_PARTS.",
-                pointer,
-            )
+        self._parts_left -= parts
+        if self._parts_left < 0:
+            raise limits.REQUEST_PARTS.exceeded(self._max_parts, pointer)
+
+    def unread(self, free: Collection[str]) -> Iterator[str]:
+        """Yield the pointers of fields that were not asked for.
+
+        `free` has the names, in snake case, of those that add no tokens. A name such as
+        "tokens.total" holds only in an object with that `type`.
+        """
+        whole = self.opaque.union(self.uncounted)
+        for pointer, (fields, asked) in self.asked.items():
+            for name in [name for name in fields if name not in asked]:
+                is_free = _snake_case(name[:80]) in free or f"{_type(fields)}.{name}" in free
+                if not (is_free or fields[name] in _ABSENT or _lies_in(pointer, whole)):
+                    self.spend(1, pointer)
+                    yield f"{pointer}/{name.replace('~', '~0').replace('/', '~1')}"
 
 
 class Node:
     """A null is read as an absent field, as the providers read it."""
 
-    __slots__ = ("_budget", "pointer", "value")
+    __slots__ = ("_reading", "pointer", "value")
 
-    def __init__(self, value: Any, pointer: str, budget: PartBudget) -> None:
+    def __init__(self, value: Any, pointer: str, reading: Reading) -> None:
         self.value = value
         self.pointer = pointer
-        self._budget = budget
+        self._reading = reading
 
     def __bool__(self) -> bool:
         return self.value is not None
@@ -45,7 +65,19 @@ class Node:
         fields = self.object()
         if name not in fields and (snake := _snake_case(name)) in fields:
             name = snake
-        return Node(fields.get(name), f"{self.pointer}/{name}", self._budget)
+        if fields:
+            self._reading.asked.setdefault(self.pointer, (fields, set()))[1].add(name)
+        return Node(fields.get(name), f"{self.pointer}/{name}", self._reading)
+
+    def opaque(self) -> Opaque:
+        """Return this as a part that only the provider can count."""
+        self._reading.opaque.add(self.pointer)
+        return Opaque(self.pointer)
+
+    def leave_uncounted(self) -> None:
+        """List this field as one that only the provider can count, if it is set."""
+        if self.value not in _ABSENT and self.value is not False:
+            self._reading.uncounted.append(self.pointer)
 
     def required(self) -> "Node":
         if not self:
@@ -64,9 +96,9 @@ class Node:
         if self and not isinstance(self.value, list):
             raise self.refusal("must be a list")
         values = self.value or []
-        self._budget.spend(len(values), self.pointer)
+        self._reading.spend(len(values), self.pointer)
         return [
-            Node(value, f"{self.pointer}/{index}", self._budget).required()
+            Node(value, f"{self.pointer}/{index}", self._reading).required()
             for index, value in enumerate(values)
         ]
 
@@ -89,23 +121,31 @@ class Node:
         for choice in choices:
             if self.value == choice:
                 return choice
-        raise self.refusal(f"must be one of {', '.join(choices)}")
-
-    def pointers_to(self, *names: str) -> list[str]:
-        """Return the pointers of those of these fields that were sent, and are not empty."""
-        return [self[name].pointer for name in names if self[name].value not in (None, "", [])]
+        raise self.refusal(f"must be one of {', '.join(choices)}", choices=list(choices))
 
     def has_only(self, names: Collection[str]) -> bool:
         return all(name in names or value is None for name, value in self.object().items())
 
-    def refusal(self, reason: str) -> InvalidInput:
-        return InvalidInput("invalid_request", f"{self.pointer[1:]} {reason}.", self.pointer)
+    def refusal(self, reason: str, **parameters: Any) -> InvalidInput:
+        detail = f"{self.pointer[1:]} {reason}."
+        return InvalidInput("invalid_request", detail, self.pointer, **parameters)
 
 
 def without(items: Sequence[Any], dropped: Collection[int]) -> list[Any]:
     return [item for index, item in enumerate(items) if index not in dropped]
 
 
-@cache
+def _type(fields: dict[str, Any]) -> str:
+    kind = fields.get("type")
+    return kind[:80] if isinstance(kind, str) else ""
+
+
+def _lies_in(pointer: str, parts: Collection[str]) -> bool:
+    while pointer and pointer not in parts:
+        pointer = pointer.rpartition("/")[0]
+    return bool(pointer)
+
+
+@lru_cache(maxsize=1_024)
 def _snake_case(name: str) -> str:
     return re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", name)

@@ -7,8 +7,8 @@ from tokenry.chat.conversation import (
     Conversation,
     Json,
     Message,
-    Opaque,
     Part,
+    Pdf,
     ResponseSchema,
     Role,
     Text,
@@ -22,13 +22,6 @@ from tokenry.chat.conversation import (
 from tokenry.models.readers.images import image_from_url
 from tokenry.models.readers.node import Node, without
 
-# `messages`, and the fields that add nothing to the prompt.
-_UNDERSTOOD = {
-    *("model", "stream", "stream_options", "temperature", "top_p", "top_logprobs", "store"),
-    *("metadata", "user", "safety_identifier", "service_tier", "prompt_cache_key"),
-    *("messages", "max_tokens", "max_completion_tokens", "n", "seed", "stop", "logprobs"),
-    *("logit_bias", "frequency_penalty", "presence_penalty", "reasoning_effort"),
-}
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "developer",
@@ -43,8 +36,12 @@ _FOREIGN_PARTS = ("tool_use", "tool_result", "input_text", "output_text", "input
 
 def read(request: Node) -> Conversation:
     messages = request["messages"].messages()
-    tools = request["tools"].items()
-    functions = [tool for tool in tools if tool["type"].text() in ("function", "")]
+    functions = []
+    for tool in request["tools"].items():
+        if tool["type"].text() in ("function", ""):
+            functions.append(tool)
+        else:
+            tool.leave_uncounted()
     response_format = request["response_format"]
     return Conversation(
         format="openai_chat",
@@ -58,14 +55,8 @@ def read(request: Node) -> Conversation:
         schema=read_schema(response_format, response_format["json_schema"]),
         thinking=read_effort(request["reasoning_effort"]),
         max_output_tokens=(request["max_completion_tokens"] or request["max_tokens"]).count(),
-        uncounted=[
-            *(tool.pointer for tool in tools if tool["type"].text() not in ("function", "")),
-            # A `system` field belongs to Anthropic's format, and only some gateways read it.
-            *request.pointers_to("web_search_options", "system"),
-        ],
         template_options=_template_options(request),
-        is_fully_understood=request.has_only(_UNDERSTOOD)
-        and all(message.has_only(("role", "content", "name")) for message in messages),
+        asks_for_json=response_format["type"].text() == "json_object",
     )
 
 
@@ -78,10 +69,18 @@ def read_function(function: Node, as_sent: Json | None = None) -> Tool:
     return Tool(name, function["description"].text(), function["parameters"].object(), as_sent)
 
 
+def read_file(part: Node, file: Node) -> Part:
+    """Return an inline PDF, or else a part that only OpenAI can count."""
+    data, detail = file["file_data"].text(), file["detail"].text()
+    encoded = data.partition(",")[2] if data.startswith("data:") else data
+    is_pdf = data.startswith("data:application/pdf") or encoded.startswith("JVBERi0")
+    return Pdf(part.pointer, encoded, detail) if is_pdf else part.opaque()
+
+
 def read_tool_choice(choice: Node) -> ToolChoice:
     if isinstance(choice.value, str):
         return ToolChoice(choice.choice(("auto", "none", "required")))
-    name = (choice["function"]["name"] or choice["name"]).text()
+    name = (choice["function"]["name"] or choice["custom"]["name"] or choice["name"]).text()
     return ToolChoice("required", name) if name else ToolChoice()
 
 
@@ -113,12 +112,14 @@ def _message(message: Node) -> Message:
     content = message["content"] if role in ("assistant", "tool") else message["content"].required()
     parts = list(_content(content))
     if role == "tool":
-        return Message(role, [ToolResult(message["tool_call_id"].text(), parts, name)])
-    if reasoning := message["reasoning_content"] or message["reasoning"]:
+        return Message(
+            role, [ToolResult(content.pointer, message["tool_call_id"].text(), parts, name)]
+        )
+    # Some servers return the same reasoning under both names.
+    if reasoning := next(filter(None, [message["reasoning_content"], message["reasoning"]]), None):
         parts.insert(0, Thinking(reasoning.pointer, reasoning.text()))
     if message["refusal"]:
         parts.append(Text(message["refusal"].text()))
-    parts += map(Opaque, message.pointers_to("audio"))
     for call in message["tool_calls"].items():
         parts.append(_call(call["custom"] or call["function"].required(), call["id"].text()))
     if message["function_call"]:
@@ -148,7 +149,9 @@ def _content(content: Node) -> Iterator[Part]:
                 yield image_from_url(image, part.pointer, "")
             else:
                 yield image_from_url(image["url"], part.pointer, image["detail"].text())
+        elif kind == "file":
+            yield read_file(part, part["file"])
         elif kind in _FOREIGN_PARTS:
             raise part["type"].refusal("belongs to another format than openai_chat")
         else:
-            yield Opaque(part.pointer)
+            yield part.opaque()

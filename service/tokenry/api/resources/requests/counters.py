@@ -6,95 +6,96 @@ from dataclasses import dataclass
 
 from tokenry.api.http.context import client_check, registry, resolve, settings
 from tokenry.chat.conversation import Conversation
-from tokenry.errors import InvalidInput, NotFound, Notice
-from tokenry.models.counting import (
-    HostedCounter,
-    stand_in_warning,
-    with_ctok,
-    with_tokenizer,
-)
-from tokenry.models.names import Identity, identify_model
+from tokenry.contract.names import quoted
+from tokenry.errors import InvalidInput, NotFound
+from tokenry.models.counting import HostedCounter, with_ctok, with_tokenizer
+from tokenry.models.names import Identity
 from tokenry.models.open_models import TemplateCounter
 from tokenry.models.providers.claude_counter import CounterMissing, counter_name
-from tokenry.models.tally import RequestCount
-from tokenry.registry.families import belongs_to, find_family
-from tokenry.registry.names import quoted
+from tokenry.models.resolving import Model
+from tokenry.models.tally import Count
+from tokenry.registry.families import belongs_to, find_family, find_open_model
 from tokenry.registry.vocabularies.catalog import Resolved
-
-_NOT_FOR_CHAT = ("embed", "davinci", "babbage", "-instruct")
 
 
 @dataclass(frozen=True)
 class Counter:
-    model: str  # as the caller named it
-    count: Callable[[Conversation], RequestCount]
+    model: Model
+    count: Callable[[Conversation], Count]
     resolved: Resolved | None  # None for Claude, which a library counts
-    is_published: bool = True  # whether `model` is a name that may have a price
-
-    def describe(self) -> dict[str, str | None]:
-        resolved = self.resolved
-        return {
-            "model": self.model,
-            "vocabulary": resolved.reference if resolved else None,
-            "digest": resolved.digest if resolved else None,
-            "counter": None if resolved else counter_name(),
-        }
 
 
-def choose_counter(name: str, vocabulary: str | None, pointer: str) -> Counter:
-    """`pointer` is where the request lies in the body."""
-    model = identify_model(name)
+def choose_counter(name: str, vocabulary: str | None) -> Counter:
+    model = registry().models.resolve(name)
     given = resolve(vocabulary) if vocabulary is not None else None
-    if model is None or model.is_open:
-        return _for_open_model(name, model, given, pointer)
-    if given is None and (stored := _stored_with_template(name, is_likely=False)):
-        return Counter(name, TemplateCounter(stored.tokenizer, pointer), stored, is_published=False)
-    is_old = model.family.name in ("r50k_base", "p50k_base")
-    if is_old or any(word in model.name for word in _NOT_FOR_CHAT):
-        detail = f"{quoted(name)} takes a text, not a conversation. Count that with /token-count."
-        raise InvalidInput("not_a_chat_model", detail, "/model")
-    if given is None and model.family.claude_version:
+    own = resolve(model.vocabulary) if model.vocabulary else _stored_as(model)
+    if own and _has_template(own) and (given is None or given.digest == own.digest):
+        # A stored vocabulary that is named after a hosted model is not that model.
+        is_model = model.entry or (model.identity and model.identity.is_open)
+        return Counter(model if is_model else Model(name), TemplateCounter(own.tokenizer), own)
+    if model.identity is None:
+        return _for_unknown_model(model, given or own)
+    if model.identity.template:
+        return _for_open_model(model, model.identity, given or own)
+    return _for_hosted_model(model, model.identity, given or own)
+
+
+def _for_hosted_model(model: Model, identity: Identity, given: Resolved | None) -> Counter:
+    if not identity.takes_chats:
+        detail = f"{quoted(model.name)} takes a text, not a chat. Count that with /token-count."
+        raise InvalidInput("not_a_chat_model", detail, "/model", model=model.name)
+    check = client_check()
+    if given is None and identity.family.claude_version:
         if counter_name() is None:
             raise CounterMissing
-        count_texts = with_ctok(model, settings().max_claude_bytes, client_check())
-        return Counter(name, HostedCounter(model, count_texts), None)
-    resolved = given or find_family(registry(), model.family)
-    stand_in = "" if belongs_to(registry(), resolved, model.family) else resolved.reference
-    return Counter(
-        name, HostedCounter(model, with_tokenizer(resolved.tokenizer), stand_in), resolved
+        count_texts = with_ctok(identity, settings(), check)
+        return Counter(model, HostedCounter(identity, count_texts, check=check), None)
+    resolved = given or find_family(registry(), identity.family)
+    stand_in = "" if belongs_to(registry(), resolved, identity.family) else resolved.reference
+    count_texts = with_tokenizer(resolved.tokenizer)
+    return Counter(model, HostedCounter(identity, count_texts, stand_in, check), resolved)
+
+
+def _for_open_model(model: Model, identity: Identity, given: Resolved | None) -> Counter:
+    published = identity.template
+    assert published is not None
+    resolved = given or find_open_model(registry(), identity)
+    tokenizer = resolved.tokenizer
+    template = "".join(tokenizer.vocabulary.chat_templates.values())
+    has_ids = belongs_to(registry(), resolved, identity.family) or (
+        published.has_own_added_tokens and tokenizer.size in identity.family.sizes
     )
+    if not (has_ids and published.is_related(template)):
+        counter = TemplateCounter.of_stand_in(tokenizer, resolved.reference, model.name)
+    elif given and published.is_same(template):
+        counter = TemplateCounter(tokenizer)
+    else:
+        counter = TemplateCounter.of_relative(tokenizer, resolved.reference)
+    return Counter(model, counter, resolved)
 
 
-def _for_open_model(
-    name: str, model: Identity | None, given: Resolved | None, pointer: str
-) -> Counter:
-    if given is None and (stored := _stored_with_template(name, is_likely=True)):
-        return Counter(name, TemplateCounter(stored.tokenizer, pointer), stored, is_published=False)
-    if model is None:
-        if given is None or not given.tokenizer.vocabulary.chat_templates:
-            raise _unknown_model(name)
-        # The caller has chosen the template, so the count is that template's.
-        return Counter(name or given.reference, TemplateCounter(given.tokenizer, pointer), given)
-    resolved = given or find_family(registry(), model.family, with_template=True)
-    doubt, error = None, 0.0
-    if not belongs_to(registry(), resolved, model.family):
-        doubt, error = stand_in_warning(model, resolved.reference), 1.0
-    elif given is None:
-        doubt = Notice(
-            "template_unverified",
-            f"{resolved.reference} has this model's ids, but models that share ids can differ in "
-            "their chat template. If it is this model's own, send it as `vocabulary`.",
-        )
-    return Counter(name, TemplateCounter(resolved.tokenizer, pointer, doubt, error), resolved)
+def _for_unknown_model(model: Model, given: Resolved | None) -> Counter:
+    if given is None:
+        raise _unknown_model(model.name)
+    if not model.name:
+        return Counter(Model(given.reference), TemplateCounter(given.tokenizer), given)
+    counter = TemplateCounter.of_stand_in(given.tokenizer, given.reference, model.name)
+    return Counter(model, counter, given)
 
 
-def _stored_with_template(reference: str, is_likely: bool) -> Resolved | None:
-    """Only a likely name is worth a query to the database when this process does not know it."""
-    if is_likely or reference in registry().catalog.snapshot().references:
+def _stored_as(model: Model) -> Resolved | None:
+    """Return the stored vocabulary that has this name and a chat template, if there is one."""
+    # A hosted model's name is not worth a query to the database.
+    is_likely = model.identity is None or model.identity.template is not None
+    if model.name and (is_likely or model.name in registry().catalog.snapshot().references):
         with suppress(NotFound):
-            resolved = resolve(reference)
-            return resolved if resolved.tokenizer.vocabulary.chat_templates else None
+            resolved = resolve(model.name)
+            return resolved if _has_template(resolved) else None
     return None
+
+
+def _has_template(resolved: Resolved) -> bool:
+    return bool(resolved.tokenizer.vocabulary.chat_templates)
 
 
 def _unknown_model(name: str) -> InvalidInput:
@@ -103,8 +104,9 @@ def _unknown_model(name: str) -> InvalidInput:
         return InvalidInput("model_required", detail, "/model")
     return InvalidInput(
         "unknown_model",
-        f"{quoted(name)} is neither a published model that tokenry knows, nor a stored vocabulary "
-        "with a chat template. Send the name that its maker uses, such as gpt-4o, or import the "
-        "model with its template (`tokenry import NAME OWNER/REPOSITORY`) and send NAME.",
+        f"tokenry does not know how {quoted(name)} counts. Send the name that its maker uses, such "
+        "as gpt-4o. Or import the model with its template (`tokenry import NAME OWNER/REPOSITORY`) "
+        "and send NAME. For a deployment or a fine-tune, use `tokenry models put NAME --like`.",
         "/model",
+        model=name[:256],
     )
