@@ -22,6 +22,7 @@ SECTIONS = {
     "imports": "imports",
     "scale": "training.scale",
     "datasets": "datasets",
+    "fine_tuning": "datasets.chats",
     "registry_size": "registry_size",
     "chunking": "chunking",
     "cost": "cost",
