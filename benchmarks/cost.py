@@ -26,6 +26,7 @@ DAYS = 30
 _FIRST_DAY = datetime(2026, 9, 1, tzinfo=UTC)
 _ENCODE = {"vocabulary": "small", "text": "How many tokens is this? " * 8}
 _WORKLOAD = {"input_tokens": 1_000, "output_tokens": 100}
+_BEYOND_THE_LIBRARY = ('"cost"', "iterations", "audio-preview", "FLEX")
 _MODELS = ["gpt-4o", "claude-sonnet-4-5", "claude-opus-4-7", "gemini-2.5-pro", "deepseek-chat"]
 
 
@@ -82,13 +83,20 @@ def _lines() -> Iterator[str]:
     usable = []
     for record in recorded:
         with suppress(LookupError, ValueError):
-            if "cost" not in record.get("usage", {}) and _library_price(record, _FIRST_DAY):
+            if _is_plain(record) and _library_price(record, _FIRST_DAY):
                 usable.append(record)
     variants = [json.dumps(_multiplied(each, n)) for each in usable for n in range(1, 60, 2)]
     for _ in range(RECORDS):
         moment = _FIRST_DAY + timedelta(seconds=draw.randrange(DAYS * 86_400))
         own = f'"time": "{moment.isoformat()}", "team": "team-{draw.randrange(TEAMS)}"'
         yield f"{{{own}, {draw.choice(variants)[1:]}\n"
+
+
+def _is_plain(record: dict[str, Any]) -> bool:
+    """Whether the library prices all of it, so that the two totals can be compared."""
+    text = json.dumps(record)
+    is_small = record.get("usage", {}).get("input_tokens", 0) < 30_000  # and so when multiplied
+    return is_small and not any(word in text for word in _BEYOND_THE_LIBRARY)
 
 
 def _multiplied(value: Any, factor: int) -> Any:

@@ -23,10 +23,18 @@ def test_several_models_are_compared(tokenry):
     ]
 
 
-def test_a_lone_argument_that_can_name_no_vocabulary_is_the_text(tokenry, server):
+def test_a_model_counts_the_text_option(tokenry, server):
     server.reference("o200k")
-    (row, _) = tokenry.rows("cost", "--model", "gpt-4o", "Good morning", "--languages", "hi")
+    row, _ = tokenry.rows(
+        "cost", "--model", "gpt-4o", "--text", "Good morning", "--languages", "hi"
+    )
     assert row["input_tokens"] == "2"
+
+
+def test_an_assumed_estimate_states_its_range(tokenry):
+    assert (
+        "could be anywhere from 0.006" in tokenry.run("cost", "--model", "grok-4", *WORKLOAD).stderr
+    )
 
 
 def test_a_family_is_stated_for_the_model_that_needs_one(tokenry):
@@ -57,3 +65,10 @@ def test_spend_totals_files_and_names_what_it_could_not_price(tokenry, tmp_path)
 
 def test_spend_reads_standard_input(tokenry):
     assert json.loads(tokenry("spend", "--json", input=LOG))["total_cost"] == "0.0035"
+
+
+def test_spend_fails_if_nothing_could_be_priced(tokenry, tmp_path):
+    (tmp_path / "a.csv").write_bytes(LOG.replace(b"gpt-4o", b"our-other"))
+    result = tokenry.run("spend", tmp_path / "a.csv")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "Not priced: 1 of our-own" in result.stderr

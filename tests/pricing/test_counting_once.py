@@ -32,9 +32,9 @@ def service(tmp_path):
 def test_a_corpus_is_counted_once_and_its_counts_are_charged_to_the_cache(service, monkeypatch):
     estimate, registry = service
     registry.catalog.resolve("bytes")
-    before = registry.cache.statistics().bytes
+    before = registry.cache.statistics().size
     assert estimate()["languages"][1]["premium"] == 15 / 12
-    assert registry.cache.statistics().bytes >= before + 4 * 80
+    assert registry.cache.statistics().size >= before + 4 * 80
     monkeypatch.delattr(type(registry.texts), "runs")
     assert estimate(language="ja")["languages"][1]["premium"] == 12 / 15
 

@@ -70,21 +70,86 @@ def test_a_model_gets_the_premiums_of_its_family(server, named, family):
     assert column(answer, "premium") == [1, premium]
 
 
-def test_a_family_is_never_guessed_but_may_be_stated(server):
-    detail = refusal(server, "/cost-estimate", "unknown_family", model="grok-4", **WORKLOAD)[
-        "detail"
-    ]
-    assert "`family`" in detail
-    assert "`vocabulary`" in detail
-    assumed = server.post("/cost-estimate", model="grok-4", family="o200k_base", **WORKLOAD)
-    assert "assumed_family" in warnings(assumed)
+def test_an_unknown_vocabulary_gives_a_range_that_spans_every_measured_one(server):
+    answer = server.post("/cost-estimate", model="grok-4", **WORKLOAD)
+    english, hindi = answer["languages"]
+    assert (answer["family"], column(answer, "basis")) == (None, ["projected", "assumed"])
+    assert (english["premium_interval"], english["cost_interval"]) == ([1, 1], ["0.0045"] * 2)
+    low, high = map(Decimal, hindi["cost_interval"])
+    for family in measurements():
+        stated = server.post("/cost-estimate", model="grok-4", family=family, **WORKLOAD)
+        assert low < Decimal(column(stated, "cost")[1]) < high
+        assert "assumed_family" in warnings(stated)
+    assert Decimal(answer["total_cost_interval"][1]) == high + Decimal("0.0045")
 
-    compared = {"models": ["gpt-4o", "grok-4"], **WORKLOAD}
-    assert "/models/1" in json.dumps(
-        refusal(server, "/cost-comparison", "unknown_family", **compared)
-    )
+
+def test_an_assumed_request_is_said_to_fit_only_if_its_whole_range_does(server):
+    def fits(window):
+        answer = server.post("/cost-estimate", model="grok-4", **WORKLOAD, context_window=window)
+        return column(answer, "fits")
+
+    assert [fits(n) for n in (1_100, 4_000, 10_000)] == [[True, False], [True, None], [True, True]]
+
+
+def test_text_is_never_counted_with_an_assumed_vocabulary(server):
+    detail = refusal(server, "/cost-estimate", "unknown_family", model="grok-4", text="a")["detail"]
+    assert all(way_out in detail for way_out in ("`family`", "`vocabulary`", "`input_tokens`"))
+    server.reference("o200k")
+    compared = {"models": ["gpt-4o", "grok-4"], "text": "a", "languages": []}
+    refused = refusal(server, "/cost-comparison", "unknown_family", **compared)
+    assert "/models/1" in json.dumps(refused)
     stated = server.post("/cost-comparison", **compared, families={"grok-4": "o200k_base"})
-    assert stated["estimates"][1]["languages"] == assumed["languages"]
+    assert column(stated["estimates"][1], "input_tokens") == [1]
+
+
+@pytest.mark.parametrize(
+    ("models", "more", "cheapest"),
+    [
+        (["claude-sonnet-4-5", "grok-4"], {}, None),  # the ranges overlap
+        (["gpt-5-nano", "grok-4"], {}, "gpt-5-nano"),
+        (["gpt-5", "gpt-5.1"], {}, None),  # a tie
+        (["gpt-4o", "gpt-5"], {"input_tokens": 500_000}, None),  # neither fits
+    ],
+)
+def test_the_cheapest_is_named_only_when_it_is_certain(server, models, more, cheapest):
+    answer = server.post("/cost-comparison", models=models, **{**WORKLOAD, **more})
+    assert answer["cheapest"]["eng_Latn"] == cheapest
+
+
+def test_the_registrys_own_models_are_estimated_compared_and_reported(server, unique):
+    def put(name, **entry):
+        server.http.put(f"/models/{unique}/{name}", json=entry).raise_for_status()
+        return f"{unique}/{name}"
+
+    rates = [
+        {"input_per_million": "1", "output_per_million": "2"},
+        {"from": "2026-12-01", "input_per_million": "3", "output_per_million": "4"},
+    ]
+    hosted = put("hosted", vocabulary=server.train(unique, ["abc"]), prices=rates)
+    near = put("near", like="gpt-4o", discount="0.001")
+
+    def estimate(model, **body):
+        return server.post("/cost-estimate", model=model, **{**WORKLOAD, **body})
+
+    assert column(estimate(near), "cost")[0] == "0.0034965"
+    costs = [column(estimate(hosted, date=day), "cost")[0] for day in (DAY, "2026-12-01")]
+    assert costs == ["0.0012", "0.0034"]
+    assert warnings(estimate(hosted)).keys().isdisjoint({"unverified_vocabulary", "assumed_family"})
+
+    # One vocabulary, so the smallest difference is certain. An unknown window is not.
+    compared = server.post("/cost-comparison", models=["gpt-4o", near], **WORKLOAD)
+    assert set(compared["cheapest"].values()) == {near}
+    server.reference("o200k")
+    asked = {"models": [hosted, "gpt-5-pro"], **WORKLOAD}
+    assert server.post("/cost-comparison", **asked)["cheapest"]["en"] is None
+    assert (
+        server.post("/cost-comparison", **asked, context_window=9_000)["cheapest"]["en"] == hosted
+    )
+
+    log = f"model,time,input_tokens,output_tokens\n{near},{DAY},1000,100\n"
+    log += f"{hosted},{DAY},1000,100\n{hosted},2026-12-01,1000,100\n"
+    report = server.http.post("/cost-reports", content=log).json()
+    assert [group["cost"] for group in report["groups"]] == ["0.0046", "0.0034965"]
 
 
 def test_a_stand_in_says_how_far_off_it_is(server):
@@ -208,6 +273,14 @@ def test_hindi_headed_in_is_refused(server, unique):
     table = {"files": ("table.csv", f"EN,IN\n{TEXTS['en']},{TEXTS['hi']}\n".encode())}
     response = server.http.post(f"/corpora?name={unique}&parallel=true", files=table)
     assert (response.status_code, response.json()["code"]) == (422, "wrong_script")
+
+
+def test_a_translation_under_another_languages_name_is_refused(server):
+    asked = {
+        "vocabulary": server.reference("o200k"),
+        "translations": {"en": "a", "IN": TEXTS["hi"]},
+    }
+    assert "Indonesian" in refusal(server, "/cost-estimate", "wrong_script", **asked)["detail"]
 
 
 @pytest.mark.slow

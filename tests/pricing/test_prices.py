@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tokenry.contract.cost import GivenPrice
+from tokenry.contract.json_form import to_json
 from tokenry.errors import InvalidInput
 from tokenry.models.price_list import name_of
-from tokenry.models.resolving import resolve_model
+from tokenry.models.resolving import listed_model, resolve_model
 from tokenry.models.searching import search_listings
-from tokenry.pricing import model_prices
-from tokenry.pricing.prices import GivenPrice, Usage, money
+from tokenry.pricing.prices import Usage, given_tariff, model_tariff
 
 DAY = date(2026, 10, 15)
 SMALL = Usage(1000, 0, 100)
@@ -22,11 +23,23 @@ tokens = st.integers(0, 10**18)
 
 
 def find_price(model, provider, day, processing="standard"):
-    return model_prices.find_price(resolve_model(model, provider), day, processing)
+    return model_tariff(resolve_model(model, provider), day, processing)
 
 
 def search_prices(search, provider, day):
-    return [model_prices.ModelPrice(each, day) for each in search_listings(search, provider, day)]
+    return [
+        model_tariff(listed_model(each), day) for each in search_listings(search, provider, day)
+    ]
+
+
+def given_price(*rates):
+    kinds = "input", "output", "cached", "cache_write"
+    named = {f"{kind}_per_million": rate for kind, rate in zip(kinds, rates, strict=False)}
+    return given_tariff(GivenPrice(**named))
+
+
+def matched(price):
+    return price.description.provider, price.description.model
 
 
 def codes(price, usage=SMALL):
@@ -35,20 +48,19 @@ def codes(price, usage=SMALL):
 
 @given(st.tuples(rates, rates, rates), tokens, tokens, tokens)
 def test_money_keeps_every_digit(given_rates, fresh, output, cached):
-    amount = money(GivenPrice(*given_rates).cost(Usage(fresh + cached, cached, output)))
+    amount = given_price(*given_rates).cost(Usage(fresh + cached, cached, output))
     exact = sum(Fraction(r) * n for r, n in zip(given_rates, (fresh, output, cached), strict=True))
     assert Fraction(amount) == exact / 10**6
-    assert amount.replace(".", "", 1).isdigit()
 
 
 def test_cached_tokens_with_no_rate_of_their_own_are_input_and_say_so():
-    price, usage = GivenPrice(Decimal(2)), Usage(1000, 800, 0)
+    price, usage = given_price(Decimal(2)), Usage(1000, 800, 0)
     assert price.cost(usage) == Decimal("0.002")
     assert codes(price, usage) == {"no_cached_price"}
 
 
 def test_output_with_no_rate_is_refused_rather_than_free():
-    for price in GivenPrice(Decimal(2)), find_price("text-embedding-3-small", "openai", DAY):
+    for price in given_price(Decimal(2)), find_price("text-embedding-3-small", "openai", DAY):
         assert price.cost(Usage(1000, 0, 0)) > 0
         with pytest.raises(InvalidInput, match="output"):
             price.cost(SMALL)
@@ -60,7 +72,7 @@ def test_every_models_cost_follows_from_the_rates_that_it_reports(input_tokens):
     prices = search_prices("", None, DAY)
     assert len(prices) > 1000
     for price in prices:
-        told = price.describe()
+        told = to_json(price.description)
         tier = [told, *(t for t in told["tiers"] if input_tokens > t["above_input_tokens"])][-1]
         output = 100 if tier["output_per_million"] else 0
         expected = (
@@ -73,10 +85,10 @@ def test_every_models_cost_follows_from_the_rates_that_it_reports(input_tokens):
 
 @pytest.mark.slow
 def test_every_listed_model_is_found_by_its_id_and_provider():
-    for listed in search_prices("", None, DAY):
-        assert find_price(listed.model.id, listed.provider.id, DAY).model is listed.model
-        found = find_price(name_of(listed.listing), None, DAY)
-        assert (found.provider.id, found.model.id) == (listed.provider.id, listed.model.id)
+    for listed in search_listings("", None, DAY):
+        expected = listed.provider.id, listed.model.id
+        assert matched(find_price(listed.model.id, listed.provider.id, DAY)) == expected
+        assert matched(find_price(name_of(listed), None, DAY)) == expected
 
 
 @pytest.mark.parametrize(
@@ -102,21 +114,21 @@ def test_a_tier_is_a_cliff_for_the_whole_request():
 
 
 @pytest.mark.parametrize(
-    ("model", "provider", "matched"),
+    ("model", "provider", "saying"),
     [
-        ("claude-sonnet-4-5-typo", None, "is claude-sonnet-4-5."),
+        ("claude-sonnet-4-5-20250929-v1", None, "is claude-sonnet-4-5."),
         ("gpt-4o", "azure-openai", "is gpt-4o."),
     ],
 )
-def test_a_loose_match_is_named_in_a_warning(model, provider, matched):
+def test_a_loose_match_is_named_in_a_warning(model, provider, saying):
     (warning,) = find_price(model, provider, DAY).warnings({})
     assert warning.code == "loose_model_match"
-    assert matched in warning.detail
+    assert saying in warning.detail
 
 
 def test_a_price_is_that_of_its_date_and_a_coming_change_is_announced():
     before, after = (find_price("o3", "openai", date(2025, month, 1)) for month in (5, 7))
-    assert [p.describe()["input_per_million"] for p in (before, after)] == ["10", "2"]
+    assert [p.description.input_per_million for p in (before, after)] == [10, 2]
     assert codes(before) - codes(after) == {"price_changes"}
 
 
@@ -128,14 +140,14 @@ def test_a_price_that_varies_by_the_hour_is_the_dearest_hours():
         for at in hours
     }
     price = find_price("deepseek-chat", None, DAY)
-    assert price.cost(SMALL) == max(costs) > min(costs)
+    assert price.cost(SMALL) == max(costs) > min(costs) == price.least_cost(SMALL)
     assert "price_varies_by_hour" in codes(price)
 
 
 @pytest.mark.parametrize("model", ["text-embedding-3-small", "text-embedding-ada-002"])
 def test_openais_embedding_models_need_no_provider(model):
     found = find_price(model, None, DAY)
-    assert (found.provider.id, found.model.id) == ("openai", model)
+    assert matched(found) == ("openai", model)
 
 
 @pytest.mark.parametrize(
@@ -143,6 +155,9 @@ def test_openais_embedding_models_need_no_provider(model):
     [
         ("gtp-4o", None, "unknown_model", "mean gpt-4o"),
         ("gtp-4o", "openai", "unknown_model", "mean gpt-4o"),
+        ("claude-sonnet-4-5-typo", None, "unknown_model", "mean claude-sonnet-4-5"),
+        ("claude-haiku-4-5-9", None, "unknown_model", "mean claude-haiku-4-5"),
+        ("google/gemini-2.0-flash-exp:free", None, "unknown_model", "`price`"),
         ("gpt-4o", "opnai", "unknown_provider", "Did you mean openai"),
         ("gemma-3", "google", "no_token_price", "`price`"),
         ("whisper-large-v3", "groq", "no_token_price", "`price`"),
@@ -155,7 +170,7 @@ def test_what_has_no_price_is_refused_with_a_way_out(model, provider, code, hint
 
 
 @pytest.mark.parametrize(
-    ("model", "provider", "seller", "matched"),
+    ("model", "provider", "seller", "listed"),
     [
         ("openai/gpt-4o", None, "openai", "gpt-4o"),
         ("openai:gpt-4o", None, "openai", "gpt-4o"),
@@ -173,9 +188,9 @@ def test_what_has_no_price_is_refused_with_a_way_out(model, provider, code, hint
         ("groq/openai/gpt-oss-120b", "litellm", "groq", "openai/gpt-oss-120b"),
     ],
 )
-def test_a_gateways_name_is_priced_by_the_provider_that_it_names(model, provider, seller, matched):
+def test_a_gateways_name_is_priced_by_the_provider_that_it_names(model, provider, seller, listed):
     price = find_price(model, provider, DAY)
-    assert (price.provider.id, price.model.id) == (seller, matched)
+    assert matched(price) == (seller, listed)
     assert "loose_model_match" not in codes(price)
 
 
@@ -215,26 +230,28 @@ def test_batch_rates_and_cache_writes_are_those_of_genai_prices():
     )
     batch = find_price("claude-sonnet-4-5", None, DAY, "batch")
     assert batch.cost(Usage(1000, 100, 10, 700)) == expected.total_price == Decimal("0.0017025")
-    assert (batch.describe()["processing"], codes(batch)) == ("batch", set())
+    assert (batch.description.processing, codes(batch)) == ("batch", set())
 
 
-def test_a_model_with_no_batch_rates_keeps_its_standard_ones_and_says_so():
-    batch = find_price("deepseek-chat", None, DAY, "batch")
-    assert batch.cost(SMALL) == find_price("deepseek-chat", None, DAY).cost(SMALL)
-    assert batch.describe()["processing"] == "standard"
-    assert "no_batch_price" in codes(batch)
+def test_a_batch_takes_the_published_discount_and_never_the_standard_rates():
+    for model, day in ("gpt-5", date(2026, 9, 15)), ("azure/gpt-4o", DAY), ("o3", date(2025, 5, 1)):
+        batch, standard = (find_price(model, None, day, kind) for kind in ("batch", "standard"))
+        assert 2 * batch.cost(SMALL) == standard.cost(SMALL)
+    with pytest.raises(InvalidInput, match="`price`") as caught:
+        find_price("deepseek-chat", None, DAY, "batch")
+    assert caught.value.code == "no_batch_price"
 
 
 def test_cache_writes_have_their_own_rate_or_are_input_and_say_so():
     usage = Usage(1000, 0, 0, 800)
-    stated, plain = GivenPrice(Decimal(2), None, None, Decimal(3)), GivenPrice(Decimal(2))
+    stated, plain = given_price(Decimal(2), None, None, Decimal(3)), given_price(Decimal(2))
     assert (stated.cost(usage), codes(stated, usage)) == (Decimal("0.0028"), set())
     assert (plain.cost(usage), codes(plain, usage)) == (Decimal("0.002"), {"no_cache_write_price"})
 
 
 def test_a_price_per_token_is_noticed_and_no_published_price_is_taken_for_one():
-    (warning,) = GivenPrice(Decimal("0.0000025"), Decimal(0)).warnings({})
+    (warning,) = given_price(Decimal("0.0000025"), Decimal(0)).warnings({})
     assert (warning.code, warning.detail[-7:]) == ("price_per_token", "is 2.5.")
-    rates = [Decimal(p.describe()["input_per_million"]) for p in search_prices("", None, DAY)]
-    assert not GivenPrice(min(rates)).warnings({})
-    assert GivenPrice(max(rates) / 10**6).warnings({})
+    rates = [p.description.input_per_million for p in search_prices("", None, DAY)]
+    assert not codes(given_price(min(rates)))
+    assert codes(given_price(max(rates) / 10**6))

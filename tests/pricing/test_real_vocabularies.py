@@ -19,7 +19,7 @@ def premiums(server, vocabulary, **body):
     [("gpt2", "r50k_base"), ("cl100k", "cl100k_base"), ("o200k", "o200k_base")],
 )
 def test_starter_is_within_8_percent_of_flores_at_the_median(server, vocabulary, family):
-    ours = premiums(server, vocabulary)
+    ours = premiums(server, vocabulary, corpus="starter")
     answer = server.post("/cost-estimate", family=family, input_tokens=1, languages=list(ours))
     theirs = {row["language"]: row["premium"] for row in answer["languages"]}
     pairs = list(zip(ours.values(), theirs.values(), strict=True))[1:]
@@ -47,7 +47,8 @@ def test_premiums_equal_those_counted_by_tokenizers(server, reference_data, voca
         language: sum(len(oracle.encode(each, add_special_tokens=False)) for each in sentences)
         for language, sentences in starter_corpus().items()
     }
-    assert premiums(server, vocabulary) == {name: n / totals["en"] for name, n in totals.items()}
+    expected = {name: count / totals["en"] for name, count in totals.items()}
+    assert premiums(server, vocabulary, corpus="starter") == expected
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,14 @@ def test_a_vocabulary_that_is_not_known_to_be_the_models_gets_a_warning(
         each["detail"] for each in answer["warnings"] if each["code"] == "unverified_vocabulary"
     ]
     assert [warning in detail for detail in found] == ([True] if warning else [])
+
+
+def test_a_copy_of_a_measured_family_has_the_models_own_premiums(server):
+    asked = {"model": "gpt-4o", "input_tokens": 1000, "languages": ["th"]}
+    named = server.post("/cost-estimate", **asked, vocabulary=server.reference("o200k"))
+    assert named["languages"] == server.post("/cost-estimate", **asked)["languages"]
+    assert round(named["languages"][1]["premium"], 2) == 1.96
+    assert (named["corpus"], named["family"], named["warnings"]) == ("flores200", "o200k_base", [])
 
 
 def test_a_language_that_cannot_be_encoded_fails_only_the_estimates_that_ask_for_it(server, unique):

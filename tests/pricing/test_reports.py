@@ -9,6 +9,7 @@ import lzma
 from datetime import datetime
 
 import openpyxl
+import pyarrow.parquet
 import pytest
 
 from support.problems import problem
@@ -90,6 +91,16 @@ def test_several_files_of_many_blocks_add_up(server):
     assert "1.jsonl" in unpriced["file"]
 
 
+def test_a_response_counts_once_across_files(server):
+    lines = [
+        {**RECORDS[0], "id": "resp_1", "usage": {"input_tokens": 1000, "output_tokens": n}}
+        for n in (100, 1)
+    ]
+    files = [("files", (f"{n}.jsonl", json.dumps(line))) for n, line in enumerate(lines)]
+    report = server.http.post("/cost-reports", files=files).json()
+    assert (report["total_cost"], report["repeats"]) == ("0.0035", 1)
+
+
 def test_csv_keeps_text_as_text_and_lists_the_unpriced_without_a_cost(server):
     assert post(server, LINES, format="csv").content.startswith(b"model,")
     data = post(server, LINES, group_by="team", format="csv", bom="true").content
@@ -98,7 +109,7 @@ def test_csv_keeps_text_as_text_and_lists_the_unpriced_without_a_cost(server):
     assert [(row["team"], row["cost"]) for row in rows] == [
         ("'=Köln", "0.0025"),
         ("search", "0.0035"),
-        ("", ""),
+        ("search", ""),
     ]
     assert "our-own" in rows[-1]["unpriced"]
 
@@ -123,10 +134,15 @@ def test_a_broken_log_is_refused_with_its_cause_and_the_next_one_is_priced(serve
 
 
 def test_a_log_is_bounded_and_is_dropped_when_its_client_leaves(start_server):
-    server = start_server(max_log_bytes=2**20, max_report_groups=1)
+    server = start_server(max_log_bytes=2**20, max_report_groups=2)
     unpacked = post(server, gzip.compress(LINES * 5_000), group_by="processing")
     assert unpacked.status_code == 413
     assert "TOKENRY_MAX_LOG_BYTES" in unpacked.json()["detail"]
+    repeated = io.BytesIO()
+    table = pyarrow.table({"model": ["gpt-4o"] * 384, "note": ["a" * 2**16] * 384})
+    pyarrow.parquet.write_table(table, repeated, compression="zstd")
+    assert repeated.tell() < 2_000
+    assert "TOKENRY_MAX_LOG_BYTES" in post(server, repeated.getvalue()).json()["detail"]
     problem(post(server, LINES), 422, "too_many_groups")
 
     def children():

@@ -4,34 +4,49 @@ import json
 import random
 import tracemalloc
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from itertools import permutations
 
 import genai_prices
 import pytest
 from genai_prices.data_snapshot import get_snapshot
-from genai_prices.types import ModelInfo
 
+from tokenry.contract.cost import ReportQuery
+from tokenry.contract.json_form import to_json
 from tokenry.errors import InvalidInput
 from tokenry.pricing.spending.cells import BadValue, read_count, read_time
-from tokenry.pricing.spending.formula import derive_formula
-from tokenry.pricing.spending.report import Report, ReportOptions
+from tokenry.pricing.spending.report import report_costs
 
 WHEN = datetime(2026, 11, 1, 12, tzinfo=UTC)
 CHAT = {"prompt_tokens": 1000, "completion_tokens": 100}
 GPT = {"model": "gpt-4o", "usage": CHAT}
 CLAUDE = {"model": "claude-haiku-4-5", "usage": {"input_tokens": 1000, "output_tokens": 100}}
+ADVICE = {"type": "advisor_message", "model": "claude-opus-4-8", **CLAUDE["usage"]}
+LIFETIMES = {"ephemeral_5m_input_tokens": 100, "ephemeral_1h_input_tokens": 200}
+LONG_WRITE = {"input_cache_write_tokens": 5, "input_cache_write_12h_tokens": 5}
+DAILY_SUM = {
+    "model": "claude-sonnet-4-5",
+    "uncached_input_tokens": 10**6,
+    "output_tokens": 0,
+    "context_window": "0-200k",
+}
+
+
+def claude(**usage):
+    return {**CLAUDE, "usage": CLAUDE["usage"] | usage}
 
 
 def report(records, *group_by, max_groups=100_000, **defaults):
-    made = Report(ReportOptions(list(group_by), max_groups, **defaults))
-    made.add(("log", line, record) for line, record in enumerate(records, 1))
-    return {**made.summary([]), "groups": list(made.groups())}
+    query = ReportQuery(group_by=",".join(group_by), **defaults)
+    lines = (("log", line, record) for line, record in enumerate(records, 1))
+    return to_json(report_costs(lines, query, {}, max_groups))
 
 
 def codes(answer):
-    return {warning.code for warning in answer["warnings"]}
+    return {warning["code"] for warning in answer["warnings"]}
 
 
 def source_of(record):
@@ -63,66 +78,77 @@ def recorded(reference_data):
     return [{**json.loads(line), "time": WHEN.isoformat(), "n": n} for n, line in enumerate(lines)]
 
 
-def test_each_recorded_usage_costs_what_the_library_says(recorded):
-    answer = report(recorded, "n")
+def is_beyond_the_library(record):
+    """Whether it has tokens that the library passes over. Other tests have their right prices."""
+    usage = record.get("usage", {})
+    has_more_calls = any(each["type"] != "message" for each in usage.get("iterations", ()))
+    has_more_tokens = "prompt_tokens" in usage and usage["total_tokens"] > (
+        usage["prompt_tokens"] + usage.get("completion_tokens", 0)
+    )
+    return has_more_calls or has_more_tokens or usage.get("num_cached_tokens")
+
+
+def test_each_recorded_usage_costs_what_the_library_says_or_is_listed(recorded):
+    answer = report(recorded, "n", "model")
     ours = {int(group["keys"]["n"]): group for group in answer["groups"]}
-    compared = Counter()
+    unpriced = {int(each["keys"]["n"]): each for each in answer["unpriced"]}
+    assert sorted([*ours, *unpriced]) == [*range(len(recorded))]
+    compared, refused = Counter(), set()
     for record in recorded:
         try:
             usage, price = library_price(record, *source_of(record))
         except (LookupError, ValueError):
             continue
-        if price.total_price:
+        if price.total_price and record["n"] in unpriced:
+            refused.add((unpriced[record["n"]]["model"], unpriced[record["n"]]["code"]))
+        elif price.total_price and not is_beyond_the_library(record):
             group = ours[record["n"]]
             assert Decimal(group["cost"]) == price.total_price, record
             assert group["input_tokens"] == usage.input_tokens, record
             assert group["output_tokens"] == usage.output_tokens, record
             compared[price.provider.id] += 1
-    assert compared.total() > 1_200
+    assert compared.total() > 1_150
     assert len(compared) == 7
-    unpriced = {each["model"]: each["requests"] for each in answer["unpriced"]}
-    assert unpriced[None] == sum(not r.keys() & {"model", "modelVersion"} for r in recorded)
-    assert len(ours) + sum(unpriced.values()) == len(recorded)
-    assert Fraction(answer["total_cost"]) == sum(Fraction(g["cost"]) for g in ours.values())
+    assert refused == {
+        ("gemini-3-flash-preview", "no_special_price"),  # flex
+        ("gpt-4o-audio-preview-2024-12-17", "no_token_price"),  # audio, at the rate for text
+        ("openai/gpt-4o-mini", "unknown_usage"),  # a tool that cost 90 times the tokens
+    }
+    assert Fraction(answer["total_cost"]) == sum(Fraction(g["cost"]) for g in answer["groups"])
 
 
-def rescaled(value, draw, factor):
+def test_every_recorded_usage_with_no_model_is_understood(recorded):
+    nameless = [each for each in recorded if not each.keys() & {"model", "modelVersion"}]
+    answer = report(nameless, model="claude-sonnet-4-5")
+    assert (answer["requests"], answer["unpriced"]) == (256, [])
+
+
+def rescaled(value, factor):
     if isinstance(value, dict):
-        return {key: rescaled(each, draw, factor) for key, each in value.items()}
+        return {key: rescaled(each, factor) for key, each in value.items()}
     if isinstance(value, list):
-        return [rescaled(each, draw, factor) for each in value]
-    if type(value) is int and value:
-        return value * factor + draw.choice([0, 0, 0, 0, 1, 50_000])
-    return value
+        return [rescaled(each, factor) for each in value]
+    return value * factor if type(value) is int else value
 
 
-def test_other_counts_times_and_batches_cost_what_the_library_says_or_are_refused(recorded):
-    """Each shape comes several times, so that most records are priced by a formula."""
+def test_other_counts_and_times_cost_what_the_library_says(recorded):
     draw = random.Random(1)
-    named = [each for each in recorded if each.keys() & {"model", "modelVersion"}]
+    priced = {int(group["keys"]["n"]) for group in report(recorded, "n")["groups"]}
+    plain = [each for each in recorded if each["n"] in priced and not is_beyond_the_library(each)]
     log, expected = [], {}
-    for original in draw.sample(named, 150):
-        processing = draw.choice(["standard", "batch"])
-        for _ in range(12):
-            record = rescaled(original, draw, draw.choice([1, 7, 300]))
+    for original in draw.sample(plain, 150):
+        for _ in range(6):
+            record = rescaled(original, draw.choice([1, 7, 300]))
             when = WHEN - timedelta(hours=draw.randrange(draw.choice([48, 15_000])))
             provider, flavor = source_of(record)
             record |= {"time": when.isoformat(), "n": len(log), "provider": provider}
-            try:
-                _, price = library_price(record, provider, flavor, processing=processing)
-            except LookupError:
-                continue
-            except ValueError:
-                pass
-            else:
-                if not price.total_price:
-                    continue
-                expected[str(len(log))] = price.total_price
-            log.append({**record, "processing": processing})
-    answer = report(log, "n")
-    assert {g["keys"]["n"]: Decimal(g["cost"]) for g in answer["groups"]} == expected
-    assert {each["code"] for each in answer["unpriced"]} == {"invalid_usage"}
-    assert len(expected) > 1_200
+            with suppress(LookupError):
+                usage, price = library_price(record, provider, flavor)
+                if usage.input_tokens < 2_000_000:
+                    expected[str(len(log))] = price.total_price
+                    log.append(record)
+    assert {g["keys"]["n"]: Decimal(g["cost"]) for g in report(log, "n")["groups"]} == expected
+    assert len(expected) > 800
 
 
 @pytest.mark.slow
@@ -135,25 +161,21 @@ def test_every_model_of_the_price_list_agrees_with_the_library_in_every_tier():
                 counts["cache_write_tokens"] = 13
                 usage = genai_prices.Usage(**counts)
                 price = model.calc_price(usage, provider, genai_request_timestamp=WHEN)
-                expected += price.total_price
-                log.append({"model": model.id, "provider": provider.id, "time": WHEN, **counts})
+                if price.input_price and price.output_price:
+                    expected += price.total_price
+                    log.append({"model": model.id, "provider": provider.id, "time": WHEN, **counts})
     assert Decimal(report(log)["total_cost"]) == expected > 0
 
 
-def test_the_library_prices_only_the_first_record_of_a_shape(monkeypatch):
-    calls, calc_price = [], ModelInfo.calc_price
-    monkeypatch.setattr(
-        ModelInfo, "calc_price", lambda *a, **k: calls.append(1) or calc_price(*a, **k)
-    )
+def test_each_request_has_its_own_tier():
     log = [
         {"model": "claude-sonnet-4-5", "usage": {"input_tokens": n, "output_tokens": 1}}
         for n in (100_000, 150_000, 250_000)
     ]
-    assert report(log)["total_cost"] == "2.2500525"  # a sum of the three would be in one tier
-    assert len(calls) == 1
+    assert report(log)["total_cost"] == "2.2500525"
 
 
-def test_a_rate_that_has_no_exact_decimal_is_left_to_the_library():
+def test_a_rate_by_the_hour_is_rounded_as_the_library_rounds_it():
     log = [
         {"model": "gpt-live-1", "time": WHEN.isoformat(), "usage": {"seconds": seconds}}
         for seconds in (7, 11, 0.25, 13.5)
@@ -165,7 +187,7 @@ def test_a_rate_that_has_no_exact_decimal_is_left_to_the_library():
 @pytest.mark.parametrize(
     ("record", "cost"),
     [
-        ({"id": "chatcmpl-1", "created": 1793534400, "choices": [], **GPT}, "0.0035"),
+        ({"id": 1, "created": 1793534400, "choices": [], **GPT}, "0.0035"),
         ({"model": "our-alias", "response": GPT}, "0.0035"),
         ({"type": "assistant", "message": CLAUDE}, "0.0015"),
         ({"custom_id": "a", "response": {"body": {**GPT, "service_tier": "default"}}}, "0.00175"),
@@ -173,6 +195,21 @@ def test_a_rate_that_has_no_exact_decimal_is_left_to_the_library():
         ({**CLAUDE, "usage": {**CLAUDE["usage"], "service_tier": "batch"}}, "0.00075"),
         ({**GPT, "processing": "Batch"}, "0.00175"),
         ({**GPT, "service_tier": "priority"}, "0.00595"),
+        ({**GPT, "processing": "batch", "time": "2024-09-01"}, "0.00175"),
+        ({**GPT, "provider": "azure", "processing": "batch"}, "0.00175"),
+        ({**GPT, "output": [{"type": "web_search_call"}, {"type": "message"}]}, "0.0135"),
+        ({**GPT, "usage": {**CHAT, "new_tokens": 0, "latency_ms": 8}, "max_tokens": 9}, "0.0035"),
+        ({**GPT, "usage": {**CHAT, "reasoning_tokens": 50, "total_tokens": 1100}}, "0.0035"),
+        ({**GPT, "usage": {**CHAT, "reasoning_tokens": 50, "total_tokens": 1150}}, "0.004"),
+        ({**GPT, "usage": {**CHAT, "cached_tokens": 2000, "total_tokens": 3100}}, "0.006"),
+        (claude(inference_geo="us"), "0.00165"),
+        (claude(cache_creation_input_tokens=300, cache_creation=LIFETIMES), "0.002025"),
+        (claude(iterations=[{"type": "message", **CLAUDE["usage"]}, ADVICE]), "0.009"),
+        ({"model": "gpt-5.4", "requests": 20, "input_tokens": 10**7, "output_tokens": 0}, "50"),
+        ({"model": "gpt-5.4", "requests": 40, "input_tokens": 10**7, "output_tokens": 0}, "25"),
+        (DAILY_SUM, "3"),
+        ({**DAILY_SUM, "context_window": "200k-1M"}, "6"),
+        ({**DAILY_SUM, "context_window": "> 200k", "usage_type": "batch"}, "3"),
         ({"Model": " openai/GPT-4o", "Usage": json.dumps(CHAT)}, "0.0035"),
         ({**GPT, "usage": {"prompt_tokens": 1000.0, "completion_tokens": 100.0}}, "0.0035"),
         ({"model": "gpt-4o", "Input Tokens": "1,000", "output_tokens": "100.0"}, "0.0035"),
@@ -224,6 +261,30 @@ def test_a_record_is_read_as_people_have_it(record, cost):
         ({"model": "gpt-4o", **CHAT, "cached_tokens": 1001}, "invalid_usage"),
         ({**GPT, "usage": {**CHAT, "prompt_tokens": None}}, "invalid_usage"),
         ({**CLAUDE, "usage": {"output_tokens": 100}}, "invalid_usage"),
+        ({"model": "gpt-4o", "input_tokens": 5, "answer": 5}, "invalid_usage"),
+        ({**GPT, "usage": {**CHAT, "completion_tokens": None}}, "invalid_usage"),
+        ({**GPT, "usage": {**CHAT, "input_tokens": 999}}, "invalid_usage"),
+        ({**GPT, "usage": {**CHAT, "total_tokens": 1050}}, "invalid_usage"),
+        ({**GPT, "usage": {**CHAT, "total_tokens": 1200}}, "unknown_usage"),
+        ({**GPT, "usage": {**CHAT, "details": {"from_cache": 5}}}, "unknown_usage"),
+        ({**GPT, "usage": {**CHAT, "hidden_tokens": "5"}}, "unknown_usage"),
+        ({"model": "gpt-4o", **CHAT, "hit_tokens": 5}, "unknown_usage"),
+        ({**GPT, "output": [{"type": "image_generation_call"}]}, "unknown_usage"),
+        (claude(iterations=[{"type": "fallback_message", **CLAUDE["usage"]}]), "unknown_usage"),
+        (claude(iterations=[{"type": "message", **CLAUDE["usage"]}] * 2), "unknown_usage"),
+        (claude(iterations=[{**ADVICE, "model": "our-own"}]), "unknown_model"),
+        ({**CLAUDE, "model": "claude-haiku-4-5-typo"}, "unknown_model"),
+        ({**GPT, "model": "text-embedding-3-small"}, "no_output_price"),
+        (
+            {**GPT, "usage": {**CHAT, "prompt_tokens_details": {"audio_tokens": 5}}},
+            "no_token_price",
+        ),
+        ({"model": "gpt-4o", "num_model_requests": 1, **CHAT, **LONG_WRITE}, "no_token_price"),
+        ({**GPT, "model": "deepseek-chat", "processing": "batch"}, "no_special_price"),
+        (claude(service_tier="priority"), "no_special_price"),
+        (claude(inference_geo="moon"), "no_special_price"),
+        ({"model": "gpt-5.4", "input_tokens": 10**7, "output_tokens": 1}, "unknown_tier"),
+        ({**DAILY_SUM, "context_window": None}, "unknown_tier"),
     ],
 )
 def test_a_record_that_cannot_be_priced_is_listed_and_is_in_no_total(record, code):
@@ -234,21 +295,63 @@ def test_a_record_that_cannot_be_priced_is_listed_and_is_in_no_total(record, cod
     assert "unpriced_records" in codes(answer)
 
 
+def test_a_record_with_no_time_takes_todays_prices_or_those_of_the_date():
+    undated = [{**GPT, "model": "o3"}]
+    today, then = report(undated), report(undated, date=date(2025, 5, 1))
+    assert (today["total_cost"], codes(today)) == ("0.0028", {"undated_records"})
+    assert (then["total_cost"], codes(then)) == ("0.014", set())
+
+
+def test_an_advisor_is_charged_to_its_own_model():
+    groups = report([claude(iterations=[ADVICE])], "model")["groups"]
+    assert [(each["keys"]["model"], each["requests"], each["cost"]) for each in groups] == [
+        ("claude-haiku-4-5", 1, "0.0015"),
+        ("claude-opus-4-8", 0, "0.0075"),
+    ]
+
+
+@pytest.mark.parametrize("order", [*permutations(range(3))])
+def test_a_response_counts_once_at_its_final_usage(order):
+    chunks = [{"usage": None}, claude(output_tokens=1), {**CLAUDE, "cost": 0.5}]
+    answer = report([{**CLAUDE, "id": "msg_1", **chunks[at]} for at in order])
+    assert (answer["total_cost"], answer["requests"], answer["repeats"]) == ("0.0015", 1, 2)
+    assert (answer["stated_cost"], answer["unpriced"]) == ("0.5", [])
+
+
+def test_a_response_whose_final_usage_is_not_understood_is_not_priced_by_an_earlier_one():
+    answer = report([{"id": "msg_1", **each} for each in (claude(new_tokens=5), CLAUDE)])
+    assert (answer["groups"], answer["unpriced"][0]["first_line"]) == ([], 1)
+
+
 @pytest.mark.parametrize(
-    ("record", "code"),
+    "others",
     [
-        ({**GPT, "model": "o3"}, "undated_records"),
-        ({**CLAUDE, "model": "claude-haiku-4-5-typo"}, "loose_model_match"),
-        ({**GPT, "processing": "batch", "time": "2024-01-01"}, "standard_rates_used"),
-        ({**GPT, "usage": {**CHAT, "details": {"from_cache": 5}}}, "unread_cache_fields"),
-        ({"model": "gpt-4o", **CHAT, "hit_tokens": 5}, "ignored_columns"),
-        ({"model": "gpt-4o", "input_tokens": 5, "answer": 5}, "no_output_tokens"),
-        ({**GPT, "usage": {**CHAT, "completion_tokens": None}}, "no_output_tokens"),
-        ({**GPT, "model": "text-embedding-3-small"}, "no_output_price"),
+        [{"id": 7}, {"id": 7}],
+        [{"request_id": "req_1"}] * 2,  # one request to an application may call a model twice
+        [{"id": "chatcmpl-7", "created": 1793534400 + second} for second in (0, 1)],
     ],
 )
-def test_a_doubt_about_a_price_is_a_warning(record, code):
-    assert codes(report([record])) == {code}
+def test_an_id_that_two_responses_may_share_drops_neither(others):
+    assert report([GPT | each for each in others])["requests"] == 2
+
+
+def test_the_logs_own_costs_are_summed_only_if_all_can_be_read():
+    log = [{**GPT, "spend": 0.1}, {**GPT, "Cost": "$0.20"}, {**GPT, "model": "x", "cost": "0,3"}]
+    assert report(log)["stated_cost"] == "0.6"
+    assert report([GPT])["stated_cost"] is None
+    unread = report([*log, {**GPT, "cost": "1,234"}])
+    assert (unread["stated_cost"], "unread_cost" in codes(unread)) == (None, True)
+
+
+def test_unpriced_records_have_their_groups_keys():
+    log = [{**GPT, "model": "our-own", "team": team} for team in "aba"]
+    listed = [(each["keys"], each["requests"]) for each in report(log, "team")["unpriced"]]
+    assert listed == [({"team": "a"}, 2), ({"team": "b"}, 1)]
+
+
+def test_a_default_provider_applies_only_to_the_models_that_it_sells():
+    answer = report([CLAUDE, {**GPT, "model": "openai/gpt-oss-120b"}], "provider", provider="groq")
+    assert [group["keys"]["provider"] for group in answer["groups"]] == ["anthropic", "groq"]
 
 
 def test_defaults_apply_only_to_records_that_state_none():
@@ -274,7 +377,7 @@ def test_groups_are_by_utc_day_and_by_any_key_or_path():
         ("2026-03-02", "b", "hi", None, "0.007"),
         (None, None, None, None, "0.0035"),
     ]
-    assert [each.detail[-8:] for each in answer["warnings"]] == [" 'teem'."]
+    assert [each["detail"][-8:] for each in answer["warnings"]] == [" 'teem'."]
 
 
 @pytest.mark.parametrize(
@@ -318,17 +421,11 @@ def test_the_number_of_groups_has_a_limit():
         report([{**GPT, "n": str(n) * 256} for n in range(2)], "n", max_groups=3)
 
 
-def test_counts_too_large_for_a_formula_are_left_to_the_library():
-    rates = genai_prices.types.ModelPrice(input_mtok=Decimal("0.30000000000000004"))
-    formula = derive_formula(rates, {"input_tokens": (1,)}, 1)
-    assert formula.apply([100]) == ([100, 0, 0, 0], Decimal("0.000030000000000000004"))
-    assert formula.apply([1_000]) is None
-
-
 def test_memory_does_not_grow_with_the_records():
     def peak(records):
         tracemalloc.start()
-        report({**GPT, "id": n, "time": 1772442300 + n} for n in range(records))
+        report({**GPT, "id": f"msg_{n}", "time": 1772442300 + n} for n in range(records))
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
-    assert peak(3_000)[0] < peak(300)[0] + 30_000
+    peak(1)  # which loads the price list
+    assert peak(9_000)[0] < peak(3_000)[0] + 30_000

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 from genai_prices import types as data
 from genai_prices.data_snapshot import find_provider_by_id, get_snapshot
@@ -27,6 +27,12 @@ GATEWAYS = ("litellm", "litellm_proxy", "gateway")
 _NEUTRAL_PREFIX = re.compile(f"^(models|{'|'.join(GATEWAYS)})[/:]")
 _PROVIDER_PREFIX = re.compile(r"([^/:]+)[/:](.+)")
 _BEDROCK_NAME = re.compile(r"(?:[a-z-]+\.)?(?:anthropic|openai|meta|mistral|qwen|deepseek)\.[a-z]")
+_WORD = re.compile(r"[a-z]+|\d+")
+# A path or an ARN, a Bedrock region, a Bedrock or Vertex revision, and a fine-tune's owner and id.
+_NOT_THE_MODEL = re.compile(
+    r"^.*/|\b[a-z-]+\.(?=[a-z]+\.[a-z])|-v\d+(?=[:@]|$)(:\d+)?|(?<=\d):.*:.*"
+)
+_RELEASE_WORD = re.compile(r"\d{2,}|latest|preview|thinking|instruct|default")
 
 Context = Mapping[str, str]  # what selects special rates, such as {"processing": "batch"}
 Constraint = data.StartDateConstraint | data.TimeOfDateConstraint
@@ -56,16 +62,16 @@ class Listing(NamedTuple):
         found = [price.constraint for price in prices] + [each.constraint for each in variants]
         return [constraint for constraint in found if constraint]
 
-    def rates_through(self, day: date, context: Context | None = None) -> list[data.ModelPrice]:
-        """Return the rates at midnight, and after each change during the day."""
+    def moments_in(self, day: date, context: Context | None = None) -> list[datetime]:
+        """Return the day's midnight, and each time at which its rates change."""
         hours = [time(tzinfo=UTC)]
         for constraint in self.constraints(context):
             if isinstance(constraint, data.TimeOfDateConstraint):
                 hours += constraint.start_time, constraint.end_time
-        return [self.rates(datetime.combine(day, hour), context) for hour in hours]
+        return [datetime.combine(day, hour) for hour in hours]
 
     def dearest_rates(self, day: date, context: Context | None = None) -> data.ModelPrice:
-        through_the_day = self.rates_through(day, context)
+        through_the_day = (self.rates(moment, context) for moment in self.moments_in(day, context))
         return max(through_the_day, key=lambda rates: rate_at(rates.input_mtok, 0) or 0)
 
     def has_token_price(self, day: date) -> bool:
@@ -127,6 +133,10 @@ def scaled_rates(
     return data.ModelPrice(**stated | scaled)
 
 
+@overload
+def shortest(amount: Decimal) -> Decimal: ...
+@overload
+def shortest(amount: Decimal | None) -> Decimal | None: ...
 def shortest(amount: Decimal | None) -> Decimal | None:
     """The same amount, with no trailing zeros."""
     return None if amount is None else amount.normalize(EXACT)
@@ -186,9 +196,21 @@ def _listing(seller: data.Provider, names: list[str]) -> Listing | None:
                 return Listing(seller, model)
     for name in names:
         if found := seller.find_model(name, all_providers=get_snapshot().providers):
-            known = {found.id.lower(), *_exact_names(found.match)}
-            return Listing(seller, found, not known.isdisjoint(names))
+            is_exact = not {found.id.lower(), *_exact_names(found.match)}.isdisjoint(names)
+            if is_exact or _is_release_of(found, name):
+                return Listing(seller, found, is_exact)
     return None
+
+
+def _is_release_of(model: data.ModelInfo, name: str) -> bool:
+    """Whether a name adds only a date, a region or the like to what the price list calls a model.
+
+    The list matches many names by their start, which would take a later version, or a variant such
+    as `-tts` or `:free`, for the model itself.
+    """
+    listed = _WORD.findall(f"{model.id} {model.match}".lower())
+    words = set(_WORD.findall(_NOT_THE_MODEL.sub("", name))).difference(listed)
+    return all(map(_RELEASE_WORD.fullmatch, words))
 
 
 def _exact_names(clause: object) -> Iterator[str]:

@@ -2,69 +2,166 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from math import floor
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from tokenry.contract.cost import CostEstimate, LanguageCost, Workload
 from tokenry.errors import InvalidInput, Notice
+from tokenry.models.price_list import EXACT, shortest
+from tokenry.models.windows import Window
+from tokenry.pricing.evidence import Evidence, Source, match_languages
 from tokenry.pricing.languages import language_name, match_language
-from tokenry.pricing.premiums import Premium, SentenceCounts, gini
-from tokenry.pricing.prices import EXACT, Price, Usage, money, name_list
+from tokenry.pricing.premiums import gini
+from tokenry.pricing.prices import Tariff, Usage
+from tokenry.pricing.rates import name_list
+
+ONE = Fraction(1)
 
 
 class Conversion(NamedTuple):
     """One vocabulary's tokens for each token of the vocabulary that a workload is stated in."""
 
-    input: Fraction = Fraction(1)
-    other: Fraction = Fraction(1)  # for the output and the fixed tokens
+    input: Fraction = ONE
+    other: Fraction = ONE  # for the output and the fixed tokens
+    # Where either vocabulary is not known, the true ratios lie within these multiples of them.
+    spread: tuple[Fraction, Fraction] = (ONE, ONE)
 
 
-@dataclass(frozen=True)
-class Workload:
-    """One request in the reference language, and how many there are of it."""
+class Range(NamedTuple):
+    """One request's tokens in one language, with the fewest and the most that they could be."""
 
-    input_tokens: int
-    output_tokens: int = 0
-    cached_tokens: int = 0
-    cache_write_tokens: int = 0
-    fixed_tokens: int = 0
-    fixed_cached_tokens: int = 0
-    fixed_cache_write_tokens: int = 0
-    requests: float | Mapping[str, float] = 1
-    conversion: Conversion = field(default_factory=Conversion)
+    likely: Usage
+    low: Usage
+    high: Usage
 
-    def __post_init__(self) -> None:
-        for prefix, room, whole in (
-            ("", self.input_tokens, "the input"),
-            ("fixed_", self.fixed_tokens, "`fixed_tokens`"),
-        ):
-            for name in (f"{prefix}cached_tokens", f"{prefix}cache_write_tokens"):
-                if (part := getattr(self, name)) > room:
-                    raise InvalidInput(
-                        "too_many_cached_tokens",
-                        f"`{name}` is a part of {whole}, so it is at most {room:,}, not {part:,}.",
-                        f"/{name}",
-                    )
-                room, whole = room - part, f"{whole} that is not read from the cache"
 
-    def usage(self, premium: Fraction) -> Usage:
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """All that goes into one model's estimate."""
+
+    workload: Workload
+    input_tokens: int  # the workload's, however it gave them
+    source: Source
+    evidence: Evidence
+    conversion: Conversion
+    tariff: Tariff | None
+    window: Window
+
+    def estimate(self) -> CostEstimate:
+        _check_cached_parts(self.workload, self.input_tokens)
+        evidence, source, tariff = self.evidence, self.source, self.tariff
+        requests = _requests_by_language(self.workload, evidence)
+        ranges = {name: self.tokens(name) for name in requests if name in evidence.premiums}
+        rows = [self._row(name, tokens, requests[name]) for name, tokens in ranges.items()]
+        named = _by_name({name: tokens.likely for name, tokens in ranges.items()})
+        intervals = [row.cost_interval for row in rows if row.cost_interval]
+        return CostEstimate(
+            vocabulary=source.vocabulary.reference if source.vocabulary else None,
+            digest=source.vocabulary.digest if source.vocabulary else None,
+            family=source.family.name if source.family else None,
+            counter=source.library,
+            corpus=evidence.corpus,
+            corpus_digest=evidence.corpus_digest,
+            price=tariff.description if tariff else None,
+            context_window=self.window.context_window,
+            max_input_tokens=self.window.max_input_tokens,
+            languages=rows,
+            total_cost=_total([row.cost for row in rows]) if tariff else None,
+            total_cost_interval=[*map(_total, zip(*intervals, strict=True))] if tariff else None,
+            gini=gini([evidence.premiums[name].ratio for name in ranges]),
+            warnings=[
+                *_evidence_warnings(evidence, list(requests)),
+                *(tariff.warnings(named) if tariff else ()),
+                *_window_warnings(named, self.window),
+                *evidence.notices,
+            ],
+        )
+
+    def tokens(self, language: str) -> Range:
+        ratio, interval, _ = self.evidence.premiums[language]
+        low, high = map(Fraction, interval or (ratio, ratio))
+        least, most = self.conversion.spread
+        return Range(
+            likely=self._usage(ratio, ONE),
+            low=self._usage(min(low, ratio), least),
+            high=self._usage(max(high, ratio), most),
+        )
+
+    def _usage(self, premium: Fraction, spread: Fraction) -> Usage:
+        workload, other = self.workload, self.conversion.other * spread
         whole, read, written = _scaled_input(
-            (self.input_tokens, self.cached_tokens, self.cache_write_tokens),
-            premium * self.conversion.input,
+            (self.input_tokens, workload.cached_tokens, workload.cache_write_tokens),
+            premium * self.conversion.input * spread,
         )
         fixed, fixed_read, fixed_written = _scaled_input(
-            (self.fixed_tokens, self.fixed_cached_tokens, self.fixed_cache_write_tokens),
-            self.conversion.other,
+            (
+                workload.fixed_tokens,
+                workload.fixed_cached_tokens,
+                workload.fixed_cache_write_tokens,
+            ),
+            other,
         )
-        output = _scaled(self.output_tokens, premium * self.conversion.other)
+        output = _scaled(workload.output_tokens, premium * other)
         return Usage(whole + fixed, read + fixed_read, output, written + fixed_written)
+
+    def _row(self, language: str, tokens: Range, requests: float) -> LanguageCost:
+        evidence, window = self.evidence, self.window.context_window
+        premium = evidence.premiums[language]
+        basis = evidence.basis
+        if self.conversion.spread != (ONE, ONE):
+            basis = "assumed"
+        elif basis == "assumed" and language == evidence.reference:
+            basis = "projected"  # the workload is stated in it, so it needs no vocabulary
+        fits = _fits(tokens.likely, self.window)
+        if basis == "assumed" and _fits(tokens.low, self.window) != _fits(tokens.high, self.window):
+            fits = None
+        each = cost = interval = None
+        if self.tariff:
+            each = shortest(self.tariff.cost(tokens.likely))
+            ends = self.tariff.least_cost(tokens.low), self.tariff.cost(tokens.high)
+            cost = _times(each, requests)
+            interval = [_times(min(each, *ends), requests), _times(max(each, *ends), requests)]
+        return LanguageCost.of(
+            tokens.likely,
+            language=language,
+            name=language_name(language),
+            basis=basis,
+            premium=float(premium.ratio),
+            premium_interval=list(premium.interval) if premium.interval else None,
+            sentences=premium.sentences,
+            attention_ratio=float(premium.ratio**2),
+            context_share=_context_tokens(tokens.likely) / window if window else None,
+            fits=fits,
+            requests=int(requests) if requests == int(requests) else requests,
+            cost_per_request=each,
+            cost=cost,
+            cost_interval=interval,
+        )
+
+
+def _check_cached_parts(workload: Workload, input_tokens: int) -> None:
+    for prefix, room, whole in (
+        ("", input_tokens, "the input"),
+        ("fixed_", workload.fixed_tokens, "`fixed_tokens`"),
+    ):
+        for name in (f"{prefix}cached_tokens", f"{prefix}cache_write_tokens"):
+            if (part := getattr(workload, name)) > room:
+                raise InvalidInput(
+                    "too_many_cached_tokens",
+                    f"`{name}` is a part of {whole}, so it is at most {room:,}, not {part:,}.",
+                    f"/{name}",
+                    limit=room,
+                    value=part,
+                )
+            room, whole = room - part, f"{whole} that is not read from the cache"
 
 
 def _scaled(tokens: int, factor: Fraction) -> int:
-    return floor(tokens * factor + Fraction(1, 2))
+    return floor(tokens * factor + Fraction(1, 2)) if tokens else 0
 
 
 def _scaled_input(counts: tuple[int, int, int], factor: Fraction) -> tuple[int, int, int]:
@@ -73,97 +170,18 @@ def _scaled_input(counts: tuple[int, int, int], factor: Fraction) -> tuple[int, 
     return whole, read, min(written, whole - read)
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """Premiums, and what they were measured on."""
-
-    basis: str  # "measured" or "projected"
-    languages: Sequence[str]  # all that it has, with a premium or not
-    reference: str
-    premiums: Mapping[str, Premium]
-    counts: SentenceCounts | None = None  # None for the built-in measurements
+def _times(amount: Decimal, requests: float) -> Decimal:
+    return shortest(EXACT.multiply(amount, Decimal(repr(requests))))
 
 
-def estimate(
-    workload: Workload,
-    evidence: Evidence,
-    wanted: Sequence[str] | None,
-    price: Price | None,
-    context_window: int | None,
-) -> dict[str, Any]:
-    """The answer of /cost-estimate, without its provenance. `wanted` is None for all languages."""
-    requests = _requests_by_language(workload, evidence, wanted)
-    languages = [language for language in requests if language in evidence.premiums]
-    usages = {name: workload.usage(evidence.premiums[name].ratio) for name in languages}
-    window = context_window or (price.context_window if price else None)
-    cap = price.max_input_tokens if price else None
-
-    rows = []
-    total = Decimal(0)
-    for language, usage in usages.items():
-        premium = evidence.premiums[language]
-        each = cost = None
-        if price:
-            each = price.cost(usage)
-            with localcontext(EXACT):
-                cost = each * Decimal(repr(requests[language]))
-                total += cost
-        rows.append(
-            {
-                "language": language,
-                "name": language_name(language),
-                "basis": evidence.basis,
-                **usage._asdict(),
-                "premium": float(premium.ratio),
-                "premium_interval": premium.interval,
-                "sentences": premium.sentences,
-                "attention_ratio": float(premium.ratio**2),
-                "context_share": _context_tokens(usage) / window if window else None,
-                "fits": _fits(usage, window, cap) if window else None,
-                "requests": requests[language],
-                "cost_per_request": money(each),
-                "cost": money(cost),
-            }
-        )
-    named = _by_name(usages)
-    return {
-        "price": price.describe() if price else None,
-        "context_window": window,
-        "max_input_tokens": cap,
-        "languages": rows,
-        "total_cost": money(total) if price else None,
-        "gini": gini([evidence.premiums[language].ratio for language in languages]),
-        "warnings": [
-            *_evidence_warnings(evidence, list(requests)),
-            *(price.warnings(named) if price else ()),
-            *_window_warnings(named, window, cap),
-        ],
-    }
+def _total(amounts: Sequence[Decimal | None]) -> Decimal:
+    with localcontext(EXACT):
+        return shortest(sum(filter(None, amounts), Decimal(0)))
 
 
-def cheapest_models(estimates: Sequence[Mapping[str, Any]]) -> dict[str, str]:
-    """By language. A model that the request does not fit loses to any that it does."""
-    offers: dict[str, list[tuple[bool, Decimal, int, str]]] = {}
-    for position, each in enumerate(estimates):
-        for row in each["languages"]:
-            offer = row["fits"] is False, Decimal(row["cost_per_request"]), position, each["model"]
-            offers.setdefault(row["language"], []).append(offer)
-    return {language: min(found)[-1] for language, found in offers.items()}
-
-
-def match_languages(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
-    """The request's `languages`, as the corpus labels them."""
-    labels: dict[str, str] = {}
-    for index, label in enumerate(wanted):
-        if label not in labels:
-            labels[label] = match_language(label, available, f"/languages/{index}")
-    return list(labels.values())
-
-
-def _requests_by_language(
-    workload: Workload, evidence: Evidence, wanted: Sequence[str] | None
-) -> dict[str, float]:
+def _requests_by_language(workload: Workload, evidence: Evidence) -> dict[str, float]:
     """The answer's languages, in order. Those that a traffic mix leaves out have no requests."""
+    wanted = workload.languages
     named = match_languages(wanted or (), evidence.languages)
     languages = [evidence.reference, *(evidence.languages if wanted is None else named)]
     if isinstance(workload.requests, Mapping):
@@ -181,6 +199,7 @@ def _requests_by_language(
             f"{evidence.reference} has no premium: it is the reference, and its text has no "
             "tokens. Add its sentences, or name another reference with `language`.",
             "/language",
+            language=evidence.reference,
         )
     for language in named:
         if language not in evidence.premiums:
@@ -188,6 +207,7 @@ def _requests_by_language(
                 "no_shared_sentences",
                 f"{language} has no premium: no sentence has text both in it and in the "
                 f"reference, {evidence.reference}. Add translations, or leave it out.",
+                language=language,
             )
     return requests
 
@@ -200,10 +220,10 @@ def _match_mix(
         language = match_language(label, available, "/requests")
         if language in mix:
             detail = f"`requests` names {language} twice, the second time as {label!r}. Keep one."
-            raise InvalidInput("duplicate_language", detail, "/requests")
+            raise InvalidInput("duplicate_language", detail, "/requests", language=language)
         if language not in chosen:
             detail = f"`requests` has traffic in {language}. Add it to `languages`, or remove it."
-            raise InvalidInput("unknown_language", detail, "/requests")
+            raise InvalidInput("unknown_language", detail, "/requests", language=language)
         mix[language] = number
     return mix
 
@@ -215,7 +235,6 @@ def _context_tokens(usage: Usage) -> int:
 def _evidence_warnings(evidence: Evidence, languages: Sequence[str]) -> Iterator[Notice]:
     if evidence.counts is None:
         return
-    yield from filter(None, map(evidence.counts.wrong_scripts.get, languages))
     total = len(evidence.counts.tokens[evidence.reference])
     used = {
         name: evidence.premiums[name].sentences for name in languages if name in evidence.premiums
@@ -237,8 +256,10 @@ def _evidence_warnings(evidence: Evidence, languages: Sequence[str]) -> Iterator
         )
 
 
-def _fits(usage: Usage, window: int, cap: int | None) -> bool:
-    return _context_tokens(usage) <= window and usage.input_tokens <= (cap or window)
+def _fits(usage: Usage, window: Window) -> bool | None:
+    if window.max_input_tokens and usage.input_tokens > window.max_input_tokens:
+        return False
+    return _context_tokens(usage) <= window.context_window if window.context_window else None
 
 
 def _by_name(usages: Mapping[str, Usage]) -> dict[str, Usage]:
@@ -251,12 +272,14 @@ def _by_name(usages: Mapping[str, Usage]) -> dict[str, Usage]:
     return named
 
 
-def _window_warnings(
-    usages: Mapping[str, Usage], window: int | None, cap: int | None
-) -> Iterator[Notice]:
+def _window_warnings(usages: Mapping[str, Usage], window: Window) -> Iterator[Notice]:
     for limit, size, problem in (
-        (window, _context_tokens, "input and output do not fit the context window"),
-        (cap, attrgetter("input_tokens"), "input is over the provider's cap on input"),
+        (window.context_window, _context_tokens, "input and output do not fit the context window"),
+        (
+            window.max_input_tokens,
+            attrgetter("input_tokens"),
+            "input is over the provider's cap on input",
+        ),
     ):
         if limit and (over := [name for name, usage in usages.items() if size(usage) > limit]):
             over.sort(key=lambda name: -size(usages[name]))

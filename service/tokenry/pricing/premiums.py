@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tokenry.errors import InvalidInput, Notice
+from tokenry.errors import InvalidInput
 from tokenry.models.providers.claude_counter import (
     CounterMissing,
     count_texts,
@@ -34,9 +34,8 @@ class SentenceCounts:
 
     tokens: dict[str, NDArray[np.int32]] = field(default_factory=dict)
     with_unknowns: set[str] = field(default_factory=set)
-    # Why a language cannot be encoded, as a code and a detail. It is raised only on request.
+    # Why a language has no right counts, as a code and a detail. It is raised only on request.
     refusals: dict[str, tuple[str, str]] = field(default_factory=dict)
-    wrong_scripts: dict[str, Notice] = field(default_factory=dict)
     rows: list[int] | None = None  # the corpus's rows that were counted; None for all
 
     @property
@@ -46,7 +45,7 @@ class SentenceCounts:
     def require(self, language: str) -> None:
         if language in self.refusals:
             code, detail = self.refusals[language]
-            raise InvalidInput(code, f"In {language}: {detail}")
+            raise InvalidInput(code, f"In {language}: {detail}", language=language)
 
 
 class Premium(NamedTuple):
@@ -94,10 +93,10 @@ def count_sentences(
         if has_unknown:
             counts.with_unknowns.add(language)
     for language, arrays in parts.items():
-        if language not in counts.refusals:
+        if mislabelled := script_warning(language, samples[language]):
+            counts.refusals[language] = mislabelled.code, mislabelled.detail
+        elif language not in counts.refusals:
             counts.tokens[language] = np.concatenate(arrays)
-        if warning := script_warning(language, samples[language]):
-            counts.wrong_scripts[language] = warning
     return counts
 
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from tokenry.cli import options
+from tokenry.cli import options, output
+from tokenry.cli.flags import flags
 from tokenry.cli.output import (
     Bar,
-    fields,
     note,
     on_terminal,
     plain,
@@ -23,18 +23,18 @@ from tokenry.cli.output import (
     warn_of,
 )
 from tokenry.cli.reading import STANDARD_INPUT, files_to_upload, read_text
+from tokenry.contract.cost import (
+    CostComparison,
+    CostEstimate,
+    CostReport,
+    GivenPrice,
+    ReportQuery,
+    UnpricedRecords,
+    Workload,
+)
+from tokenry.contract.declaring import fields_of
 
-if TYPE_CHECKING:
-    from tokenry.client.results.cost import CostComparison, CostEstimate
-
-PRICE_FIELDS = {
-    "input_price": "input_per_million",
-    "output_price": "output_per_million",
-    "cached_price": "cached_per_million",
-    "cache_write_price": "cache_write_per_million",
-    "currency": "currency",
-}
-COLUMNS = fields(
+COLUMNS = output.fields(
     *("language", "name", "basis", "input_tokens", "output_tokens", "premium"),
     *("requests", "cost_per_request", "cost"),
 )
@@ -61,41 +61,26 @@ GROUP_COLUMNS = (
     metavar="LANGUAGE=TEXT",
     help="Measure real translations, in place of a text. Repeatable.",
 )
-@click.option("--language", help="The reference, which the text is in.  [default: en]")
 @click.option("--languages", metavar="JA,DE", help="Which to estimate.  [default: all]")
-@click.option(
-    "--corpus",
-    help="Gives the premiums.  [default: flores200, or starter with a VOCABULARY]",
-)
-@options.number("--output-tokens", "Of a request, in the reference language.")
-@options.number("--cached-tokens", "The part of the input that is read from a cache.")
-@options.number("--cache-write-tokens", "The part of the input that is written to a cache.")
-@options.number("--fixed-tokens", "Further input that is the same in every language.")
-@options.number("--fixed-cached-tokens", "The part of that which is read from a cache.")
-@options.number("--fixed-cache-write-tokens", "The part of that which is written to a cache.")
+@flags(Workload, without=("languages", "requests"))
 @click.option(
     "--requests",
     multiple=True,
     metavar="[LANGUAGE=]N",
     help="In each language, or repeated as a mix.",
 )
-@click.option("--model", "models", multiple=True, help="A published model. Repeat it to compare.")
+@click.option(
+    "--model", "models", multiple=True, help="See `tokenry models`. Repeat it to compare."
+)
 @click.option(
     "--family",
     "families",
     multiple=True,
     metavar="[MODEL=]FAMILY",
-    help="Assume this vocabulary family, for a model whose own is not known.",
+    help="Assume this vocabulary family, in place of a model's own.",
 )
-@options.choice("--processing", "standard batch", "Which of the model's rates apply.")
-@click.option("--provider", help="Who sells the model.  [default: its maker]")
-@click.option("--date", metavar="YYYY-MM-DD", help="Of the model's prices.  [default: today]")
 @click.option("--input-price", metavar="AMOUNT", help="Per million tokens, in place of --model.")
-@click.option("--output-price", metavar="AMOUNT", help="Per million tokens.")
-@click.option("--cached-price", metavar="AMOUNT", help="Per million tokens.")
-@click.option("--cache-write-price", metavar="AMOUNT", help="Per million tokens.")
-@click.option("--currency", help="A label for those prices.  [default: USD]")
-@options.number("--context-window", "In tokens.  [default: the model's]")
+@flags(GivenPrice, without=("input_per_million",))
 @options.as_json
 def cost(
     vocabulary: str | None,
@@ -105,26 +90,26 @@ def cost(
     models: tuple[str, ...],
     families: tuple[str, ...],
     as_json: bool,
-    **settings: Any,
+    fields: dict[str, Any],
+    **written: Any,
 ) -> None:
     """Estimate what a request costs in each language, or compare models.
 
-    With no VOCABULARY, the model's own is used. Token counts are in the first model's tokens.
-    With no text, --file, --input-tokens or --translation, it reads standard input.
+    With no VOCABULARY, the model's own is used, and a text goes in --text. Token counts are in the
+    first model's tokens. With no text, --file, --input-tokens or --translation, it reads standard
+    input.
 
     \b
     Example:
       tokenry cost --model gpt-4o --model claude-sonnet-4-5 --input-tokens 1000 --languages ja,hi
     """
-    if models and text is None and not re.fullmatch(r"[\w.@-]*", vocabulary or "", re.ASCII):
-        vocabulary, text = None, vocabulary  # no vocabulary has such a name
     if vocabulary and len(models) > 1:
         raise click.UsageError("Compared models take no VOCABULARY. Give a text with --text.")
     if not (vocabulary or models or families):
         raise click.UsageError("Give a --model, or a VOCABULARY.")
     if text is not None and named_text is not None:
         raise click.UsageError("Give TEXT or --text, not both.")
-    request = _request(settings, named_text if text is None else text, file)
+    request = _request(fields | options.given(written), named_text if text is None else text, file)
 
     if len(models) > 1:
         if "price" in request:
@@ -148,17 +133,15 @@ def cost(
     metavar="KEY,KEY",
     help="model, provider, processing, day, month or a key of the records.  [default: model]",
 )
-@click.option("--model", help="Of each record that names none.")
-@click.option("--provider", help="Of each record that names none.  [default: the model's maker]")
-@options.choice("--processing", "standard batch", "Of each record that names none.")
-@click.option("--charset", help="The files' encoding.  [default: UTF-8]")
+@flags(ReportQuery, without=("group_by", "format", "bom"))
 @options.as_json
 def spend(
-    files: tuple[Path, ...], group_by: tuple[str, ...], as_json: bool, **settings: Any
+    files: tuple[Path, ...], group_by: tuple[str, ...], as_json: bool, fields: dict[str, Any]
 ) -> None:
     """Total what the requests in a log cost.
 
     FILES, or standard input, are JSON Lines or tables with a model and its usage in each record.
+    It fails if no record could be priced.
 
     \b
     Example:
@@ -173,29 +156,47 @@ def spend(
             *files_to_upload(files or [STANDARD_INPUT]),
             group_by=keys,
             on_progress=partial(progress, "pricing"),
-            **options.given(settings),
+            **fields,
         )
     if as_json:
         show_json(report)
-        return
+    else:
+        _show_report(report, keys)
+    if not report.groups:
+        raise click.ClickException("No record could be priced.")
+
+
+def _show_report(report: CostReport, keys: Sequence[str]) -> None:
     rows = (
         [*group.keys.values(), *(getattr(group, name) for name in GROUP_COLUMNS)]
         for group in report.groups
     )
-    show_table([*keys, *GROUP_COLUMNS], rows)
-    if on_terminal():
+    if report.groups:
+        show_table([*keys, *GROUP_COLUMNS], rows)
+    if report.groups and on_terminal():
         click.echo(f"Total: {plain(report.total_cost)} {plain(report.currency)}")
+    if report.stated_cost is not None:
+        note(f"The log's own costs come to {plain(report.stated_cost)}.")
+    if report.repeats:
+        note(f"Lines that repeat a response, which is counted once: {report.repeats:,}.")
     warn_of(report.warnings)
+    # The report lists them by group, which for a month of days would be thirty times as many lines.
+    by_kind: dict[tuple[str | None, str], list[UnpricedRecords]] = {}
     for each in report.unpriced:
+        by_kind.setdefault((each.model, each.code), []).append(each)
+    for alike in by_kind.values():
+        first, count = alike[0], sum(each.requests for each in alike)
         warn(
-            f"Not priced: {each.requests:,} of {each.model or 'no model'}, the first on line "
-            f"{each.first_line} of {each.file}. {each.reason}"
+            f"Not priced: {count:,} of {first.model or 'no model'}, the first on line "
+            f"{first.first_line} of {first.file}. {first.reason}"
         )
 
 
-def _request(settings: dict[str, Any], text: str | None, file: Path | None) -> Any:
-    request = options.given(settings)
-    if price := {to: request.pop(name) for name, to in PRICE_FIELDS.items() if name in request}:
+def _request(request: dict[str, Any], text: str | None, file: Path | None) -> dict[str, Any]:
+    if "input_price" in request:
+        request["input_per_million"] = request.pop("input_price")
+    in_price = [field.name for field in fields_of(GivenPrice) if field.name in request]
+    if price := {name: request.pop(name) for name in in_price}:
         request["price"] = price
     if "languages" in request:
         request["languages"] = [language.strip() for language in request["languages"].split(",")]
@@ -208,7 +209,7 @@ def _request(settings: dict[str, Any], text: str | None, file: Path | None) -> A
     return request
 
 
-def _show_estimate(estimate: "CostEstimate", as_json: bool) -> None:
+def _show_estimate(estimate: CostEstimate, as_json: bool) -> None:
     if as_json:
         show_json(estimate)
         return
@@ -216,10 +217,11 @@ def _show_estimate(estimate: "CostEstimate", as_json: bool) -> None:
         _draw(estimate)
     else:
         show_list(estimate.languages, COLUMNS, as_json=False)
+    _note_range(estimate)
     warn_of(estimate.warnings)
 
 
-def _show_comparison(comparison: "CostComparison", as_json: bool) -> None:
+def _show_comparison(comparison: CostComparison, as_json: bool) -> None:
     if as_json:
         show_json(comparison)
         return
@@ -234,12 +236,20 @@ def _show_comparison(comparison: "CostComparison", as_json: bool) -> None:
     show_table(["language", *(plain(each.model) for each in estimates), "cheapest"], rows)
     note("Costs are in USD, for the same content.")
     for each in estimates:
+        _note_range(each, f"{each.model}: ")
         for warning in each.warnings:
             warn(f"{each.model}: {warning.detail}")
     warn_of(comparison.warnings)
 
 
-def _draw(estimate: "CostEstimate") -> None:
+def _note_range(estimate: CostEstimate, heading: str = "") -> None:
+    is_assumed = any(row.basis == "assumed" for row in estimate.languages)
+    if is_assumed and estimate.total_cost_interval:
+        low, high = map(plain, estimate.total_cost_interval)
+        warn(f"{heading}The total could be anywhere from {low} to {high}.")
+
+
+def _draw(estimate: CostEstimate) -> None:
     price, languages = estimate.price, estimate.languages
     amounts = [float(each.cost or 0) if price else each.premium for each in languages]
     rows = []
@@ -252,7 +262,8 @@ def _draw(estimate: "CostEstimate") -> None:
         source = f", at {price.provider}'s prices for {price.model}" if price.model else ""
         click.echo(plain(f"Total: {plain(estimate.total_cost)} {price.currency}{source}"))
     basis = f"Projected from the corpus {estimate.corpus}" if estimate.corpus else "Measured"
-    note(f"{basis} with {estimate.vocabulary or estimate.family}. Tokens are those of one request.")
+    counted_by = estimate.vocabulary or estimate.family or "an assumed vocabulary"
+    note(f"{basis} with {counted_by}. Tokens are those of one request.")
 
 
 def _pairs(

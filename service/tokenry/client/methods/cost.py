@@ -1,58 +1,19 @@
-"""Cost estimates, comparisons of models, reports of what was spent, and model prices."""
+"""Cost estimates, comparisons of models, and reports of what was spent."""
 
-import datetime
-from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from typing import Literal, TypedDict, Unpack
+from collections.abc import Sequence
+from typing import Any
 
 from tokenry.client.methods.base import Methods
-from tokenry.client.results.cost import CostComparison, CostEstimate, CostReport
 from tokenry.client.uploads import OnProgress, Source, Upload
-
-Processing = Literal["standard", "batch"]
-
-
-class WorkloadOptions(TypedDict, total=False):
-    translations: Mapping[str, str]
-    text: str
-    input_tokens: int
-    language: str
-    corpus: str
-    languages: Sequence[str]
-    output_tokens: int
-    cached_tokens: int
-    cache_write_tokens: int
-    fixed_tokens: int
-    fixed_cached_tokens: int
-    fixed_cache_write_tokens: int
-    requests: float | Mapping[str, float]
-    provider: str
-    processing: Processing
-    date: datetime.date | str
-    context_window: int
-
-
-class CostOptions(WorkloadOptions, total=False):
-    model: str
-    family: str
-    price: Mapping[str, str | Decimal | float]
-
-
-class ReportOptions(TypedDict, total=False):
-    model: str
-    provider: str
-    processing: Processing
-    charset: str
+from tokenry.contract.cost import CostComparison, CostEstimate, CostReport
 
 
 class CostMethods(Methods):
-    def estimate_cost(
-        self, vocabulary: str | None = None, **options: Unpack[CostOptions]
-    ) -> CostEstimate:
+    def estimate_cost(self, vocabulary: str | None = None, **options: Any) -> CostEstimate:
         """Estimate what one request costs in each language.
 
         Describe the request by `input_tokens`, a `text` or `translations`. With a `model` and no
-        `vocabulary`, the premiums are that model's own. Read `warnings` before using the figures.
+        `vocabulary`, the premiums are that model's own.
 
         >>> estimate = client.estimate_cost(model="gpt-4o", input_tokens=1000, languages=["hi"])
         >>> [(each.name, each.input_tokens) for each in estimate.languages]
@@ -61,37 +22,29 @@ class CostMethods(Methods):
         path = "/cost-estimate"
         return self._transport.post(CostEstimate, path, vocabulary=vocabulary, **options)
 
-    def compare_costs(
-        self,
-        models: Sequence[str],
-        *,
-        families: Mapping[str, str] | None = None,
-        **options: Unpack[WorkloadOptions],
-    ) -> CostComparison:
+    def compare_costs(self, models: Sequence[str], **options: Any) -> CostComparison:
         """Price the same content with each model, and find the cheapest in each language.
 
-        Token counts are in the first model's tokens. `families` gives the vocabulary family to
-        assume for a model whose own is not known.
+        Token counts are in the first model's tokens. `cheapest` is None for a language where the
+        models' ranges overlap, or the cheapest is not known to fit.
 
         >>> models = ["gpt-5", "claude-haiku-4-5"]
         >>> client.compare_costs(models, input_tokens=1000, languages=["hi"]).cheapest
         {'eng_Latn': 'claude-haiku-4-5', 'hin_Deva': 'gpt-5'}
         """
-        return self._transport.post(
-            CostComparison, "/cost-comparison", models=models, families=families, **options
-        )
+        return self._transport.post(CostComparison, "/cost-comparison", models=models, **options)
 
     def report_costs(
         self,
         *files: Source,
         group_by: str | Sequence[str] = "model",
         on_progress: OnProgress | None = None,
-        **options: Unpack[ReportOptions],
+        **options: Any,
     ) -> CostReport:
         """Total what the requests in logs cost. The logs are paths or binary files.
 
-        `model`, `provider` and `processing` apply to the records that state none. Records that
-        cannot be priced are in `unpriced`, and not in the totals.
+        `model`, `provider`, `processing` and `date` apply to the records that state none. Records
+        that cannot be priced wholly are in `unpriced`, and not in the totals.
 
         >>> import io
         >>> log = io.BytesIO(b"model,input_tokens,output_tokens\\ngpt-4o,1000,100\\n")

@@ -59,12 +59,14 @@ const namingModels = (estimates) =>
 function Cost({ cost, isCheapest }) {
   if (!cost) return "–";
   const interval = cost.premium_interval?.map(ratio).join("–");
+  const isAssumed = cost.basis === "assumed";
+  const amounts = isAssumed ? cost.cost_interval : [cost.cost];
   return html`
     ${cost.fits === false && html`<${Badge} kind="failed">too long<//> `}
     ${isCheapest && html`<${Badge} kind="succeeded">cheapest<//> `}
-    <span class="amount" title=${cost.cost}>${money(cost.cost)}</span>
-    <small class="muted excerpt" title=${interval && `95% interval: ${interval}`}>
-      ${ratio(cost.premium)}×
+    <span class="amount" title=${cost.cost}>${amounts.map((each) => money(each)).join("–")}</span>
+    <small class="muted excerpt" title=${interval && `Interval: ${interval}`}>
+      ${isAssumed ? "assumed" : `${ratio(cost.premium)}×`}
     </small>
   `;
 }

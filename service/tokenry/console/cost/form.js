@@ -51,20 +51,18 @@ export function TextFields({ corpora, corpus, builtIn, languages, reference }) {
 
 export const BatchCheck = () => html`<${Check} name="batch" label="Batch rates" />`;
 
-/** With `measured`, it lists only the models whose vocabulary is known. */
-export function ModelField({ measured, ...field }) {
+export function ModelField(field) {
   const id = useId();
   const search = field.value.replace(/: |\//, " ").slice(0, 200);
   const { data } = useAnswer(
-    (signal) => get("models", { search, limit: 10 * LISTED_MODELS }, signal),
+    (signal) => get("models", { search, limit: LISTED_MODELS }, signal),
     [search],
     { delay: TYPING_MS },
   );
-  const listed = data?.items.filter(({ family }) => family || !measured).slice(0, LISTED_MODELS);
   return html`
     <${Field} list=${id} placeholder="Search, as in gpt-4o" ...${field} />
     <datalist id=${id}>
-      ${listed?.map(({ provider, model, name }) => html`
+      ${data?.items.map(({ provider, model, name }) => html`
         <option value="${provider}: ${model}" label=${name} />
       `)}
     </datalist>

@@ -51,7 +51,7 @@ const Models = ({ models, onValue }) => html`
   <${Card} title="Models">
     ${models.map((model, index) => html`
       <div class="inline-form">
-        <${ModelField} measured name="models/${index}" label="Model ${index + 1}" value=${model}
+        <${ModelField} name="models/${index}" label="Model ${index + 1}" value=${model}
           onValue=${(typed) => onValue(models.with(index, typed))} />
         ${models.length > 1 && html`
           <${Button} kind="quiet" aria-label="Remove model ${index + 1}"

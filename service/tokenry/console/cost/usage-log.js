@@ -100,7 +100,8 @@ const UNPRICED_COLUMNS = [
   },
 ];
 
-function Report({ groups, total_cost, currency, requests, unpriced, source, version, warnings }) {
+function Report({ groups, total_cost, currency, requests, unpriced, warnings, ...report }) {
+  const { stated_cost, repeats, source, version } = report;
   const most = groups.reduce((largest, group) => Math.max(largest, group.cost), 0);
   const keyColumn = (key) => ({
     title: GROUPINGS.includes(key) ? labelOf(key) : key,
@@ -108,8 +109,13 @@ function Report({ groups, total_cost, currency, requests, unpriced, source, vers
     cell: ({ keys }) => keys[key] ?? html`<span class="muted">None</span>`,
   });
   const counted = (title, name, kind) => ({ title, kind, cell: (group) => count(group[name]) });
+  const keyNames = Object.keys((groups[0] ?? unpriced[0])?.keys ?? {});
+  const unpricedColumns = [
+    ...keyNames.filter((key) => key !== "model").map(keyColumn),
+    ...UNPRICED_COLUMNS,
+  ];
   const columns = [
-    ...Object.keys(groups[0]?.keys ?? {}).map(keyColumn),
+    ...keyNames.map(keyColumn),
     counted("Requests", "requests", "number"),
     counted("Input tokens", "input_tokens", "number minor"),
     counted("Of those, cached", "cached_tokens", "number minor"),
@@ -130,6 +136,8 @@ function Report({ groups, total_cost, currency, requests, unpriced, source, vers
     <${Figures} items=${[
       ["Total", `${money(total_cost)} ${currency}`, total_cost],
       ["Requests priced", count(requests)],
+      ...(stated_cost ? [["The log's own total", money(stated_cost), stated_cost]] : []),
+      ...(repeats ? [["Repeated lines", count(repeats)]] : []),
     ]} />
     <${Warnings} warnings=${warnings} />
     ${groups.length > 0 && html`
@@ -137,8 +145,8 @@ function Report({ groups, total_cost, currency, requests, unpriced, source, vers
     `}
     ${unpriced.length > 0 && html`
       <h3>Not priced</h3>
-      <${Table} label="Not priced" columns=${UNPRICED_COLUMNS} rows=${unpriced} />
+      <${Table} label="Not priced" columns=${unpricedColumns} rows=${unpriced} />
     `}
-    <small class="muted">At the list prices in ${source} ${version}.</small>
+    <small class="muted">At the registry's prices, or else those in ${source} ${version}.</small>
   `;
 }

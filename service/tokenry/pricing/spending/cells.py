@@ -1,13 +1,17 @@
-"""Times and token counts, as logs and spreadsheets write them."""
+"""Names, times, counts and amounts, as logs and spreadsheets write them."""
 
 import re
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from functools import cache
+
+MAX_TEXT_LENGTH = 256
 
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f’])\d{3}(\1\d{3})*", re.ASCII)
 _WHOLE = re.compile(r"(\d{1,15})([.,]0*)?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000", re.ASCII)
 _EXPONENT = re.compile(r"\d\.(\d{1,18})[eE]\+?(\d\d?)", re.ASCII)
+_AMOUNT = re.compile(r"\$?\s*(\d{1,15}(\.\d{0,40})?([eE]-\d\d?)?|0,\d{1,40})", re.ASCII)
 _CLOCK = re.compile(r"\d{1,2}:\d\d")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)\b(.*)")
 _DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})\b(.*)")
@@ -17,6 +21,41 @@ _FIRST_SECOND, _LAST_SECOND = 10**9, 10**10
 
 class BadValue(ValueError):
     """Its message completes a sentence that begins with the line's number."""
+
+
+def plain_name(key: str) -> str:
+    """Return a name's letters and digits, in lower case."""
+    return re.sub(r"[\W_]+", "", key[:200]).lower()
+
+
+@cache
+def plain_names(names: str) -> tuple[str, ...]:
+    """Return the plain form of each name in a layout's list."""
+    return tuple(map(plain_name, names.split()))
+
+
+def read_text(value: object) -> str | None:
+    """Read a model's name or a group's key. It is text, so JSON and CSV give the same groups."""
+    if value is None:
+        return None
+    if type(value) is str and value.isascii() and len(value) <= MAX_TEXT_LENGTH:
+        return value.strip() or None
+    if isinstance(value, dict | list):
+        raise BadValue(f"has {value!r:.60} where a name or a number is needed.")
+    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+    if len(text) > MAX_TEXT_LENGTH:
+        raise BadValue(f"has {text!r:.60}..., which is over {MAX_TEXT_LENGTH} characters long.")
+    return text.encode(errors="replace").decode() or None
+
+
+def read_flag(value: object) -> bool:
+    return value is not None and str(value).strip().lower() in ("true", "t", "yes", "1")
+
+
+def read_amount(value: object) -> Decimal | None:
+    """Read dollars. None if they could mean two amounts, as 1,234 could, or none at all."""
+    found = _AMOUNT.fullmatch(str(value).strip())
+    return Decimal(found[1].replace(",", ".")) if found else None
 
 
 def read_count(name: str, value: object) -> int:

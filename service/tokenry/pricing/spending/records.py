@@ -1,160 +1,182 @@
-"""Finds the model, usage and time in a record, which may be a table's row or a whole response."""
+"""Finds the requests in a log's record, which may be a row, a response, a span or a whole page."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import orjson
 
-from tokenry.pricing.spending.cells import BadValue, read_count, read_time
-from tokenry.pricing.spending.memo import remember
-from tokenry.pricing.spending.usage import COLUMNS, TOKEN_COLUMNS, plain_name
+from tokenry.pricing.spending.cells import BadValue, plain_name, plain_names, read_count
+from tokenry.pricing.spending.layouts import (
+    ANY_RECORD,
+    COUNT_COLUMN,
+    OPENAI,
+    OTHER_COLUMN,
+    RECORD_LAYOUTS,
+    USAGE_LAYOUTS,
+    RecordLayout,
+    UsageLayout,
+)
+from tokenry.pricing.spending.memo import Memo
+from tokenry.pricing.spending.usage import units_by_name
 
-MAX_VALUE_LENGTH = 256
-MODEL_COLUMNS = ("model", "modelVersion", "model_version", "model_name", "model name", "model_id")
+JsonObject = dict[str, Any]
 
-# The keys that have each role, best first, as `plain_name` spells them.
-_ROLES = {
-    "model": ("modelversion", "model", "modelid", "modelname"),
-    "provider": ("provider",),
-    "processing": ("processing",),
-    "service_tier": ("servicetier",),
-    "time": ("time", "timestamp", "datetime", "createdat", "created", "createtime", "starttime"),
-    "date": ("date", "day"),
-    "batch": ("batch",),
-    "batch_id": ("customid",),
-}
-# A record's own key wins over that of a response inside it, except for what only that knows.
-_RESPONSE_KNOWS_BEST = ("model", "service_tier")
-_USAGE_KEYS = {
-    "usage": "usage",
-    "usagemetadata": "usageMetadata",
-    "tokenusage": "tokenUsage",
-    "usageinfo": "usage_info",
-}
-_RESPONSE_KEYS = ("response", "body", "result", "message")
-_MAX_NESTING = 4
-_NOT_PRICED_COLUMNS = re.compile("total|max|limit|per|cost|price|first|id$|name$")
+_MAX_NESTING = 8
+# A record's own fact wins over that of a response inside it, except for what only that knows.
+_RESPONSE_KNOWS_BEST = ("model", "service_tier", "response_id", "id", "created")
+_KNOWN_COUNTS = {name for layout in (OPENAI, *USAGE_LAYOUTS) for name in units_by_name(layout)}
+# An `id` of another form may be a row's number, which starts again in each file.
+_RESPONSE_ID = re.compile(r"(msg|resp|chatcmpl|cmpl|gen|run|lc_run)[-_].+|[0-9a-f-]{32,}")
+_OLLAMA_ID = re.compile(r"(chat)?cmpl-\d{1,3}")
+_BILLED_TOOL_CALLS = (
+    "web_search_call",
+    "file_search_call",
+    "image_generation_call",
+    "code_interpreter_call",
+)
 
 
 @dataclass(slots=True)
 class Entry:
-    """One request of a log."""
+    """One request of a log, or one sum of requests."""
 
-    model: str | None
-    provider: str | None
-    processing: str | None
-    service_tier: str | None
-    time: datetime | None
-    root: str  # the provider's name for the usage object, or COLUMNS
-    usage: dict[str, Any] | None
-    scopes: list[dict[str, Any]]  # the record, and any response inside it
+    facts: JsonObject  # by the names in `RecordLayout.facts`, as the log wrote them
+    usage: JsonObject | None
+    usage_layout: UsageLayout | None
+    scopes: list[JsonObject]  # the record, and the objects inside it that led to the usage
 
+    @property
+    def response_id(self) -> str | None:
+        if "response_id" in self.facts:
+            return str(self.facts["response_id"])
+        own = self.facts.get("id")
+        if type(own) is not str or not _RESPONSE_ID.fullmatch(own):
+            return None
+        # Ollama draws its ids from a thousand, so its time tells responses apart.
+        return f"{own} {self.facts.get('created')}" if _OLLAMA_ID.fullmatch(own) else own
 
-class _Layout(NamedTuple):
-    """What the keys of a record are for. Most records of a log have the same keys."""
-
-    roles: list[tuple[str, str]]
-    usages: list[tuple[str, str]]  # a root and its key
-    paths: list[tuple[str, str]]  # a root, and a key such as usage.prompt_tokens
-    columns: list[str]
-    responses: list[str]
-
-
-class RecordReader:
-    def __init__(self) -> None:
-        self.ignored_columns: dict[str, None] = {}
-        self._layouts: dict[tuple[str, ...], _Layout] = {}
-
-    def read(self, record: dict[str, Any]) -> Entry:
-        found: dict[str, Any] = {}
-        scopes = [record]
-        while True:
-            scope = scopes[-1]
-            keys = tuple(scope)
-            layout = self._layouts.get(keys) or remember(self._layouts, keys, self._layout(keys))
-            own = {}
-            for role, key in layout.roles:  # a comprehension takes twice as long
-                if (value := scope[key]) is not None and value != "":
-                    own[role] = value
-            if found:
-                found = own | found | {r: own[r] for r in _RESPONSE_KNOWS_BEST if r in own}
-            else:
-                found = own
-            root, usage = _usage(scope, layout)
-            inner = None if usage else _response(scope, layout)
-            if inner is None or len(scopes) == _MAX_NESTING:
-                break
-            scopes.append(inner)
-
-        get = found.get
-        day = get("date")
-        moment = get("time", day)
-        # The result files of OpenAI's and Anthropic's batches wrap each response with a custom_id.
-        is_batch = ("batch_id" in found and len(scopes) > 1) or (
-            "batch" in found and str(found["batch"]).strip().lower() == "true"
-        )
-        return Entry(
-            as_text(get("model")),
-            as_text(get("provider")),
-            as_text(get("processing")) or ("batch" if is_batch else None),
-            as_text(get("service_tier")),
-            None if moment is None else read_time(moment, day),
-            root,
-            usage,
-            scopes,
-        )
-
-    def _layout(self, keys: tuple[str, ...]) -> _Layout:
-        by_name = {plain_name(key): key for key in reversed(keys)}
-        # In reverse, so that a role's best key is the last to be read.
-        roles = [
-            (role, by_name[name])
-            for role, names in _ROLES.items()
-            for name in reversed(names)
-            if name in by_name
-        ]
-        usages = [(root, by_name[name]) for name, root in _USAGE_KEYS.items() if name in by_name]
-        heads = ((plain_name(key.partition(".")[0]), key) for key in keys if "." in key)
-        paths = [(_USAGE_KEYS[head], key) for head, key in heads if head in _USAGE_KEYS]
-        columns = [key for key in keys if plain_name(key) in TOKEN_COLUMNS]
-        responses = [by_name[name] for name in _RESPONSE_KEYS if name in by_name]
-        if "meta" in keys and not columns:  # Cohere's name for its usage
-            usages.append(("meta", "meta"))
-        if columns and not (usages or paths) and len(self.ignored_columns) < 100:
-            others = (key for name, key in by_name.items() if _is_unknown_count(name))
-            self.ignored_columns |= dict.fromkeys(key[:60] for key in others)
-        return _Layout(roles, usages, paths, columns, responses)
-
-
-def as_text(value: object) -> str | None:
-    """A model's name or a group's key. It is text, so that JSON and CSV give the same groups."""
-    if value is None:
+    def find(self, name: str) -> object:
+        """Return the value of a key in any letter case, or of a path such as `metadata.team`."""
+        for scope in self.scopes:
+            value = scope[name] if name in scope else _member(scope, name)
+            if value is None and "." in name:
+                value = scope
+                for step in name.split("."):
+                    value = _member(inner, step) if (inner := as_object(value)) else None
+            if value is not None:
+                return value
         return None
-    if type(value) is str and value.isascii() and len(value) <= MAX_VALUE_LENGTH:
-        return value.strip() or None
-    if isinstance(value, dict | list):
-        raise BadValue(f"has {value!r:.60} where a name or a number is needed.")
-    text = str(value).lower() if isinstance(value, bool) else str(value).strip()
-    if len(text) > MAX_VALUE_LENGTH:
-        raise BadValue(f"has {text!r:.60}..., which is over {MAX_VALUE_LENGTH} characters long.")
-    return (text if text.isascii() else text.encode(errors="replace").decode()) or None
 
 
-def find_value(scopes: list[dict[str, Any]], name: str) -> object:
-    """The value of a key in any letter case, or of a path such as `metadata.team`."""
-    for scope in scopes:
-        value = scope[name] if name in scope else _member(scope, name)
-        if value is None and "." in name:
-            value = scope
-            for step in name.split("."):
-                value = _member(inner, step) if (inner := _as_object(value)) else None
-        if value is not None:
-            return value
+class _Place(NamedTuple):
+    key: str
+    steps: list[str]  # that lead further into its value
+
+    def value_in(self, scope: JsonObject) -> Any:
+        value = scope[self.key]
+        for step in self.steps:
+            if type(value) is list and step.isdecimal():
+                value = value[0] if value else None
+            else:
+                value = inner.get(step) if (inner := as_object(value)) else None
+        return value
+
+
+class _Shape:
+    """What a record's keys are for. Most records of a log have the same keys."""
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self._keys = {plain_name(key): key for key in reversed(keys)}
+        self.layout = layout = next(filter(self._has_marks, RECORD_LAYOUTS), ANY_RECORD)
+        # Worst first, so that the best value is the last to be stored.
+        self.facts = [
+            (fact, place)
+            for each in (ANY_RECORD, layout)
+            for fact, names in each.facts.items()
+            for place in reversed(self._places(names))
+        ]
+        usage_names = f"{layout.usage} {ANY_RECORD.usage}"
+        self.usages = self._places(usage_names)
+        self.usage_columns = dict(_columns_under(usage_names, keys))
+        self.columns = [key for key in keys if _is_count_column(key)]
+        self.more_columns = self._places(layout.more_columns)
+        self.inner = self._places(f"{layout.inner} {ANY_RECORD.inner}")
+        self.labels = self._places(layout.labels)
+
+    def facts_in(self, scope: JsonObject) -> JsonObject:
+        found = dict(self.layout.fixed_facts) if self.layout.fixed_facts else {}
+        for fact, place in self.facts:
+            value = place.value_in(scope) if place.steps else scope[place.key]
+            if value is not None and value != "" and type(value) not in (dict, list):
+                found[fact] = value
+        return found
+
+    def _has_marks(self, layout: RecordLayout) -> bool:
+        return not self._keys.keys().isdisjoint(plain_names(layout.marks))
+
+    def _places(self, names: str) -> list[_Place]:
+        places = []
+        for name in names.split():
+            first, *steps = name.split(".")
+            if (key := self._keys.get(plain_name(name))) is not None:
+                places.append(_Place(key, []))
+            elif (key := self._keys.get(plain_name(first))) is not None:
+                places.append(_Place(key, steps))
+        return places
+
+
+_shapes = Memo(_Shape)
+
+
+def read_entries(scope: JsonObject, outer: Entry | None = None) -> Iterator[Entry]:
+    """Yield a record's requests. `outer` is what is known from the record around this one."""
+    shape = _shapes[tuple(scope)]
+    entry = Entry(shape.facts_in(scope), _usage(scope, shape), shape.layout.usage_layout, [scope])
+    for place in shape.labels:
+        entry.scopes.append(as_object(place.value_in(scope)) or {})
+    if outer:
+        own = {fact: entry.facts[fact] for fact in _RESPONSE_KNOWS_BEST if fact in entry.facts}
+        outer.facts.pop("id", None)  # which is not the response's
+        entry.facts |= outer.facts | own
+        entry.scopes[:0] = outer.scopes
+        # The result files of OpenAI's and Anthropic's batches wrap each response with a custom_id.
+        if "batch_id" in outer.facts:
+            entry.facts["is_batch_result"] = True
+    if entry.usage is not None:
+        entry.facts |= _shapes[tuple(entry.usage)].facts_in(entry.usage)
+        if calls := _tool_calls(scope):
+            entry.usage = {**entry.usage, "tool_calls": calls}
+        yield entry
+    elif len(entry.scopes) < _MAX_NESTING and (inner := _inner_records(scope, shape)) is not None:
+        for record in inner:
+            yield from read_entries(record, entry)
+    elif "model" in entry.facts or "may_be_no_request" not in entry.facts:
+        yield entry
+
+
+def as_object(value: Any) -> JsonObject | None:
+    """Return an object, which may be a cell of JSON, a Parquet map or OTLP's attributes."""
+    if type(value) is str and value.startswith("{"):
+        with suppress(orjson.JSONDecodeError):
+            value = orjson.loads(value)
+    if type(value) is dict:
+        return value
+    if type(value) is not list or not value:
+        return None
+    if all(type(item) is tuple for item in value):
+        return {str(key): member for key, member in value}
+    if all(type(item) is dict and item.keys() == {"key", "value"} for item in value):
+        return {str(item["key"]): _attribute(item["value"]) for item in value}
     return None
+
+
+def _attribute(value: Any) -> Any:
+    """OTLP wraps each value in its type, as in `{"intValue": "5"}`."""
+    return next(iter(value.values()), None) if type(value) is dict else value
 
 
 def _member(scope: Mapping[str, Any], name: str) -> Any:
@@ -164,68 +186,85 @@ def _member(scope: Mapping[str, Any], name: str) -> Any:
     return next((scope[key] for key in scope if key.strip().casefold() == folded), None)
 
 
-def _is_unknown_count(name: str) -> bool:
-    is_count = "token" in name or "cache" in name or name in ("requests", "nummodelrequests")
-    return is_count and name not in TOKEN_COLUMNS and not _NOT_PRICED_COLUMNS.search(name)
+def _inner_records(scope: JsonObject, shape: _Shape) -> list[JsonObject] | None:
+    for place in shape.inner:
+        value = scope[place.key]
+        if inner := as_object(value):
+            return [inner]
+        if type(value) is list and all(type(item) is dict for item in value):
+            # With a model beside it, a list is that one request's own content.
+            return None if "model" in shape.facts_in(scope) else value
+    return None
 
 
-def _usage(scope: dict[str, Any], layout: _Layout) -> tuple[str, dict[str, Any] | None]:
-    for root, key in layout.usages:
-        usage = value if type(value := scope[key]) is dict else _as_object(value)
-        if usage and (root != "meta" or "billed_units" in usage):
-            return root, _camel_case(usage) if "prompt_token_count" in usage else usage
-    if layout.paths and (paths := [each for each in layout.paths if scope[each[1]] is not None]):
-        return paths[0][0], _nested({key: scope[key] for _, key in paths})
-    cells = ((key, scope[key]) for key in layout.columns)
-    counts = {key: read_count(key, value) for key, value in cells if value not in (None, "")}
-    return COLUMNS, counts or None
+def _usage(scope: JsonObject, shape: _Shape) -> JsonObject | None:
+    for place in shape.usages:
+        usage = as_object(place.value_in(scope))
+        if usage and (place.key != "meta" or "billed_units" in usage):
+            return usage
+    if shape.usage_columns:
+        cells = {name: scope[key] for key, name in shape.usage_columns.items()}
+        if usage := _read_cells(cells):
+            return usage
+    cells = {key: scope[key] for key in shape.columns}
+    for place in shape.more_columns:
+        if more := as_object(place.value_in(scope)):
+            cells |= {key: more[key] for key in _shapes[tuple(more)].columns}
+    return _read_cells(cells) or None
 
 
-def _response(scope: dict[str, Any], layout: _Layout) -> dict[str, Any] | None:
-    return next(filter(None, (_as_object(scope[key]) for key in layout.responses)), None)
+def _columns_under(prefixes: str, keys: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Yield each key such as `usage.prompt_tokens`, with what follows its prefix."""
+    for key in keys:
+        steps = key[:200].split(".")
+        for length in range(1, len(steps)):
+            if plain_name("".join(steps[:length])) in plain_names(prefixes):
+                yield key, ".".join(steps[length:])
+                break
 
 
-def _as_object(value: object) -> dict[str, Any] | None:
-    """An object, which in a table is a cell of JSON."""
-    if isinstance(value, str) and value.startswith("{"):
-        with suppress(orjson.JSONDecodeError):
-            value = orjson.loads(value)
-    return value if isinstance(value, dict) else None
+def _is_count_column(key: str) -> bool:
+    name = plain_name(key)
+    return bool(COUNT_COLUMN.search(name)) and not OTHER_COLUMN.search(name)
 
 
-def _nested(cells: Mapping[str, object]) -> dict[str, Any]:
-    """Rebuild a usage object from columns such as usage.prompt_tokens_details.cached_tokens."""
-    usage: dict[str, Any] = {}
-    for column, value in cells.items():
-        *steps, last = column.split(".")[1:]
-        inner = usage
-        for step in steps:
-            if not isinstance(inner := inner.setdefault(step, {}), dict):
-                raise BadValue(f"has both {column!r:.80} and a value for its {step!r:.40}.")
-        inner[last] = _cell(column, value)
-    return usage
+_is_known_count = Memo[str, bool](lambda key: plain_name(key) in _KNOWN_COUNTS)
 
 
-def _cell(column: str, value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    with suppress(BadValue):
-        return read_count(column, value)
-    if value.startswith(("[", "{")):
+def _read_cells(cells: JsonObject) -> JsonObject:
+    return {key: _read_cell(key, cell) for key, cell in cells.items() if cell not in (None, "")}
+
+
+def _read_cell(column: str, cell: object) -> object:
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
         try:
-            return orjson.loads(value)
+            return orjson.loads(cell)
         except orjson.JSONDecodeError:
             raise BadValue(f"has a list or an object that is not JSON in {column!r:.80}.") from None
-    return value
+    if isinstance(cell, dict | list):
+        return cell
+    try:
+        return read_count(column, cell)
+    except BadValue:
+        if _is_known_count[column]:
+            raise
+        return cell
 
 
-def _camel_case(value: Any) -> Any:
-    """Google's Python library writes the keys of its API in snake case."""
-    if isinstance(value, list):
-        return list(map(_camel_case, value))
-    if not isinstance(value, dict):
-        return value
-    return {
-        re.sub("_(.)", lambda found: found[1].upper(), key): _camel_case(inner)
-        for key, inner in value.items()
-    }
+def _tool_calls(response: JsonObject) -> Mapping[str, int]:
+    """Count the calls of a provider's tools that a whole response shows, and its usage does not."""
+    calls: list[str] = []
+    if type(output := response.get("output")) is list:  # OpenAI's
+        kinds = (item.get("type") for item in output if type(item) is dict and _is_billed(item))
+        calls += (kind for kind in kinds if kind in _BILLED_TOOL_CALLS)
+    if type(candidates := response.get("candidates")) is list:  # Gemini's
+        for candidate in filter(None, map(as_object, candidates)):
+            if (as_object(candidate.get("groundingMetadata")) or {}).get("webSearchQueries"):
+                calls.append("google_search")
+    return dict(Counter(calls)) if calls else {}
+
+
+def _is_billed(call: JsonObject) -> bool:
+    """Opening a page that a search found is a `web_search_call` too, but is free."""
+    action = as_object(call.get("action")) or {}
+    return action.get("type") not in ("open_page", "find_in_page")

@@ -1,188 +1,164 @@
-"""Reads usage objects with genai-prices' extractors, once for each shape of object.
+"""Reads a usage object's counts, and refuses one that it cannot wholly account for."""
 
-An extractor only adds fields up. So it is run once, on a copy of the object whose counts are 1,
-256, 65,536 and so on, and the bytes of each sum show which fields went into it. Every later object
-of that shape is then read with a few multiplications.
-"""
+from decimal import Decimal
+from functools import cache
+from typing import Any
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import Any, NamedTuple
-
-from genai_prices import Usage
-from genai_prices import types as data
-
-from tokenry.models.price_list import find_provider
-
-COLUMNS = "columns"  # stands for the name of the usage object, where a record has only columns
-MAX_COUNT = 10**10
-TOTALS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
-# What the library raises for a usage object that is not as the provider documents it.
-READING_ERRORS = (ValueError, TypeError, AttributeError, ArithmeticError)
-
-_INPUT, _READ, _WRITE, _OUTPUT = TOTALS
-_REASONING = "output_reasoning_tokens"
-_ADDED_READ, _ADDED_WRITE = (_READ, _INPUT), (_WRITE, _INPUT)
-# What a column counts towards. Anthropic and Bedrock leave cached tokens out of the input, and
-# Google leaves thoughts out of the output, so columns with their names are added to those.
-TOKEN_COLUMNS: dict[str, tuple[str, ...]] = {
-    name: units
-    for units, names in (
-        ((_INPUT,), "inputtokens inputtokencount tokensin prompttokens prompttokencount"),
-        ((_OUTPUT,), "outputtokens outputtokencount tokensout completiontokens"),
-        ((_OUTPUT,), "candidatestokencount"),
-        ((_READ,), "cachedtokens cachereadtokens cachedinputtokens inputcachedtokens"),
-        ((_READ,), "cachedcontenttokencount promptcachehittokens"),
-        ((_WRITE,), "cachewritetokens cachecreationtokens"),
-        (_ADDED_READ, "cachereadinputtokens"),
-        (_ADDED_WRITE, "cachecreationinputtokens cachewriteinputtokens"),
-        ((_REASONING,), "reasoningtokens"),
-        ((_REASONING, _OUTPUT), "thoughtstokencount"),
-    )
-    for name in names.split()
-}
-# The formats that other providers and gateways imitate.
-_COMMON_FORMATS = (
-    ("openai", "chat"),
-    ("openai", "responses"),
-    ("anthropic", "default"),
-    ("google", "default"),
-    ("aws", "default"),
+from tokenry.pricing.rates import Counts, Unpriced, invalid_usage
+from tokenry.pricing.spending.cells import plain_name, plain_names
+from tokenry.pricing.spending.layouts import (
+    FREE_IN_ANY_LAYOUT,
+    OPENAI,
+    USAGE_LAYOUTS,
+    UsageLayout,
 )
-_UNBILLED_FLAVORS = ("tokens",)  # Cohere reports these beside the units that it bills
-_MAX_COUNTS = 200
-_COUNT = object()
+from tokenry.pricing.spending.memo import Memo
 
-Weights = tuple[int, ...]  # how often each count of a shape goes into a sum
-
-
-def plain_name(key: str) -> str:
-    return re.sub(r"[\W_]+", "", key[:100]).lower()
+MAX_COUNT = 10**15
+_MAX_DEPTH = 6
+_FREE, _UNKNOWN = "free", "unknown"
+_LIFETIMES = ("cache_write_5m", "cache_write_30m", "cache_write_1h", "cache_write_12h")
+_MEASURES = frozenset({"input", "seconds", "pages"})
 
 
-def flatten(node: dict[str, Any] | list[Any], shape: list[object], counts: list[int]) -> None:
-    """Append an object's positive whole numbers to `counts`, and all else about it to `shape`."""
-    values: Iterable[Any] = node
-    if type(node) is dict:
-        shape.append(tuple(node))
-        values = node.values()
-    else:
-        shape.append((len(node),))
-    for value in values:
-        kind = type(value)
-        if kind is int or (kind is float and value.is_integer()):
-            if value and 0 < value <= MAX_COUNT:
-                shape.append(_COUNT)
-                counts.append(value if kind is int else int(value))
-            else:
-                shape.append(value)
-        elif kind is str:
-            shape.append(value)
-        elif kind is dict or kind is list:
-            flatten(value, shape, counts)
+class Field:
+    """A place in the usage objects of one layout. Its `unit` is what a count there means."""
+
+    def __init__(self, layout: UsageLayout, path: tuple[str, ...] = ()) -> None:
+        self.layout, self.path = layout, path
+        self.inner = Memo[str, Field](self._inner)
+        name = plain_name("".join(path))
+        is_free = FREE_IN_ANY_LAYOUT.search(name) or name.startswith(plain_names(layout.free))
+        self.unit = units_by_name(layout).get(name) or (_FREE if is_free else _UNKNOWN)
+
+    def __str__(self) -> str:
+        return f"`{'.'.join(self.path):.100}`"
+
+    def _inner(self, key: str) -> "Field":
+        if len(self.path) == _MAX_DEPTH:
+            raise invalid_usage(f"{self} is nested too deeply")
+        return _fields[self.layout, (*self.path, str(key))]
+
+
+_fields = Memo[tuple[UsageLayout, tuple[str, ...]], Field](lambda key: Field(*key))
+
+
+@cache
+def units_by_name(layout: UsageLayout) -> dict[str, str]:
+    return {name: unit for unit, names in layout.counts.items() for name in plain_names(names)}
+
+
+def choose_layout(keys: tuple[str, ...], provider: str) -> UsageLayout:
+    """A key may lead into an object, as a column's name does, so only its first part is a mark."""
+    names = {plain_name(str(key).partition(".")[0]) for key in keys}
+    for layout in USAGE_LAYOUTS:
+        if layout.provider in (None, provider) and not names.isdisjoint(plain_names(layout.marks)):
+            return layout
+    return OPENAI
+
+
+def read_counts(usage: dict[str, Any], layout: UsageLayout, thinks_unseen: bool) -> Counts:
+    """Return the counts that the object states, with every whole including its parts.
+
+    `thinks_unseen` is for a model whose reasoning may show only in the total, as Gemini's does.
+    """
+    counts: Counts = {}
+    _collect(usage, _fields[layout, ()], counts)
+    if _MEASURES.isdisjoint(counts):
+        raise invalid_usage("it has no count of input tokens in a form that is known")
+    if layout.omits_zeros:
+        counts.setdefault("output", 0)
+    get = counts.get
+    if not counts.keys().isdisjoint(_LIFETIMES):
+        by_lifetime = sum([get(unit, 0) for unit in _LIFETIMES])
+        counts["cache_write"] = get("cache_write") or by_lifetime
+    for part, whole in layout.adds.items():
+        if count := get(part):
+            counts[whole] = get(whole, 0) + count
+    if total := get("total"):
+        if gap := total - get("input", 0) - get("output", 0):
+            _explain_total(counts, gap, thinks_unseen)
+        counts.setdefault("output", 0)
+    if get("cached", 0) + get("cache_write", 0) > get("input", 0):
+        raise invalid_usage("it has more cached tokens than input tokens")
+    if get("reasoning", 0) > get("output", 0):
+        raise invalid_usage("it has more reasoning tokens than output tokens")
+    return counts
+
+
+def _collect(node: dict[str, Any], place: Field, counts: Counts) -> None:
+    fields = place.inner
+    for key, value in node.items():
+        field = fields[key]
+        unit = field.unit
+        if type(value) is dict:
+            _collect(value, field, counts)
+        elif unit is _FREE or value is None:
+            continue
+        elif type(value) is list:
+            _collect_labelled(value, field, counts)
+        elif unit is _UNKNOWN:
+            _refuse_if_counted(field, value)
         else:
-            shape.append(kind)
+            count = value if type(value) is int and 0 <= value < MAX_COUNT else _count(field, value)
+            earlier = counts.get(unit)
+            if not earlier:
+                counts[unit] = count
+            elif count and count != earlier:
+                raise invalid_usage(f"{field} is {count:,}, but another field says {earlier:,}")
 
 
-class Reading(NamedTuple):
-    """How to read the usage objects of one shape."""
-
-    extractor: data.UsageExtractor
-    root: str
-    weights: dict[str, Weights] | None  # by unit; None if only the library can read them
-    unread_cache_fields: list[str]
-
-    def extract(self, usage: dict[str, Any]) -> Usage:
-        return _extract(self.extractor, self.root, usage)
-
-
-def choose_reading(provider: data.Provider, root: str, usage: dict[str, Any]) -> Reading:
-    """The provider's own extractor is used, unless a common one finds a total that it misses."""
-    paths: list[str] = []
-    marked = _marked(usage, "", paths)
-    own = [each for each in provider.extractors or () if each.api_flavor not in _UNBILLED_FLAVORS]
-    common = [
-        extractor
-        for name, flavor in _COMMON_FORMATS
-        for extractor in find_provider(name).extractors or ()
-        if extractor.api_flavor == flavor
-    ]
-    common.append(_column_extractor(root, marked))
-    candidates = [best for each in (own, common) if (best := _best(each, root, marked))]
-    if not candidates:
-        raise ValueError("it has no token counts in a form that is known")
-    extractor, sums = max(candidates, key=lambda found: _totals_found(found[1]))
-    if sums.get(_OUTPUT) and _INPUT not in sums:
-        raise ValueError("it has output tokens, but no count of input tokens")
-    missed = [] if sums.get(_READ) or sums.get(_WRITE) else paths
-    unread = [path for path in missed if "cache" in path.lower() and "miss" not in path.lower()]
-    if not all(type(total) is int for total in sums.values()):
-        return Reading(extractor, root, None, unread)
-    weights = {unit: tuple(total.to_bytes(len(paths), "little")) for unit, total in sums.items()}
-    return Reading(extractor, root, weights, unread)
+def _collect_labelled(items: list[Any], place: Field, counts: Counts) -> None:
+    """Read a list such as `[{"modality": "AUDIO", "tokenCount": 5}]`, by each item's label."""
+    for item in items:
+        if type(item) is dict:
+            label = item.get("modality") or item.get("ttl") or item.get("type")
+            _collect(item, place.inner[str(label)], counts)
+        elif type(item) is tuple:  # an entry of a Parquet map
+            _collect({item[0]: item[1]}, place, counts)
+        else:
+            _refuse_if_counted(place, item)
 
 
-def _marked(value: Any, path: str, paths: list[str]) -> Any:
-    """A copy in which the nth count is 256 to the nth power. `paths` gets the counts' names."""
-    if isinstance(value, dict):
-        return {key: _marked(each, f"{path}.{key}"[:200], paths) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_marked(each, path, paths) for each in value]
-    is_number = type(value) is int or (type(value) is float and value.is_integer())
-    if is_number and 0 < value <= MAX_COUNT:
-        if len(paths) == _MAX_COUNTS:
-            raise ValueError(f"it has more than {_MAX_COUNTS} numbers")
-        paths.append(path.lstrip("."))
-        return 256 ** (len(paths) - 1)
-    # The library would pass over these in silence, unless the field is a required one.
-    is_count = path.lower().endswith(("tokens", "tokencount"))
-    if is_count and value is not None and not (is_number and value == 0):
-        raise ValueError(f"{path.lstrip('.')} is {value!r:.40}, which is not a count of tokens")
-    return 0 if is_number and not value else value
+def _count(field: Field, value: object) -> int | Decimal:
+    if type(value) in (float, Decimal) and (number := Decimal(str(value))).is_finite():
+        if field.unit == "seconds" and 0 <= number < MAX_COUNT:
+            return number
+        if 0 <= number < MAX_COUNT and number == int(number):
+            return int(number)
+    raise invalid_usage(f"{field} is {value!r:.40}, which is not a count")
 
 
-def _best(
-    extractors: Iterable[data.UsageExtractor], root: str, marked: dict[str, Any]
-) -> tuple[data.UsageExtractor, dict[str, Any]] | None:
-    """The first of the extractors that read the most of the object, with its sums."""
-    return max(
-        _attempts(extractors, root, marked),
-        key=lambda found: (_totals_found(found[1]), sum(map(bool, found[1].values()))),
-        default=None,
-    )
+def _refuse_if_counted(field: Field, value: object) -> None:
+    is_number = type(value) in (int, float, Decimal)
+    is_quoted_count = type(value) is str and "token" in field.path[-1].lower() and value.isdecimal()
+    if (is_number and value) or (is_quoted_count and str(value).strip("0")):
+        raise Unpriced(
+            "unknown_usage",
+            f"It is not known how {field} is billed, and it is {value!s:.20}. "
+            "Rename it to a count that is known, or remove it if it costs nothing.",
+        )
 
 
-def _attempts(
-    extractors: Iterable[data.UsageExtractor], root: str, marked: dict[str, Any]
-) -> Iterator[tuple[data.UsageExtractor, dict[str, Any]]]:
-    for extractor in extractors:
-        with suppress(*READING_ERRORS):
-            if sums := vars(_extract(extractor, root, marked)):
-                yield extractor, sums
+def _explain_total(counts: Counts, gap: int, thinks_unseen: bool) -> None:
+    """Account for a total that is `gap` more than the input and the output.
 
-
-def _totals_found(sums: dict[str, Any]) -> int:
-    return sum(bool(sums.get(unit)) for unit in TOTALS)
-
-
-def _extract(extractor: data.UsageExtractor, root: str, usage: dict[str, Any]) -> Usage:
-    inner = {root: usage}
-    return extractor.extract({**inner, "response": inner, "result": inner})[1]
-
-
-def _column_extractor(root: str, usage: dict[str, Any]) -> data.UsageExtractor:
-    """Where several columns give the same unit, the first that is not zero is read."""
-    columns: dict[str, tuple[str, tuple[str, ...]]] = {}
-    for key in sorted(usage, key=lambda key: not usage[key]):
-        if units := TOKEN_COLUMNS.get(plain_name(key)):
-            columns.setdefault(units[0], (key, units))
-    # Under OpenAI's name for it, the input includes cached tokens whatever those are called.
-    is_whole = _INPUT in columns and plain_name(columns[_INPUT][0]).startswith("prompt")
-    mappings = [
-        data.UsageExtractorMapping(key, unit, required=False)
-        for key, units in (columns.values() if _INPUT in columns else ())
-        for unit in units
-        if unit == units[0] or not (is_whole and unit == _INPUT)
-    ]
-    return data.UsageExtractor(root, mappings)
+    Gateways differ in whether a whole includes its cache or its reasoning, and the total tells.
+    """
+    reasoning = counts.get("reasoning", 0)
+    cache = counts.get("cached", 0) + counts.get("cache_write", 0)
+    if abs(gap) == reasoning:
+        counts["output"] = counts.get("output", 0) + gap
+    elif gap == cache:
+        counts["input"] = counts.get("input", 0) + gap
+    elif gap == -cache:
+        pass  # only the total leaves the cache out
+    elif gap > 0 and thinks_unseen and not reasoning:
+        counts["reasoning"] = gap
+        counts["output"] = counts.get("output", 0) + gap
+    else:
+        raise Unpriced(
+            "unknown_usage" if gap > 0 else "invalid_usage",
+            f"Its total is {counts['total']:,} tokens, but its input and output come to "
+            f"{counts['total'] - gap:,}. Add the counts that are missing, or correct the total.",
+        )

@@ -2,22 +2,7 @@
 
 from typing import Any
 
-PRICE: dict[str, Any] = {
-    "input_per_million": "2.5",
-    "output_per_million": "10",
-    "cached_per_million": "1.25",
-    "cache_write_per_million": None,
-    "currency": "USD",
-    "per_request": None,
-    "tiers": [],
-    "model": "gpt-4o",
-    "provider": "openai",
-    "processing": "standard",
-    "date": "2026-01-15",
-    "source": "genai-prices",
-    "version": "0.4.0",
-}
-MODEL = {**PRICE, "name": "gpt 4o", "context_window": 128000, "family": "o200k_base"}
+from tokenry.api.resources.models import EXAMPLE_PRICE
 
 _WORKLOAD = {"input_tokens": 1000, "output_tokens": 100, "languages": ["en"], "requests": 50000}
 ESTIMATE_REQUEST = {"model": "gpt-4o", **_WORKLOAD}
@@ -28,7 +13,7 @@ ESTIMATE: dict[str, Any] = {
     "counter": None,
     "corpus": "flores200",
     "corpus_digest": None,
-    "price": PRICE,
+    "price": EXAMPLE_PRICE,
     "context_window": 128000,
     "max_input_tokens": None,
     "languages": [
@@ -49,9 +34,11 @@ ESTIMATE: dict[str, Any] = {
             "requests": 50000,
             "cost_per_request": "0.0035",
             "cost": "175",
+            "cost_interval": ["175", "175"],
         }
     ],
     "total_cost": "175",
+    "total_cost_interval": ["175", "175"],
     "gini": 0.0,
     "warnings": [],
 }
@@ -77,8 +64,10 @@ REPORT = {
         }
     ],
     "total_cost": "0.0035",
+    "stated_cost": None,
     "currency": "USD",
     "requests": 1,
+    "repeats": 0,
     "unpriced": [],
     "source": "genai-prices",
     "version": "0.4.0",

@@ -1,60 +1,34 @@
-"""Which vocabulary family a model counts with, and how far off a stand-in for it is."""
+"""Says how far off a vocabulary is that the caller names in place of a model's own."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from math import log
 
 from tokenry.errors import InvalidInput, Notice
-from tokenry.models.families import FAMILIES, Family
-from tokenry.models.names import identify_model
+from tokenry.models.families import Family
+from tokenry.models.resolving import Model
 from tokenry.pricing.flores import ENGLISH, built_in_premiums, measurements
 from tokenry.pricing.languages import language_name, match_language
 
 _MOST_COMPARED = 3
 
 
-def known_family(model: str) -> Family | None:
-    """None unless something published says which vocabulary the model has."""
-    found = identify_model(model)
-    return found.family if found and not found.is_assumed else None
-
-
-def require_family(model: str, field: str) -> Family:
-    """`field` is the request's field in which the caller may state the family."""
-    if family := known_family(model):
-        return family
-    if nearest := identify_model(model):
-        choice = (
-            f"Its maker's nearest is {nearest.family.name}: name that in `{field}` to assume it."
-        )
-    else:
-        choice = f"If it is one of {', '.join(FAMILIES)}, name that in `{field}`."
-    raise InvalidInput(
-        "unknown_family",
-        f"It is not known which vocabulary {model!r} counts with, and tokenry does not guess. "
-        f"{choice} Or import its vocabulary, and ask for an estimate with that `vocabulary`.",
-        "/model",
-    )
-
-
-def assumed_family_warnings(model: str, family: Family) -> Iterator[Notice]:
-    known = known_family(model)
-    if known != family:
-        truth = f"It counts with {known.name}." if known else "Its counts may differ."
-        detail = f"{model} is taken to count with {family.name}, as you asked. {truth}"
-        yield Notice("assumed_family", detail)
+def stated_family_warning(model: Model, family: Family) -> Notice:
+    truth = f"It counts with {model.family.name}." if model.family else "Its counts may differ."
+    detail = f"{model.name} is taken to count with {family.name}, as you asked. {truth}"
+    return Notice("assumed_family", detail)
 
 
 def stand_in_warning(
-    vocabulary: str, stand_in: Family | None, model: str, premiums: Mapping[str, float]
+    vocabulary: str, stand_in: Family | None, model: Model, premiums: Mapping[str, float]
 ) -> Notice:
     """`stand_in` is the vocabulary's family. `premiums` are the answer's, the reference first."""
-    family = known_family(model)
+    name, family = model.name, model.family
     if family and family.source:
-        detail = f"{model} counts with {family.title}, which {vocabulary} is not."
+        detail = f"{name} counts with {family.title}, which {vocabulary} is not."
     else:
         detail = (
-            f"{vocabulary} is not known to be the vocabulary of {model}, whose counts may differ."
+            f"{vocabulary} is not known to be the vocabulary of {name}, whose counts may differ."
         )
     if family:
         gaps = " ".join(_gaps(family, stand_in, premiums))
