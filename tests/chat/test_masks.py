@@ -161,6 +161,32 @@ def test_a_token_that_straddles_the_prompts_end_is_the_models(published):
     assert generated(tokenizer, encode_chat(tokenizer, messages, assistant_mask=True)) == [" the"]
 
 
+@pytest.mark.parametrize(
+    ("user", "answer", "prompt", "expected"),
+    [
+        ("{{ bos_token }}[INST] TEXT [/INST]", " TEXT {{ eos_token }}", "", "A1 </s>"),
+        ("USER: TEXT ", "ASSISTANT: TEXT{{ eos_token }}", "ASSISTANT:", "A1</s>"),
+        (
+            "### Instruction:\nTEXT\n",
+            "### Response:\nTEXT\n<EOT>\n",
+            "### Response:\n",
+            "A1\n<EOT>",
+        ),
+        ("Human: TEXT\n\nAssistant: {{ eos_token }}", "TEXT{{ eos_token }}", "", "A1</s>"),
+    ],
+)
+def test_a_template_of_plain_text_has_a_mask_too(published, user, answer, prompt, expected):
+    source = (
+        f"{{% for m in messages %}}{{% if m.role == 'user' %}}{user}{{% else %}}{answer}"
+        f"{{% endif %}}{{% endfor %}}{{% if add_generation_prompt %}}{prompt}{{% endif %}}"
+    ).replace("TEXT", "{{ m.content }}")
+    vocabulary = replace(published("mistral").vocabulary, chat_templates={"default": source})
+    tokenizer = load_tokenizer(vocabulary)
+    encoded = encode_chat(tokenizer, PLAIN[:3], assistant_mask=True)
+    assert generated(tokenizer, encoded) == [expected]
+    assert spans_of(tokenizer, PLAIN[:3])[1][1].strip().endswith(expected)
+
+
 def test_a_header_that_takes_the_answers_white_space_is_not_the_models():
     source = (
         "{% for m in messages %}{{ '<|' + m.role + '|>' + m.content }}<|end|>{% endfor %}"

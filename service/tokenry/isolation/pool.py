@@ -113,6 +113,7 @@ class Pool:
             raise Unavailable(
                 "server_busy",
                 f"This process is running {self._max_long_jobs} {self._work}. Try again.",
+                limit=self._max_long_jobs,
             )
         try:
             yield

@@ -32,7 +32,6 @@ _SAFE_ATTRIBUTES: dict[type, frozenset[str]] = {
     Traced: frozenset({"startswith", "endswith", "strip", "lstrip", "rstrip", "split", "replace"}),
     dict: frozenset({"get", "items", "keys", "values"}),
 }
-_values_of = object.__getattribute__
 _NO_SEPARATOR = written_by(TEMPLATE, "")
 
 
@@ -148,8 +147,10 @@ class Environment(ImmutableSandboxedEnvironment):
     def getattr(self, obj: Any, attribute: str) -> Any:
         kind = type(obj)
         # For these two, Jinja would first look for an attribute, and catch the error.
-        if kind is Namespace and attribute in (values := _values_of(obj, "_Namespace__attrs")):
-            return values[attribute]
+        if kind is Namespace:
+            values = object.__getattribute__(obj, "_Namespace__attrs")
+            if attribute in values:
+                return values[attribute]
         if kind is dict and attribute not in _DICT_ATTRIBUTES:
             return obj[attribute] if attribute in obj else Undefined(None, obj, attribute)
         if attribute in _SAFE_ATTRIBUTES.get(kind, ()):

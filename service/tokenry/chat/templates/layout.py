@@ -81,7 +81,9 @@ class _Layout:
         if not ending.is_optional and (end := self._find(ending, passage.end, limit)):
             return self.after_space(end.end(), limit)
         closer = format.closer("tool" if passage.role == "tool" else "user")
-        start = max(self._prompt.find("".join(closer), passage.end, limit), passage.end)
+        if (text := "".join(closer)).isspace():
+            return passage.end  # a token may join it to the next header
+        start = max(self._prompt.find(text, passage.end, limit), passage.end)
         return min(start + matched_length(closer, self._prompt, start), limit)
 
     def generated_start(self, passage: Passage, previous: Passage, cues: Sequence[Cue]) -> int:

@@ -159,6 +159,7 @@ def _part_text(part: object, pointer: str) -> str:
                 f"A part of type {kind!r:.40} cannot be counted: the tokens of an image, audio or "
                 "a file depend on the model, not on its vocabulary. Send only text parts.",
                 pointer,
+                value=kind[:40],
             )
     raise InvalidInput("invalid_message", 'A part is {"type": "text", "text": "..."}.', pointer)
 

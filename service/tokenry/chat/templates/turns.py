@@ -55,7 +55,7 @@ class TurnFormat:
         tokens = spec.reserved_tokens + spec.markup_tokens
         self._markup = re.compile(f"{any_of(tokens).pattern}|{MARKUP.pattern}")
         self._atom = re.compile(rf"{self._markup.pattern}|\w+|.", re.DOTALL)
-        self.cues = cache(self._cues)
+        self.cues = lru_cache(maxsize=16)(self._cues)  # a role may be any text
         self.ending = cache(self._ending)
         self.closer = cache(self._closer)
 
