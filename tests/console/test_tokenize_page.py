@@ -174,6 +174,9 @@ def test_a_request_is_counted_by_part_and_fitted(console, stocked):
     expect(figure(card, "Basis")).to_have_text("Estimated")
     expect(figure(card, "Range")).to_contain_text("or more")
     expect(card).to_contain_text("Not counted: previous_response_id")
+    console.field("Room for what is not counted").fill("900")
+    console.field("Fit to tokens").fill("1000")
+    expect(card).to_contain_text("It fits, so nothing would be dropped.")
     console.field("Request body").fill('{"model": ')
     expect(console.fault("Request body")).to_contain_text("This is not JSON.")
 

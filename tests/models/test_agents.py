@@ -7,6 +7,10 @@ import pytest
 from models.samples import count_characters, pdf, png
 from tokenry.errors import InvalidInput
 from tokenry.models import pdfs
+from tokenry.models.counting import with_ctok
+from tokenry.models.names import identify_model
+from tokenry.models.readers import read_request
+from tokenry.settings import Settings
 
 HELLO = {"role": "user", "content": "Hello"}
 MODELS = {
@@ -147,3 +151,14 @@ def test_geminis_own_references_count_as_what_they_stand_for(model):
     city = {"type": "STRING", "description": "x" * 300}
     by_reference = {"properties": {"to": {"ref": "#/defs/city"}}, "defs": {"city": city}}
     assert count(by_reference) == count({"properties": {"to": city}}) > 300
+
+
+def test_a_request_past_a_limit_is_refused_with_the_limit(tmp_path):
+    with pytest.raises(InvalidInput) as caught:
+        read_request("openai_chat", {"messages": [HELLO], "a": 1, "b": 1}, max_parts=2)
+    assert (caught.value.code, caught.value.parameters["limit"]) == ("too_many_parts", 2)
+
+    settings = Settings(tmp_path, max_claude_bytes=5)
+    with pytest.raises(InvalidInput) as caught:
+        with_ctok(identify_model("claude-opus-5"), settings, check=lambda: None)(["雪", "雪"])
+    assert (caught.value.code, caught.value.parameters["value"]) == ("too_much_text", 6)

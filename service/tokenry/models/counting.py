@@ -96,11 +96,12 @@ def with_ctok(model: Identity, settings: Settings, check: Callable[[], None]) ->
 def error_of_stand_in(text: str, tokens: int) -> tuple[float, float]:
     """Bound any published vocabulary's count of a text, from another's.
 
-    In ASCII they are within a factor of two. In other scripts, one may take a token for each byte.
+    In ASCII they differ by up to 2.2 times, for Indonesian. In other scripts, one may take a token
+    for each byte.
     """
     other_bytes = len(text.encode()) - len(text.encode("ascii", errors="ignore"))
-    least = min(tokens / 2, len(text) / 8)
-    return tokens - least, tokens + other_bytes
+    least = min(tokens / 2.5, len(text) / 8)
+    return tokens - least, 1.5 * tokens + other_bytes
 
 
 def stand_in_warning(model: str, vocabulary: str) -> Notice:

@@ -14,7 +14,14 @@ import { useEveryVersion } from "../widgets/vocabularies.js";
 import { OPENING_REQUEST } from "./presets.js";
 import { RequestCount } from "./request-count.js";
 
-const DEFAULTS = { request: OPENING_REQUEST, format: "", model_name: "", counter: "", limit: "" };
+const DEFAULTS = {
+  request: OPENING_REQUEST,
+  format: "",
+  model_name: "",
+  counter: "",
+  limit: "",
+  room: "",
+};
 const FORMATS = {
   openai_chat: "OpenAI Chat Completions",
   openai_responses: "OpenAI Responses",
@@ -28,6 +35,7 @@ const ADVICE = {
   not_a_chat_model: () => "Count that under Tokens.",
   parts_uncounted: () => "It is listed below.",
   template_unverified: () => "If the template is this model's own, choose it as “Vocabulary”.",
+  uncounted_tokens_required: () => "Enter the tokens to leave for it, even if that is 0.",
   unknown_model: () =>
     "Use its maker's name for it, such as gpt-4o, or import it with its chat template in Registry.",
 };
@@ -60,6 +68,7 @@ async function countAndFit(view, signal) {
   const model = read.text("model_name");
   const format = view.format || guessFormat(request, model);
   const limit = read.integer("limit", { least: 1 });
+  const room = read.integer("room");
   // The request goes as typed. Writing it again could change a number or reorder a tool's keys.
   function ask(route, more) {
     const options = JSON.stringify({ format, model, vocabulary: read.text("counter"), ...more });
@@ -70,7 +79,7 @@ async function countAndFit(view, signal) {
   const isTooLong = counted.warnings.some(({ code }) => code === "context_window_exceeded");
   const fitting =
     (limit || isTooLong) &&
-    (await ask("requests/fit", { max_tokens: limit }).then(
+    (await ask("requests/fit", { max_tokens: limit, uncounted_tokens: room }).then(
       (fitted) => ({ fitted }),
       (fitError) => ({ fitError }),
     ));
@@ -98,6 +107,10 @@ export function ProviderRequest() {
               options=${[["", "The model's own"], ...useEveryVersion()]} />
             <${NumberField} name="limit" label="Fit to tokens" placeholder="The context window"
               claims=${["/max_tokens"]} />
+            ${(view.room || answer.data?.counted.uncounted.length > 0) && html`
+              <${NumberField} name="room" label="Room for what is not counted"
+                claims=${["/uncounted_tokens"]} />
+            `}
           </div>
         </div>
         <${Card} title="Input tokens">
