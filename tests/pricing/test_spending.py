@@ -207,6 +207,12 @@ def test_a_rate_by_the_hour_is_rounded_as_the_library_rounds_it():
         (claude(iterations=[{"type": "message", **CLAUDE["usage"]}, ADVICE]), "0.009"),
         ({"model": "gpt-5.4", "requests": 20, "input_tokens": 10**7, "output_tokens": 0}, "50"),
         ({"model": "gpt-5.4", "requests": 40, "input_tokens": 10**7, "output_tokens": 0}, "25"),
+        (
+            {"model": "gpt-5.4", "requests": 40, "usage": {**CHAT, "prompt_tokens": 10**7}},
+            "25.0015",
+        ),
+        ({**GPT, "usage": {"prompt_tokens": "1000", "completion_tokens": "100"}}, "0.0035"),
+        ({**GPT, "batch": 1}, "0.0035"),
         (DAILY_SUM, "3"),
         ({**DAILY_SUM, "context_window": "200k-1M"}, "6"),
         ({**DAILY_SUM, "context_window": "> 200k", "usage_type": "batch"}, "3"),
@@ -254,7 +260,7 @@ def test_a_record_is_read_as_people_have_it(record, cost):
         ({**GPT, "model": "whisper-1"}, "no_token_price"),
         ({**GPT, "usage": {"total_tokens": 5}}, "invalid_usage"),
         ({**GPT, "usage": {**CHAT, "completion_tokens": -1}}, "invalid_usage"),
-        ({**GPT, "usage": {**CHAT, "completion_tokens": "100"}}, "invalid_usage"),
+        ({**GPT, "usage": {**CHAT, "completion_tokens": "many"}}, "invalid_usage"),
         ({**GPT, "usage": {**CHAT, "completion_tokens": True}}, "invalid_usage"),
         ({**GPT, "usage": {**CHAT, "completion_tokens": 10**400}}, "invalid_usage"),
         ({**GPT, "usage": {**CHAT, "completion_tokens": float("nan")}}, "invalid_usage"),
@@ -338,9 +344,21 @@ def test_an_id_that_two_responses_may_share_drops_neither(others):
 def test_the_logs_own_costs_are_summed_only_if_all_can_be_read():
     log = [{**GPT, "spend": 0.1}, {**GPT, "Cost": "$0.20"}, {**GPT, "model": "x", "cost": "0,3"}]
     assert report(log)["stated_cost"] == "0.6"
+    assert (
+        report([{**GPT, "cost": each} for each in ("1,234.5", "1.5E+01")])["stated_cost"]
+        == "1249.5"
+    )
     assert report([GPT])["stated_cost"] is None
     unread = report([*log, {**GPT, "cost": "1,234"}])
     assert (unread["stated_cost"], "unread_cost" in codes(unread)) == (None, True)
+
+
+def test_the_rows_of_a_page_keep_their_own_times_ids_and_costs():
+    rows = [{**GPT, "time": f"2026-03-0{day}", "cost": 1} for day in (1, 2)]
+    page = {"response_id": "a", "created_at": "2026-04-01", "total_cost": 2, "data": rows}
+    answer = report([page], "day")
+    assert [group["keys"]["day"] for group in answer["groups"]] == ["2026-03-01", "2026-03-02"]
+    assert answer["stated_cost"] == "2"
 
 
 def test_unpriced_records_have_their_groups_keys():
@@ -427,5 +445,5 @@ def test_memory_does_not_grow_with_the_records():
         report({**GPT, "id": f"msg_{n}", "time": 1772442300 + n} for n in range(records))
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
-    peak(1)  # which loads the price list
+    peak(3_000)  # which loads the price list, and fills the free lists of the interpreter
     assert peak(9_000)[0] < peak(3_000)[0] + 30_000

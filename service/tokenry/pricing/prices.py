@@ -19,7 +19,6 @@ from tokenry.pricing.rates import Rates, Terms, Unpriced, name_list, rates_of
 
 # In dollars, published rates per million tokens are above this, and rates per token below it.
 _LOWEST_LIKELY_RATE = Decimal("0.001")
-money = shortest  # for /requests/count
 
 
 class Usage(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from functools import cache
+from typing import TypeGuard
 
 MAX_TEXT_LENGTH = 256
 
@@ -11,7 +12,9 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([,.' \u00a0\u202f’])\d{3}(\1\d{3})*", re.
 _WHOLE = re.compile(r"(\d{1,15})([.,]0*)?", re.ASCII)
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.000", re.ASCII)
 _EXPONENT = re.compile(r"\d\.(\d{1,18})[eE]\+?(\d\d?)", re.ASCII)
-_AMOUNT = re.compile(r"\$?\s*(\d{1,15}(\.\d{0,40})?([eE]-\d\d?)?|0,\d{1,40})", re.ASCII)
+_AMOUNT = re.compile(r"\d{1,15}(\.\d{0,40})?([eE][-+]?\d\d?)?", re.ASCII)
+_THOUSANDS_COMMAS = re.compile(r"\d{1,3}(,\d{3})+\.\d*", re.ASCII)
+_ONE_OR_A_THOUSAND = re.compile(r"[1-9]\d{0,2},\d{3}", re.ASCII)
 _CLOCK = re.compile(r"\d{1,2}:\d\d")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)\b(.*)")
 _DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})\b(.*)")
@@ -49,20 +52,28 @@ def read_text(value: object) -> str | None:
 
 
 def read_flag(value: object) -> bool:
-    return value is not None and str(value).strip().lower() in ("true", "t", "yes", "1")
+    return str(value).strip().lower() in ("true", "t")  # 1 could be the number of a batch
 
 
 def read_amount(value: object) -> Decimal | None:
     """Read dollars. None if they could mean two amounts, as 1,234 could, or none at all."""
-    found = _AMOUNT.fullmatch(str(value).strip())
-    return Decimal(found[1].replace(",", ".")) if found else None
+    text = str(value).strip("$ ")
+    if _ONE_OR_A_THOUSAND.fullmatch(text):
+        return None
+    text = text.replace(",", "" if _THOUSANDS_COMMAS.fullmatch(text) else ".")
+    return Decimal(text) if _AMOUNT.fullmatch(text) else None
+
+
+def is_quoted_count(value: object) -> TypeGuard[str]:
+    """Whether it is a count in quotes, as databases write their 64-bit numbers in JSON."""
+    return type(value) is str and value.isascii() and value.isdecimal() and len(value) < 16
 
 
 def read_count(name: str, value: object) -> int:
     if type(value) is int and value >= 0:
         return value
     text = str(value).strip()
-    if text.isascii() and text.isdecimal() and len(text) < 16:
+    if is_quoted_count(text):
         return int(text)
     if _AMBIGUOUS.fullmatch(text):
         raise BadValue(

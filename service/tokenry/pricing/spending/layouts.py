@@ -218,7 +218,7 @@ USAGE_LAYOUTS = (
     UsageLayout(  # Cohere, which does not bill for its own preamble
         marks="billed_units",
         counts={"input": "billed_units.input_tokens", "output": "billed_units.output_tokens"},
-        free="tokens cached_tokens",
+        free="tokens cached_tokens api_version",
         omits_zeros=True,
     ),
     UsageLayout(
@@ -357,8 +357,8 @@ RECORD_LAYOUTS = (
 # A table's header is the row that has one of these.
 HEADER_NAMES = (
     *("model", "modelVersion", "model_version", "model_name", "model name", "model_id", "modelId"),
-    *("input_tokens", "prompt_tokens", "usage", "response", "usage_details"),
-    "gen_ai.usage.input_tokens",
+    *("model version", "input_tokens", "input tokens", "prompt_tokens", "prompt tokens", "usage"),
+    *("response", "usage_details", "usage_output_tokens", "gen_ai.usage.input_tokens"),
 )
 # A column with such a name holds a count, which must be understood. Any other is the caller's own.
 COUNT_COLUMN = re.compile(

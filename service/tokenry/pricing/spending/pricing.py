@@ -13,10 +13,10 @@ from tokenry.models.price_list import SOURCE, Listing
 from tokenry.models.resolving import Model, resolve_model
 from tokenry.pricing.rates import Counts, Rates, Terms, Unpriced, invalid_usage, rates_of
 from tokenry.pricing.spending.cells import read_flag, read_text
-from tokenry.pricing.spending.layouts import ANTHROPIC, PROVIDER_NAMES, UsageLayout
+from tokenry.pricing.spending.layouts import ANTHROPIC, PROVIDER_NAMES
 from tokenry.pricing.spending.memo import Memo
 from tokenry.pricing.spending.records import Entry, JsonObject
-from tokenry.pricing.spending.usage import choose_layout, read_counts
+from tokenry.pricing.spending.usage import layouts_by_keys, read_counts
 
 LONGEST_REQUEST = 2**21  # no model with tiers takes more input, so a larger count is a sum
 _MOST_NOTED = 1_000
@@ -71,7 +71,6 @@ class _Offer:
     terms: Terms
     thinks_unseen: bool
     constraints: list[Any]
-    layouts: Memo[tuple[str, ...], UsageLayout]
     _rates: dict[tuple[bool, ...], Rates] = field(default_factory=dict)
 
     def rates(self, moment: datetime) -> Rates:
@@ -102,7 +101,7 @@ class Pricer:
         iterations = usage.get("iterations")
         if iterations is not None:
             usage = {key: value for key, value in usage.items() if key != "iterations"}
-        layout = entry.usage_layout or offer.layouts[tuple(usage)]
+        layout = entry.usage_layout or layouts_by_keys[tuple(usage), offer.listing.provider.id]
         counts = read_counts(usage, layout, offer.thinks_unseen)
         charges = [self._charge(offer, counts, moment, facts.get("tier"), layout.is_sum)]
         if iterations:
@@ -215,7 +214,6 @@ class Pricer:
             terms,
             thinks_unseen="gemini" in listing.model.id,
             constraints=listing.constraints(terms.context),
-            layouts=Memo(lambda keys: choose_layout(keys, listing.provider.id)),
         )
 
     def _resolve(self, name: str, stated: _Stated) -> Model:

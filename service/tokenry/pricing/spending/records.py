@@ -26,8 +26,8 @@ from tokenry.pricing.spending.usage import units_by_name
 JsonObject = dict[str, Any]
 
 _MAX_NESTING = 8
-# A record's own fact wins over that of a response inside it, except for what only that knows.
 _RESPONSE_KNOWS_BEST = ("model", "service_tier", "response_id", "id", "created")
+_SHARED_BY_A_PAGE = ("time", "date", "provider", "processing")
 _KNOWN_COUNTS = {name for layout in (OPENAI, *USAGE_LAYOUTS) for name in units_by_name(layout)}
 # An `id` of another form may be a row's number, which starts again in each file.
 _RESPONSE_ID = re.compile(r"(msg|resp|chatcmpl|cmpl|gen|run|lc_run)[-_].+|[0-9a-f-]{32,}")
@@ -103,6 +103,7 @@ class _Shape:
         self.usages = self._places(usage_names)
         self.usage_columns = dict(_columns_under(usage_names, keys))
         self.columns = [key for key in keys if _is_count_column(key)]
+        self.request_counts = [place.key for place in self._places(OPENAI.counts["requests"])]
         self.more_columns = self._places(layout.more_columns)
         self.inner = self._places(f"{layout.inner} {ANY_RECORD.inner}")
         self.labels = self._places(layout.labels)
@@ -132,30 +133,50 @@ class _Shape:
 _shapes = Memo(_Shape)
 
 
-def read_entries(scope: JsonObject, outer: Entry | None = None) -> Iterator[Entry]:
-    """Yield a record's requests. `outer` is what is known from the record around this one."""
+def read_entries(
+    scope: JsonObject, outer: Entry | None = None, is_row: bool = False
+) -> Iterator[Entry]:
+    """Yield a record's requests. It may be a response inside `outer`, or a row of that page."""
     shape = _shapes[tuple(scope)]
     entry = Entry(shape.facts_in(scope), _usage(scope, shape), shape.layout.usage_layout, [scope])
     for place in shape.labels:
         entry.scopes.append(as_object(place.value_in(scope)) or {})
     if outer:
-        own = {fact: entry.facts[fact] for fact in _RESPONSE_KNOWS_BEST if fact in entry.facts}
-        outer.facts.pop("id", None)  # which is not the response's
-        entry.facts |= outer.facts | own
+        entry.facts = (_row_facts if is_row else _response_facts)(entry.facts, outer.facts)
         entry.scopes[:0] = outer.scopes
-        # The result files of OpenAI's and Anthropic's batches wrap each response with a custom_id.
-        if "batch_id" in outer.facts:
-            entry.facts["is_batch_result"] = True
     if entry.usage is not None:
         entry.facts |= _shapes[tuple(entry.usage)].facts_in(entry.usage)
         if calls := _tool_calls(scope):
             entry.usage = {**entry.usage, "tool_calls": calls}
         yield entry
-    elif len(entry.scopes) < _MAX_NESTING and (inner := _inner_records(scope, shape)) is not None:
-        for record in inner:
-            yield from read_entries(record, entry)
-    elif "model" in entry.facts or "may_be_no_request" not in entry.facts:
+        return
+    for place in shape.inner if len(entry.scopes) < _MAX_NESTING else ():
+        inner = scope[place.key]
+        if response := as_object(inner):
+            yield from read_entries(response, entry)
+            return
+        # With a model beside it, a list is that one request's own content.
+        if type(inner) is list and "model" not in entry.facts and all(map(as_object, inner)):
+            for row in filter(None, map(as_object, inner)):
+                yield from read_entries(row, entry, is_row=True)
+            return
+    if "model" in entry.facts or "may_be_no_request" not in entry.facts:
         yield entry
+
+
+def _response_facts(own: JsonObject, outer: JsonObject) -> JsonObject:
+    """A record's facts win over those of the response in it, except what only that one knows."""
+    facts = own | outer
+    facts.pop("id", None)
+    facts |= {fact: own[fact] for fact in _RESPONSE_KNOWS_BEST if fact in own}
+    # The result files of OpenAI's and Anthropic's batches wrap each response with a custom_id.
+    if "batch_id" in outer:
+        facts["is_batch_result"] = True
+    return facts
+
+
+def _row_facts(own: JsonObject, page: JsonObject) -> JsonObject:
+    return {fact: page[fact] for fact in _SHARED_BY_A_PAGE if fact in page} | own
 
 
 def as_object(value: Any) -> JsonObject | None:
@@ -186,21 +207,12 @@ def _member(scope: Mapping[str, Any], name: str) -> Any:
     return next((scope[key] for key in scope if key.strip().casefold() == folded), None)
 
 
-def _inner_records(scope: JsonObject, shape: _Shape) -> list[JsonObject] | None:
-    for place in shape.inner:
-        value = scope[place.key]
-        if inner := as_object(value):
-            return [inner]
-        if type(value) is list and all(type(item) is dict for item in value):
-            # With a model beside it, a list is that one request's own content.
-            return None if "model" in shape.facts_in(scope) else value
-    return None
-
-
 def _usage(scope: JsonObject, shape: _Shape) -> JsonObject | None:
     for place in shape.usages:
         usage = as_object(place.value_in(scope))
         if usage and (place.key != "meta" or "billed_units" in usage):
+            if shape.request_counts:
+                return _read_cells({key: scope[key] for key in shape.request_counts}) | usage
             return usage
     if shape.usage_columns:
         cells = {name: scope[key] for key, name in shape.usage_columns.items()}

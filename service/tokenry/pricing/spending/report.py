@@ -16,7 +16,13 @@ from tokenry.errors import InvalidInput, Notice
 from tokenry.models.own import OwnModels
 from tokenry.models.price_list import EXACT, SOURCE, shortest
 from tokenry.pricing.rates import Unpriced, name_list
-from tokenry.pricing.spending.cells import BadValue, read_amount, read_text, read_time
+from tokenry.pricing.spending.cells import (
+    BadValue,
+    is_quoted_count,
+    read_amount,
+    read_text,
+    read_time,
+)
 from tokenry.pricing.spending.pricing import Charge, Defaults, Pricer
 from tokenry.pricing.spending.records import Entry, JsonObject, read_entries
 from tokenry.pricing.spending.repeats import FinalLines
@@ -227,7 +233,8 @@ def _progress(entry: Entry) -> int:
     """Return a number that grows as a streamed response does, whatever its layout."""
     if entry.usage is None:
         return -1
-    counts = [value for value in entry.usage.values() if type(value) is int and value > 0]
+    values = entry.usage.values()
+    counts = [abs(int(each)) for each in values if type(each) is int or is_quoted_count(each)]
     return min(sum(counts), _MAX_PROGRESS)
 
 

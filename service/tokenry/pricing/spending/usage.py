@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from tokenry.pricing.rates import Counts, Unpriced, invalid_usage
-from tokenry.pricing.spending.cells import plain_name, plain_names
+from tokenry.pricing.spending.cells import is_quoted_count, plain_name, plain_names
 from tokenry.pricing.spending.layouts import (
     FREE_IN_ANY_LAYOUT,
     OPENAI,
@@ -15,7 +15,7 @@ from tokenry.pricing.spending.layouts import (
 from tokenry.pricing.spending.memo import Memo
 
 MAX_COUNT = 10**15
-_MAX_DEPTH = 6
+_MAX_DEPTH, _MAX_PATH_LENGTH = 6, 300
 _FREE, _UNKNOWN = "free", "unknown"
 _LIFETIMES = ("cache_write_5m", "cache_write_30m", "cache_write_1h", "cache_write_12h")
 _MEASURES = frozenset({"input", "seconds", "pages"})
@@ -35,9 +35,10 @@ class Field:
         return f"`{'.'.join(self.path):.100}`"
 
     def _inner(self, key: str) -> "Field":
-        if len(self.path) == _MAX_DEPTH:
-            raise invalid_usage(f"{self} is nested too deeply")
-        return _fields[self.layout, (*self.path, str(key))]
+        path = (*self.path, str(key))
+        if len(path) > _MAX_DEPTH or len("".join(path)) > _MAX_PATH_LENGTH:
+            raise invalid_usage("it is nested too deeply, or has too long a name")
+        return _fields[self.layout, path]
 
 
 _fields = Memo[tuple[UsageLayout, tuple[str, ...]], Field](lambda key: Field(*key))
@@ -48,13 +49,17 @@ def units_by_name(layout: UsageLayout) -> dict[str, str]:
     return {name: unit for unit, names in layout.counts.items() for name in plain_names(names)}
 
 
-def choose_layout(keys: tuple[str, ...], provider: str) -> UsageLayout:
+def _choose_layout(keys: tuple[str, ...], provider: str) -> UsageLayout:
     """A key may lead into an object, as a column's name does, so only its first part is a mark."""
     names = {plain_name(str(key).partition(".")[0]) for key in keys}
     for layout in USAGE_LAYOUTS:
         if layout.provider in (None, provider) and not names.isdisjoint(plain_names(layout.marks)):
             return layout
     return OPENAI
+
+
+# By a usage object's keys, and who sold it.
+layouts_by_keys = Memo[tuple[tuple[str, ...], str], UsageLayout](lambda key: _choose_layout(*key))
 
 
 def read_counts(usage: dict[str, Any], layout: UsageLayout, thinks_unseen: bool) -> Counts:
@@ -121,6 +126,8 @@ def _collect_labelled(items: list[Any], place: Field, counts: Counts) -> None:
 
 
 def _count(field: Field, value: object) -> int | Decimal:
+    if is_quoted_count(value):
+        return int(value)
     if type(value) in (float, Decimal) and (number := Decimal(str(value))).is_finite():
         if field.unit == "seconds" and 0 <= number < MAX_COUNT:
             return number
@@ -130,9 +137,9 @@ def _count(field: Field, value: object) -> int | Decimal:
 
 
 def _refuse_if_counted(field: Field, value: object) -> None:
-    is_number = type(value) in (int, float, Decimal)
-    is_quoted_count = type(value) is str and "token" in field.path[-1].lower() and value.isdecimal()
-    if (is_number and value) or (is_quoted_count and str(value).strip("0")):
+    if is_quoted_count(value):
+        value = int(value)
+    if value and type(value) in (int, float, Decimal):
         raise Unpriced(
             "unknown_usage",
             f"It is not known how {field} is billed, and it is {value!s:.20}. "
