@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 from benchmarks.harness import QUICK, table
 from tokenry.contract.datasets import DatasetRequest
+from tokenry.contract.training import TrainingRequest
 from tokenry.intake import read_inline
 from tokenry.registry import Registry
 from tokenry.registry.database.schema import migrate
@@ -60,7 +61,7 @@ def measure(folder: Path) -> str:
 
     with closing(Registry(settings)) as registry:
         registry.corpora.store("writes", read_inline([DOCUMENT] * MAX_TASKS))
-        registry.training.submit({"name": "writes", "documents": [DOCUMENT]})
+        registry.training.submit(TrainingRequest(name="writes", documents=[DOCUMENT]))
         run_queued(registry)
         request = DatasetRequest(
             name="writes",

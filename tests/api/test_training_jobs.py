@@ -84,3 +84,29 @@ def test_a_bad_option_is_refused_before_any_job(server, unique, options, pointer
     body = {"name": unique, "documents": ["aaaa"], **options}
     assert word in faults(server.http.post("/vocabularies", json=body))[pointer]
     assert server.get("/jobs", name=unique)["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "code", "parameters"),
+    [
+        ({}, "no_corpus", None),
+        ({"name": "No", "documents": ["a"]}, "invalid_request", None),
+        ({"corpora": [{"name": "a", "share": 0}]}, "invalid_request", {"value": 0}),
+        (
+            {"documents": ["a"], "vocab_size": 9},
+            "vocab_size_too_small",
+            {"value": 9, "minimum": 256},
+        ),
+    ],
+)
+def test_a_refusal_states_its_facts(server, unique, fields, code, parameters):
+    refusal = server.http.post("/vocabularies", json={"name": unique, **fields}).json()
+    assert (refusal["code"], refusal.get("parameters")) == (code, parameters)
+
+
+def test_an_option_that_is_sent_with_its_default_still_conflicts_with_a_base(server, unique):
+    base = server.train(unique, ["abab"], mode="char_bpe")
+    request = {"name": unique, "base": base, "documents": ["abab"], "max_merges": 1}
+    refusal = server.http.post("/vocabularies", json=request | {"mode": "byte_bpe"}).json()
+    assert refusal["parameters"] == {"base_value": "char_bpe"}
+    assert server.get(f"/vocabularies/{server.train(**request)}")["mode"] == "char_bpe"

@@ -46,7 +46,7 @@ def test_a_folder_gives_its_tokenizer_and_templates_and_not_its_weights(
     tokenry, server, lower, unique
 ):
     Path("model/additional_chat_templates").mkdir(parents=True)
-    Path("model/chat_template.jinja").write_text("usual")
+    Path("model/chat_template.jinja").write_text("{{ messages[0].content }}")
     Path("model/additional_chat_templates/rag.jinja").write_text("other")
     with Path("model/model.safetensors").open("wb") as weights:
         weights.truncate(2**30)
@@ -55,7 +55,7 @@ def test_a_folder_gives_its_tokenizer_and_templates_and_not_its_weights(
 
     assert json.loads(tokenry("import", unique, "model", "--json"))["warnings"] == []
     assert server.get(f"/compat/vllm/{unique}/tokenizer_info")["chat_template"] == [
-        {"name": "default", "template": "usual"},
+        {"name": "default", "template": "{{ messages[0].content }}"},
         {"name": "rag", "template": "other"},
     ]
 

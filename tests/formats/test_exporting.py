@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from hashlib import sha256
+from typing import get_args
 
 import pytest
 import tiktoken
@@ -12,17 +13,20 @@ import tokenizers
 from hypothesis import given
 from transformers import AutoTokenizer
 
+from support.registry import refused
+from support.vocabularies import options_of
 from tokenizer.samples import ANY_TEXT, DOCUMENTS, TEXTS, import_json, rank_file
+from tokenry.contract.vocabularies import ExportFormat
 from tokenry.errors import InvalidInput
+from tokenry.formats import confined
 from tokenry.formats.exporting import export
 from tokenry.formats.huggingface import tokenizer_json
 from tokenry.formats.importing import read_vocabulary
-from tokenry.formats.names import EXPORT_FORMATS
 from tokenry.formats.supported import EXPORTERS
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import MODES, SPLIT_PATTERNS
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
-from tokenry.training.options import resolve_options
+from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 from tokenry.training.trainer import train_documents
 
 ROLES = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}
@@ -35,7 +39,7 @@ PREPARATIONS = [
 
 
 def train(base=None, documents=DOCUMENTS, **given):
-    options = resolve_options(given, base)
+    options = options_of(given, base)
     return load_tokenizer(train_documents(documents, options, base).vocabulary)
 
 
@@ -172,7 +176,7 @@ def test_an_extended_base_keeps_the_special_token_in_its_middle(published, tmp_p
 
 
 def test_every_name_of_an_export_has_an_exporter():
-    assert set(EXPORT_FORMATS) == set(EXPORTERS)
+    assert set(get_args(ExportFormat)) == set(EXPORTERS)
 
 
 def test_gaps_survive_export_and_import():
@@ -233,3 +237,9 @@ def test_an_export_that_the_library_reads_differently_is_caught_by_the_probe(mon
     monkeypatch.setattr(tokenizer_json, "canonical", lambda file: file | {"normalizer": None})
     with pytest.raises(InvalidInput, match="in place of"):
         export(train(lowercase=True), "tokenizer_json")
+
+
+def test_an_export_that_crashes_its_library_is_refused():
+    model = {"type": "Unigram", "unk_id": 0, "vocab": [["?", 0.0], ["a" * 300_000, 0.0]]}
+    with refused(422, "export_failed"):
+        confined.export(dump_document(read_tokenizer_json({"model": model})), "tokenizer_json")

@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 
+from support.registry import refused
 from tokenizer.samples import (
     TEXTS,
     added_token,
@@ -14,7 +15,7 @@ from tokenizer.samples import (
     merge_files,
     rank_file,
 )
-from tokenry.errors import InvalidInput, TooLarge
+from tokenry.errors import InvalidInput
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
 from tokenry.tokenizer.vocabulary.tokenizer_json import file_of, read_tokenizer_json
@@ -88,6 +89,8 @@ def test_openais_file_cut_between_two_lines_is_refused_even_with_a_split(publish
     start = data[: data.index(b"\n", 10_000) + 1]
     with pytest.raises(InvalidInput, match="not OpenAI's p50k_base: it is cut short"):
         read_vocabulary({"p50k_base.tiktoken": start}, split="gpt2")
+    with refused(422, "split_conflict", "whose split is gpt2"):
+        read_vocabulary({"download": data}, split="cl100k")
     renamed = read_vocabulary({"mine.tiktoken": start}, split="gpt2")
     assert renamed.tokenizer.size == start.count(b"\n")
 
@@ -280,18 +283,18 @@ def test_many_replacements_that_cannot_feed_each_other_are_safe(file):
 
 
 def test_a_zip_that_unpacks_past_the_limit_is_too_large():
-    with pytest.raises(TooLarge, match="TOKENRY_MAX_IMPORT_BYTES"):
+    with refused(413, "files_too_large", "TOKENRY_MAX_IMPORT_BYTES"):
         read_vocabulary({"a.zip": zipped({"a": b" " * 600, "b": b" " * 600})}, max_bytes=1000)
 
 
 def test_json_with_too_many_values_in_all_is_refused_before_it_is_parsed():
     half = b'{"lists":[%b cut short' % (b"[]," * 2_000_000)
-    with pytest.raises(TooLarge, match=r"b\.json has more JSON values"):
+    with refused(413, "too_many_json_values", "6,710,886 JSON values"):
         read_vocabulary({"a.json": half, "b.json": half})
 
 
 def test_options_that_contradict_the_file_are_refused():
     with pytest.raises(InvalidInput, match="Leave split out"):
         read_vocabulary({"tokenizer.json": TOKENIZER}, split="o200k")
-    with pytest.raises(InvalidInput, match="cannot have the id 97"):
+    with refused(422, "special_token_conflict", "cannot have the id 97"):
         read_vocabulary({"a.tiktoken": RANKS}, split="gpt2", special_tokens={"<a>": 97})

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernel.patterns import BYTES, PATTERNS, encoding, random_text
+from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import ids_as_json
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.engines.native.models import recover_merges
 from tokenry.tokenizer.vocabulary.definition import AddedToken
 from tokenry.tokenizer.vocabulary.plain import byte_bpe, empty_vocabulary
-from tokenry.training.options import TrainingOptions
 from tokenry.training.trainer import train_documents
 
 # Characters that share leading and trailing bytes, so that merges compete across them.

@@ -9,9 +9,9 @@ import pytest
 
 from kernel.patterns import PATTERNS, encoding, random_text
 from support.texts import invented_text
+from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
-from tokenry.training.options import TrainingOptions
 from tokenry.training.trainer import train_documents
 
 

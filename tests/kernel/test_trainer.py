@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 from kernel.patterns import ASCII_PARTS, OTHER_PARTS
 from support.texts import invented_text
+from support.vocabularies import options_of
 from tokenizer.samples import library_of
+from tokenry.contract.training import DigitGroups, SplitPattern, TrainingOptions
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import NORMAL_FORMS, SPLIT_PATTERNS
 from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
-from tokenry.training.options import TrainingOptions, resolve_options
 from tokenry.training.trainer import Training, train_documents
 from training import naive
 
@@ -48,7 +49,7 @@ def options_beyond_tables(draw):
     """Options that a named split and the plain modes do not describe."""
     options, sometimes = draw(TABLE_OPTIONS), lambda values: draw(st.none() | values)
     sides = st.sampled_from(["left", "right"])
-    groups = sometimes(st.fixed_dictionaries({"size": st.integers(1, 5), "from": sides}))
+    groups = sometimes(st.builds(DigitGroups, size=st.integers(1, 5), side=sides))
     pattern = sometimes(st.sampled_from(PATTERNS))
     has_byte_ids = (falls_back := draw(st.booleans())) or options.mode == "byte_bpe"
     switch = sometimes(st.integers(1, 25)) if pattern or options.split != "none" else None
@@ -56,7 +57,7 @@ def options_beyond_tables(draw):
         options,
         end_of_word=options.end_of_word and not switch,
         special_tokens_first=draw(st.booleans()),
-        split={"pattern": pattern} if pattern else options.split,
+        split=SplitPattern(pattern=pattern) if pattern else options.split,
         split_digits=options.split_digits and not groups,
         digit_groups=groups,
         byte_fallback=falls_back and options.mode == "char_bpe",
@@ -127,7 +128,7 @@ def test_parity_equals_the_naive_implementation(languages, options, global_merge
 @pytest.mark.parametrize("mode", ["byte_bpe", "char_bpe"])
 def test_pairs_too_rare_to_index_at_first_are_found_when_their_turn_comes(mode):
     documents = [" ab" * 20_000, invented_text(120)]
-    options = TrainingOptions(mode, max_merges=40, min_pair_count=1, split="gpt2")
+    options = TrainingOptions(mode=mode, max_merges=40, min_pair_count=1, split="gpt2")
     assert_same(train_documents(documents, options), naive.train({0: documents}, options), options)
 
 
@@ -135,7 +136,7 @@ def test_pairs_too_rare_to_index_at_first_are_found_when_their_turn_comes(mode):
 def test_long_pieces_are_encoded_word_by_word_to_the_same_superwords(mode):
     documents = [invented_text(60) * 2 + " né 語 12345"]
     switch = 60 + (256 if mode == "byte_bpe" else len({*documents[0]}))
-    options = TrainingOptions(mode, max_merges=110, split="o200k", superwords_from=switch)
+    options = TrainingOptions(mode=mode, max_merges=110, split="o200k", superwords_from=switch)
     trained, expected = train_documents(documents, options), naive.train({0: documents}, options)
     assert_same(trained, expected, options)
     assert sum(row.superword for row in trained.ledger) >= 40
@@ -148,7 +149,7 @@ def test_long_pieces_are_encoded_word_by_word_to_the_same_superwords(mode):
 def test_the_modes_without_merges_list_characters_in_order_and_words_by_count(
     documents, mode, size
 ):
-    options = resolve_options({"mode": mode, "vocab_size": size})
+    options = options_of({"mode": mode, "vocab_size": size})
     pieces = [piece.encode() for text in documents for piece in naive.pieces_of(text, options)]
     counts = Counter(pieces)
     expected = {

@@ -1,54 +1,42 @@
-"""A version's `engine` says what runs it now, at the cost of one load after an upgrade."""
+"""A version's `engine` says what runs it now, and reading it writes nothing."""
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import event, update
 
-from support.registry import add_version, count_rows
+from support.registry import add_version
+from tokenizer.samples import import_json
+from tokenry.formats.packed import pack
 from tokenry.registry.database.models import Version
-from tokenry.registry.database.schema import migrate
-from tokenry.registry.vocabularies import engines
+
+
+def shown(registry, name):
+    version = registry.vocabularies.describe(registry.vocabularies.get(name))
+    return version.engine, version.engine_reason
 
 
 @pytest.fixture
-def loads(registry, monkeypatch):
-    """Stores `demo` as an earlier release did, and lists the loads that follow."""
+def statements(registry):
+    seen = []
+    event.listen(registry.database.engine, "before_cursor_execute", lambda *a: seen.append(a[2]))
+    return seen
+
+
+def test_a_version_that_the_kernel_has_learned_to_run_is_native(registry, statements):
     add_version(registry, "demo")
     with registry.database.write() as session:
-        earlier = {"engine": "tokenizers", "engine_reason": "a step", "engine_revision": 0}
-        session.execute(update(Version).values(earlier))
-    loaded, load = [], engines.load_stored
-    monkeypatch.setattr(engines, "load_stored", lambda given: loaded.append(1) or load(given))
-    return loaded
+        session.execute(update(Version).values(first_engine="tokenizers"))
+    statements.clear()
+    assert shown(registry, "demo") == ("native", None)
+    assert not any(statement.startswith(("UPDATE", "INSERT")) for statement in statements)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    "read",
-    [
-        lambda vocabularies: vocabularies.get("demo"),
-        lambda vocabularies: vocabularies.page().items[0],
-        lambda vocabularies: vocabularies.versions("demo").items[0],
-    ],
-    ids=["get", "page", "versions"],
-)
-def test_the_first_reader_corrects_the_engine_for_every_process(open_registry, loads, read):
+def test_only_a_version_that_was_not_native_is_read_and_only_once(registry, statements, file):
+    add_version(registry, "demo")
+    file["decoder"] = {"type": "BPEDecoder", "suffix": "</w>"}
+    registry.vocabularies.add_import("odd", pack(import_json(file).tokenizer))
+    statements.clear()
     for _ in range(2):
-        version = read(open_registry().vocabularies)
-        assert (version.engine, version.engine_reason) == ("native", None)
-    assert len(loads) == 1
-
-
-def test_migrating_corrects_it_ahead_of_any_request(registry, loads):
-    migrate(registry.settings)
-    assert count_rows(registry, Version, Version.engine == "native") == len(loads) == 1
-
-
-@pytest.mark.parametrize(
-    "stored", [{"engine": "native"}, {"engine_revision": engines.ENGINE_REVISION}], ids=str
-)
-def test_a_native_or_current_answer_is_not_worked_out_again(registry, loads, stored):
-    with registry.database.write() as session:
-        session.execute(update(Version).values(stored))
-    migrate(registry.settings)
-    assert len(registry.vocabularies.page().items) == 1
-    assert loads == []
+        assert shown(registry, "demo") == ("native", None)
+        reason = "The kernel does not run the decoder BPEDecoder."
+        assert shown(registry, "odd") == ("tokenizers", reason)
+    assert sum("vocabulary_documents" in statement for statement in statements) == 1

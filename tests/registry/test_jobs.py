@@ -10,6 +10,7 @@ from support.registry import (
     let_leases_run_out,
     refused,
     store,
+    submit_training,
 )
 from tokenry.contract.jobs import JobQuery
 from tokenry.errors import InvalidInput, TooMany, Unavailable
@@ -21,7 +22,7 @@ from tokenry_workers.work import Work
 
 
 def submit(registry, name="demo", key=None, by=None, **request):
-    return registry.training.submit({"name": name, "documents": ["abab"], **request}, key, by)
+    return submit_training(registry, {"name": name, "documents": ["abab"], **request}, key, by)
 
 
 def test_a_job_goes_from_queued_to_succeeded(registry):
@@ -50,9 +51,9 @@ def test_an_idempotency_key_gives_one_job_for_one_request(registry):
 def test_a_replay_succeeds_with_the_queue_full_and_the_corpus_gone(registry, open_registry):
     store(registry, "notes", ["abab"])
     request = {"name": "demo", "corpora": ["notes"]}
-    job = finish(registry, registry.training.submit(request, "key"))
+    job = finish(registry, submit_training(registry, request, "key"))
     registry.corpora.delete("notes")
-    assert open_registry(max_queued_jobs=0).training.submit(request, "key").result == job.result
+    assert submit_training(open_registry(max_queued_jobs=0), request, "key").result == job.result
 
 
 def test_the_queue_limit_holds_under_concurrency(open_registry):
@@ -96,7 +97,7 @@ def test_what_a_job_needs_cannot_be_deleted_until_it_ends(registry):
     store(registry, "notes", ["abab"])
     add_version(registry, "base")
     request = {"name": "demo", "corpora": ["notes"], "base": "base", "max_merges": 1}
-    job = registry.training.submit(request)
+    job = submit_training(registry, request)
     with refused(409, "corpus_in_use", job.id):
         registry.corpora.delete("notes")
     with refused(409, "vocabulary_in_use", job.id):

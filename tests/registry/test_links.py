@@ -10,7 +10,7 @@ import pytest
 
 from intake.reading import json_lines, parquet, start, tarred, zipped
 from support.datasets import link, make_dataset, sample_documents, submit_dataset
-from support.registry import count_rows, finish, refused, train
+from support.registry import count_rows, finish, refused, submit_training, train
 from tokenry.contract.corpora import CorpusRequest
 from tokenry.object_store import checked_file
 from tokenry.registry.database.models import CorpusRow, DocumentHashes, LinkedFile, Task
@@ -169,7 +169,7 @@ def test_a_file_that_has_changed_or_gone_fails_the_job_by_name(registry, folder,
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     errors = [finish(registry, submit_dataset(registry, "a", "linked")).error]
     path.unlink()
-    job = registry.training.submit({"name": "b", "corpora": ["linked"]})
+    job = submit_training(registry, {"name": "b", "corpora": ["linked"]})
     errors.append(finish(registry, job).error)
 
     assert [error["code"] for error in errors] == ["file_changed", "file_missing"]
@@ -194,7 +194,7 @@ def test_what_cannot_be_linked_or_needs_stored_text_is_refused(registry, folder,
     with refused(409, "corpus_exists"):
         link(registry, "starter", folder.as_uri())
     closed = open_registry()
-    job = finish(closed, closed.training.submit({"name": "a", "corpora": ["linked"]}))
+    job = finish(closed, submit_training(closed, {"name": "a", "corpora": ["linked"]}))
     assert job.error["code"] == "storage_disabled"
 
 

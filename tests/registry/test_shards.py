@@ -2,10 +2,18 @@ import random
 
 import pytest
 
-from support.registry import count_rows, finish, ledger_of, let_leases_run_out, store, train
+from support.registry import (
+    count_rows,
+    finish,
+    ledger_of,
+    let_leases_run_out,
+    store,
+    submit_training,
+    train,
+)
+from support.vocabularies import options_of
 from tokenry.intake import read_inline_parallel
 from tokenry.registry.database.models import Blob, Task
-from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 from tokenry_workers.jobs import training
 from tokenry_workers.work import Work
@@ -44,7 +52,7 @@ def sharding(open_registry):
 
 def start_sharded_job(registry):
     store(registry, "large", ["low lower lowest " * 6] * 4)
-    job = registry.training.submit({"name": "large", "corpora": ["large"]})
+    job = submit_training(registry, {"name": "large", "corpora": ["large"]})
     Work(registry, registry.tasks.claim()).run(training.run)
     assert count_rows(registry, Task, Task.step == training.COUNT_STEP) >= 4
     return job
@@ -63,7 +71,7 @@ def test_shards_and_rows_of_a_few_bytes_change_no_ledger(sharding):
     ]:
         counted = list(dict.fromkeys(documents)) if "deduplicate" in options else documents
         version = train(sharding, corpora=["one", "two"], **options)
-        expected = train_documents(counted, resolve_options(options))
+        expected = train_documents(counted, options_of(options))
         assert ledger_of(sharding, version) == list(expected.ledger), options
         assert sharding.jobs.get(version.job).attempts == 1
 
@@ -107,7 +115,7 @@ def test_a_lost_shard_is_redone_alone(sharding, registry):
 def test_a_small_job_waits_for_one_shard_and_not_for_all(sharding):
     large = start_sharded_job(sharding)
     running = sharding.tasks.claim()
-    small = [sharding.training.submit({"name": "small", "documents": ["ab"]}) for _ in range(2)]
+    small = [submit_training(sharding, {"name": "small", "documents": ["ab"]}) for _ in range(2)]
     Work(sharding, running).run(training.count_shard)
     assert [sharding.tasks.claim().job.id for _ in range(3)] == [job.id for job in (*small, large)]
 

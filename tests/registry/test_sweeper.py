@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from support.registry import let_leases_run_out
+from support.registry import let_leases_run_out, submit_training
 from tokenry.registry.jobs.broker import QUEUE, WAKE_TASK, celery_app
 from tokenry_workers import sweeper
 from tokenry_workers.sweeper import Sweeper
@@ -24,7 +24,7 @@ def take_messages(registry):
 
 
 def submit(registry):
-    return registry.training.submit({"name": "demo", "documents": ["abab"]})
+    return submit_training(registry, {"name": "demo", "documents": ["abab"]})
 
 
 def test_a_consumed_message_leaves_no_row_behind(registry, take_messages):

@@ -2,12 +2,21 @@ import random
 
 import pytest
 
-from support.registry import add_version, count_rows, finish, ledger_of, refused, store, train
+from support.registry import (
+    add_version,
+    count_rows,
+    finish,
+    ledger_of,
+    refused,
+    store,
+    submit_training,
+    train,
+)
+from support.vocabularies import options_of
 from tokenry.intake import read_inline_parallel
 from tokenry.registry.corpora.overlap import Overlap
 from tokenry.registry.corpora.reclaiming import reclaim
 from tokenry.registry.database.models import Corpus, DocumentHashes, Job
-from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 
 LOW = ["low low low lower lower newest newest widest", "slow and slower", "the widest west"]
@@ -20,7 +29,7 @@ BILINGUAL = [{"text": "abab abab abab", "language": "en"}, {"text": "cd cd", "la
 
 
 def ledger_for(documents, **options):
-    return list(train_documents(documents, resolve_options(options)).ledger)
+    return list(train_documents(documents, options_of(options)).ledger)
 
 
 def test_a_version_records_how_it_was_made(registry):
@@ -31,7 +40,11 @@ def test_a_version_records_how_it_was_made(registry):
     assert (version.stop_reason, version.merge_count, version.base) == ("max_merges", 4, None)
     assert (version.options["split"], version.options["max_merges"]) == ("o200k", 4)
     assert version.special_tokens == tokenizer.special_tokens == {"<\0>": 260}
-    assert (version.mode, version.engine, version.size) == ("byte_bpe", tokenizer.engine, 261)
+    assert (version.mode, registry.vocabularies.describe(version).engine, version.size) == (
+        "byte_bpe",
+        tokenizer.engine,
+        261,
+    )
 
 
 def test_inline_documents_become_a_corpus_named_after_its_digest(registry):
@@ -87,8 +100,8 @@ def test_leakage_outlives_the_training_corpus_and_goes_with_the_last_version(reg
 
 def test_a_base_is_pinned_when_the_job_is_submitted(registry):
     add_version(registry, "base", b"ab")
-    job = registry.training.submit(
-        {"name": "demo", "documents": ["abc abc"], "base": "base", "max_merges": 1}
+    job = submit_training(
+        registry, {"name": "demo", "documents": ["abc abc"], "base": "base", "max_merges": 1}
     )
     add_version(registry, "base", b"bc")
     extended = registry.vocabularies.get(finish(registry, job).result["vocabulary"])
@@ -136,7 +149,6 @@ def test_a_request_that_must_fail_is_refused_at_once_and_stores_nothing(open_reg
         ({"corpora": []}, 422, "nothing to train on"),
         ({"documents": [""]}, 422, "empty|no text"),
         ({"documents": LOW, "corpora": ["plain"]}, 422, "not both"),
-        ({"documents": LOW, "name": "No"}, 422, "cannot be a name"),
         ({"corpora": ["plane"]}, 404, "Did you mean 'plain'"),
         ({"corpora": [{"name": "plain", "weight": 2**60}]}, 422, "64 bits"),
         ({"documents": LOW, "vocab_size": 100}, 422, "vocab_size"),
@@ -153,7 +165,7 @@ def test_a_request_that_must_fail_is_refused_at_once_and_stores_nothing(open_reg
         ({"documents": [{"text": "雪", "language": "ja"}], **parity}, 422, "every language"),
     ]:
         with refused(status, saying=saying):
-            registry.training.submit({"name": "demo", **request})
+            submit_training(registry, {"name": "demo", **request})
     assert (count_rows(registry, Job), count_rows(registry, Corpus)) == (0, 3)
 
 
@@ -172,6 +184,6 @@ def test_a_request_that_must_fail_is_refused_at_once_and_stores_nothing(open_reg
 )
 def test_what_only_counting_can_show_fails_the_job_with_the_reason(open_registry, request_, code):
     registry = open_registry(training_memory_bytes=500_000, corpus_row_bytes=50_000)
-    job = finish(registry, registry.training.submit({"name": "demo", **request_}))
+    job = finish(registry, submit_training(registry, {"name": "demo", **request_}))
     assert (job.state, job.error["code"]) == ("failed", code)
     assert code == "vocab_size_too_small" or "TOKENRY_TRAINING_MEMORY_BYTES" in job.error["detail"]

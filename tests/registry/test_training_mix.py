@@ -3,11 +3,11 @@
 import pytest
 
 from registry.test_shards import awkward_documents
-from support.registry import ledger_of, refused, store, train
+from support.registry import ledger_of, refused, store, submit_training, train
 from support.texts import invented_text
+from support.vocabularies import options_of
 from tokenry.formats.packed import pack
 from tokenry.intake import read_inline_parallel
-from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 
 PAIRS = {"split": "words", "min_pair_count": 1}
@@ -64,7 +64,7 @@ def test_a_mix_that_cannot_be_made_is_refused_at_once(registry, request_fields, 
     store(registry, "a", ["one"])
     store(registry, "b", ["two"])
     with refused(422, code):
-        registry.training.submit({"name": "demo", **request_fields})
+        submit_training(registry, {"name": "demo", **request_fields})
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_shards_of_a_few_bytes_change_no_ledger(open_registry, options):
     labelled = zip(texts, languages, strict=True)
     store(sharding, "all", [{"text": text, "language": tag} for text, tag in labelled])
     options = {**options, "eos_token": "<| |>"}
-    expected = train_documents(texts, resolve_options(options), None, languages)
+    expected = train_documents(texts, options_of(options), None, languages)
     assert ledger_of(sharding, train(sharding, corpora=["all"], **options)) == expected.ledger
 
 
@@ -90,10 +90,10 @@ def test_shards_of_a_few_bytes_change_no_ledger(open_registry, options):
 def test_the_sample_is_the_same_in_shards_and_estimates_the_whole(open_registry, parity):
     whole, sharding = open_registry(), open_registry(corpus_row_bytes=5003, shard_bytes=40_009)
     texts = [invented_text(40, seed % 300) + "of the " * 9 for seed in range(400)]
-    documents = [{"text": text, "language": ("en", "ru")[n % 2]} for n, text in enumerate(texts)]
+    documents = [{"text": text, "language": ("en", "de")[n % 2]} for n, text in enumerate(texts)]
     store(sharding, "one", documents[:250])
     store(sharding, "two", documents[250:])
-    whole.corpora.store("steer", read_inline_parallel({"en": texts[:2], "ru": texts[2:4]}))
+    whole.corpora.store("steer", read_inline_parallel({"en": texts[:2], "de": texts[2:4]}))
     request = {"corpora": [{"name": "one", "share": 0.7}, "two"], "deduplicate": True, **parity}
     request |= {"vocab_size": 420, "superwords_from": 400}
 
@@ -111,5 +111,5 @@ def test_a_prefix_space_is_added_once_however_a_document_is_sharded(open_registr
     documents = [invented_text(100), invented_text(30, 1)]
     store(sharding, "text", documents)
     request = {"corpora": ["text"], "max_merges": 20}
-    expected = train_documents(documents, resolve_options(request, base), base)
+    expected = train_documents(documents, options_of(request, base), base)
     assert ledger_of(sharding, train(sharding, base="mistral", **request)) == expected.ledger

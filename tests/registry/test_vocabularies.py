@@ -31,7 +31,8 @@ def test_importing_the_highest_version_again_adds_nothing(registry):
     tokenizer = registry.catalog.resolve("demo").tokenizer
     again, created = registry.vocabularies.add_import("demo", pack(tokenizer))
     assert (again.reference, again.aliases, created) == (first.reference, [], False)
-    assert (first.size, first.merge_count, first.engine, first.aliases) == (257, 1, "native", [])
+    assert (first.size, first.merge_count, first.aliases) == (257, 1, [])
+    assert registry.vocabularies.describe(first).engine == "native"
 
 
 @pytest.mark.slow

@@ -8,6 +8,8 @@ from threading import Barrier
 import pytest
 from sqlalchemy import func, select, update
 
+from tokenry.contract.json_form import from_json
+from tokenry.contract.training import TrainingRequest
 from tokenry.errors import TokenryError
 from tokenry.formats.packed import pack
 from tokenry.intake import read_inline
@@ -26,9 +28,13 @@ def finish(registry, job):
     return registry.jobs.get(job.id)
 
 
+def submit_training(registry, request, *arguments):
+    return registry.training.submit(from_json(TrainingRequest, request), *arguments)
+
+
 def train(registry, name="demo", **request):
     """The version that the training gave."""
-    job = finish(registry, registry.training.submit({"name": name, **request}))
+    job = finish(registry, submit_training(registry, {"name": name, **request}))
     assert job.state == "succeeded", job.error
     return registry.vocabularies.get(job.result["vocabulary"])
 

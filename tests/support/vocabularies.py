@@ -6,6 +6,8 @@ import pytest
 
 from support.reference import vocabulary_files
 from tokenizer.samples import byte_level_json
+from tokenry.contract.json_form import from_json
+from tokenry.contract.training import TrainingOptions
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.training.options import resolve_options
@@ -25,11 +27,16 @@ SMALL = {
 }
 
 
+def options_of(given, base=None):
+    """Return the training options in full, for the fields of a request."""
+    return resolve_options(from_json(TrainingOptions, given), base, has_text="documents" in given)
+
+
 @pytest.fixture(scope="session")
 def train():
     """`train(documents, **options)` is a tokenizer trained in this process."""
     return lambda documents, **options: load_tokenizer(
-        train_documents(documents, resolve_options(options)).vocabulary
+        train_documents(documents, options_of(options)).vocabulary
     )
 
 

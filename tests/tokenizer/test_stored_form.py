@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kernel.test_trainer import DOCUMENTS, OPTIONS
+from support.vocabularies import options_of
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import AddedToken
 from tokenry.tokenizer.vocabulary.sentencepiece import from_pieces
 from tokenry.tokenizer.vocabulary.stored_form import dump_document, load_document
 from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
-from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 
 SMALL = (
@@ -39,7 +39,7 @@ def paths(part, path=()):
 
 
 def test_the_bytes_that_digests_rest_on_are_these():
-    options = resolve_options({"mode": "char_bpe", "bos_token": "<s>"})
+    options = options_of({"mode": "char_bpe", "bos_token": "<s>"})
     assert dump_document(train_documents(["aéaé"], options).vocabulary) == SMALL
 
 

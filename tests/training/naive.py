@@ -12,6 +12,7 @@ import regex
 from tokenizers import normalizers
 
 from kernel.patterns import BYTES, PATTERNS
+from tokenry.contract.training import DigitGroups
 
 FORMS = {"nfc": normalizers.NFC(), "nfkc": normalizers.NFKC()}
 DIGITS = {"o200k": 3, "cl100k": 3, "llama3": 3, "qwen2": 1}
@@ -43,7 +44,7 @@ def pieces_of(text, options, specials=(), joins_words=False):
 
 def split(text, options):
     own = options.split
-    pattern = PATTERNS[own] if isinstance(own, str) else own["pattern"]
+    pattern = PATTERNS[own] if isinstance(own, str) else own.pattern
     for stretch, is_number in around_numbers(text, options.digit_groups):
         for piece in [stretch] if is_number else [m[0] for m in regex.finditer(pattern, stretch)]:
             yield from regex.findall(r"\p{N}|\P{N}+", piece) if options.split_digits else [piece]
@@ -52,7 +53,7 @@ def split(text, options):
 def superword_split(text, options):
     """Only digits are cut out, in the groups that the first stage's split makes."""
     size = 1 if options.split_digits else DIGITS.get(str(options.split), 10**9)
-    groups = options.digit_groups or {"size": size, "from": "left"}
+    groups = options.digit_groups or DigitGroups(size=size)
     if options.split == "gpt2" and not (options.digit_groups or options.split_digits):
         return regex.split(r"( ?\p{N}+)", text)
     return [stretch for stretch, _ in around_numbers(text, groups)]
@@ -64,8 +65,8 @@ def around_numbers(text, groups):
         if position % 2 == 0:
             yield run, False
             continue
-        size = groups["size"]
-        first = len(run) % size if groups["from"] == "right" else 0
+        size = groups.size
+        first = len(run) % size if groups.side == "right" else 0
         for start, end in pairwise([0, *range(first, len(run), size), len(run)]):
             yield run[start:end], True
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from kernel.test_trainer import DOCUMENTS, OPTIONS
 from support.registry import refused
 from support.texts import invented_text
+from support.vocabularies import options_of
 from tokenizer.engines.pipelines import train_sentencepiece
 from tokenizer.samples import added_token, import_json
 from tokenry.analysis.diff import diff
@@ -20,7 +21,6 @@ from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.sentencepiece import spellings_of, types_of
 from tokenry.training.editing import cut_to_size
-from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 from training import naive
 
@@ -29,7 +29,7 @@ MODELS = ["mistral", "smollm2", "deepseek", "gemma3"]
 
 def adapted(base, documents, **options):
     trained = train_documents(
-        documents, resolve_options({"documents": documents, **options}, base), base
+        documents, options_of({"documents": documents, **options}, base), base
     )
     return load_tokenizer(trained.vocabulary), trained
 
@@ -188,4 +188,4 @@ def test_what_a_base_cannot_take_is_refused(train, options, code):
 def test_an_added_token_is_not_silently_left_ordinary(file):
     file["added_tokens"].append(added_token(341, "<think>", special=False))
     with refused(422, "invalid_special_token", "always matches"):
-        resolve_options({"special_tokens": ["<think>"]}, import_json(file).tokenizer)
+        options_of({"special_tokens": ["<think>"]}, import_json(file).tokenizer)

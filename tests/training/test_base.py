@@ -1,6 +1,6 @@
 """Extending a vocabulary keeps its ids, and cutting one down equals stopping sooner."""
 
-from dataclasses import asdict
+from dataclasses import replace
 
 import pytest
 import tokenizers
@@ -9,26 +9,23 @@ from hypothesis import strategies as st
 
 from kernel.test_trainer import DOCUMENTS, OPTIONS, TABLE_OPTIONS
 from support.problems import problem
+from support.vocabularies import options_of
+from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
 from tokenry.training.editing import cut_to_size
-from tokenry.training.options import TrainingOptions, resolve_options
 from tokenry.training.trainer import train_documents
-
-
-def but(options, **changes):
-    return TrainingOptions(**asdict(options) | changes)
 
 
 @given(DOCUMENTS, OPTIONS, st.integers(0, 10))
 def test_cutting_down_gives_what_training_to_that_size_gives(documents, options, fewer):
-    options = but(options, eos_token=next(iter(options.special_tokens), None))
+    options = replace(options, eos_token=next(iter(options.special_tokens), None))
     larger = train_documents(documents, options)
     base = load_tokenizer(larger.vocabulary)
     size = base.size - min(fewer, len(larger.ledger))
 
     cut = cut_to_size(larger, base, size)
-    direct = train_documents(documents, but(options, vocab_size=size, max_merges=None))
+    direct = train_documents(documents, replace(options, vocab_size=size, max_merges=None))
     assert dump_document(cut.vocabulary) == dump_document(direct.vocabulary)
     assert cut[1:] == direct[1:]
 
@@ -36,8 +33,8 @@ def test_cutting_down_gives_what_training_to_that_size_gives(documents, options,
 @given(DOCUMENTS, TABLE_OPTIONS, st.integers(0, 10))
 def test_training_in_two_goes_learns_the_merges_of_one(documents, options, first):
     assume(first <= options.max_merges)
-    base = load_tokenizer(train_documents(documents, but(options, max_merges=first)).vocabulary)
-    rest = train_documents(documents, but(options, max_merges=options.max_merges - first), base)
+    base = load_tokenizer(train_documents(documents, replace(options, max_merges=first)).vocabulary)
+    rest = train_documents(documents, replace(options, max_merges=options.max_merges - first), base)
     direct = train_documents(documents, options)
 
     def made(trained):
@@ -51,8 +48,8 @@ def test_training_in_two_goes_learns_the_merges_of_one(documents, options, first
 def test_a_base_with_superwords_goes_on_joining_words(prose):
     documents = [prose, prose]
     options = TrainingOptions(split="o200k", max_merges=150, superwords_from=300)
-    base = load_tokenizer(train_documents(documents, but(options, max_merges=100)).vocabulary)
-    more = resolve_options({"documents": documents, "max_merges": 50}, base)
+    base = load_tokenizer(train_documents(documents, replace(options, max_merges=100)).vocabulary)
+    more = options_of({"documents": documents, "max_merges": 50}, base)
     continued, direct = train_documents(documents, more, base), train_documents(documents, options)
     assert continued.ledger[100:] == direct.ledger[100:]
     assert dump_document(continued.vocabulary) == dump_document(direct.vocabulary)

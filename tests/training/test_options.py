@@ -11,10 +11,10 @@ import tokenizers
 from support.manual import run_shell
 from support.problems import problem
 from support.registry import refused
+from support.vocabularies import options_of
 from tokenizer.engines.pipelines import train_sentencepiece
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.vocabulary.stored_form import digest_of, dump_document
-from tokenry.training.options import resolve_options
 from tokenry.training.trainer import train_documents
 
 NUMBERS = ["1234567 1234567 12 12"]
@@ -54,7 +54,7 @@ def test_digits_are_grouped_whatever_the_split(train, split, groups, expected):
 )
 def test_a_pattern_is_refused_with_the_reason(pattern, reason):
     with refused(422, "invalid_pattern", reason):
-        resolve_options({"split": {"pattern": pattern}})
+        options_of({"split": {"pattern": pattern}})
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_pattern_is_refused_with_the_reason(pattern, reason):
 )
 def test_options_that_conflict_are_refused(options, at_fault):
     with refused(422, "conflicting_fields") as caught:
-        resolve_options(options)
+        options_of(options)
     assert caught.value.pointer == f"/{at_fault}"
 
 
@@ -149,14 +149,14 @@ def test_a_special_token_may_be_spelled_like_an_ordinary_one(train):
 
 def test_the_digest_of_a_custom_table_is_fixed(prose):
     options = {"mode": "char_bpe", "end_of_word": True, "byte_fallback": True, "bos_token": "<s>"}
-    vocabulary = train_documents([prose, prose], resolve_options(options)).vocabulary
+    vocabulary = train_documents([prose, prose], options_of(options)).vocabulary
     assert digest_of(dump_document(vocabulary)).startswith("sha256:83cc475ecee27b80bb33")
 
 
 def test_the_digest_of_a_vocabulary_that_is_stored_as_a_tokenizer_json_is_fixed(prose):
     options = {"mode": "char_bpe", "split": "o200k", "digit_groups": THREES, "byte_fallback": True}
     options |= {"normalize": "nfc", "bos_token": "<s>", "superwords_from": 350, "vocab_size": 380}
-    vocabulary = train_documents([prose, prose], resolve_options(options)).vocabulary
+    vocabulary = train_documents([prose, prose], options_of(options)).vocabulary
     assert digest_of(dump_document(vocabulary)).startswith("sha256:fd9e2cbbac43ab442c18")
 
 

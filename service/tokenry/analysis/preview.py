@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tokenry.contract.inspection import BeforeMerges
+from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
 from tokenry.garbage import collection_paused
 from tokenry.pricing.languages import language_name
@@ -11,7 +12,6 @@ from tokenry.tokenizer.engines.interface import Tokenizer, TracedPiece
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.training.ledger import LedgerRow
 from tokenry.training.mix import ALL
-from tokenry.training.options import TrainingOptions
 from tokenry.training.trainer import train_documents
 
 

@@ -1,20 +1,18 @@
 """`client.vocabularies`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from email.message import Message
 from os import PathLike
 from pathlib import Path, PureWindowsPath
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from tokenry.client.results.registry import Alias, Export, Version
-from tokenry.client.results.splits import Split
 from tokenry.client.transport import Transport, path_of, write_json
 from tokenry.client.uploads import Source, Upload
 from tokenry.contract.common import CountedToken
 from tokenry.contract.inspection import Curve, Diff, LedgerRow
+from tokenry.contract.vocabularies import Alias, Export, ExportFormat, Split, Version
 from tokenry.formats.gguf.header import header_of
-from tokenry.formats.names import ExportFormat as Format
 
 Row = TypeVar("Row")
 
@@ -109,20 +107,12 @@ class Vocabularies:
         diff = self._transport.get(Diff, path, **{"from": old})
         return replace(diff, spellings={int(token): ids for token, ids in diff.spellings.items()})
 
-    def import_files(
-        self,
-        name: str,
-        *files: Source,
-        split: str | None = None,
-        special_tokens: Mapping[str, int] | Sequence[str] | None = None,
-        lowercase: bool | None = None,
-        transformers_ids: bool = False,
-    ) -> Version:
+    def import_files(self, name: str, *files: Source, **options: Any) -> Version:
         """Import tokenizer files (paths or binary files) as the next version of `name`.
 
-        The keywords supply what some formats do not record; docs/formats.md says which. Check the
-        result's `warnings` for anything that could not be kept. Of a GGUF given by its path, only
-        the header is sent.
+        `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
+        not record; docs/formats.md says which. Check the result's `warnings` for anything that
+        could not be kept. Of a GGUF given by its path, only the header is sent.
 
         >>> from pathlib import Path
         >>> exported = client.vocabularies.export("demo@1", "tokenizer_json")
@@ -130,20 +120,18 @@ class Vocabularies:
         >>> client.vocabularies.import_files("imported", "tokenizer.json").vocabulary
         'imported@1'
         """
-        form = {
-            "split": split,
-            "special_tokens": special_tokens and write_json(special_tokens),
-            "lowercase": lowercase is not None and write_json(lowercase),
-            "transformers_ids": transformers_ids and "true",
+        given = {
+            field: value if isinstance(value, str) else write_json(value)
+            for field, value in options.items()
+            if value is not None
         }
-        given = {field: value for field, value in form.items() if value}
         path = path_of("/vocabularies/{}/import", name)
         sent = [
             (isinstance(file, str | PathLike) and header_of(Path(file))) or file for file in files
         ]
         return Upload(sent).send(self._transport, Version, path, data=given)
 
-    def export(self, reference: str, format: Format = "tokenry") -> Export:
+    def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
         """Download a version in a file format. The result has the `data` and a `filename`."""
         path = path_of("/vocabularies/{}/export", reference)
         response = self._transport.send("GET", path, query={"format": format})

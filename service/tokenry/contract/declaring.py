@@ -96,6 +96,7 @@ class Request(_Declared):
 
     one_of: ClassVar[tuple[str, ...]] = ()
     ignores_unknown_fields: ClassVar[bool] = False  # as other servers' formats do
+    leaves_defaults_unsent: ClassVar[bool] = False  # sending a default may mean something else
 
     def check(self) -> None:
         """Refuse fields that do not go together. An override calls this one too."""

@@ -101,6 +101,39 @@ STRUCTURED_BLOCKS = Limit(
 
 # Vocabularies
 
+VOCAB_SIZE = Limit(
+    setting="max_vocab_size",
+    code="vocab_size_too_large",
+    refusal="A vocabulary may have at most {limit} ids.",
+    remedy="Send a smaller `vocab_size`",
+)
+TRAINING_MEMORY = Limit(
+    setting="training_memory_bytes",
+    code="memory_budget_exceeded",
+    refusal="The corpus's distinct pieces need more than {limit} bytes of memory.",
+    remedy="Train on less text, choose a split that makes shorter pieces",
+)
+SUPERWORD_MEMORY = Limit(
+    setting="training_memory_bytes",
+    code="memory_budget_exceeded",
+    refusal="The sample for superwords needs more than {limit} bytes of memory.",
+    remedy="Lower `superword_sample_bytes`",
+)
+IMPORT_BYTES = Limit(
+    setting="max_import_bytes",
+    code="files_too_large",
+    refusal="Unpacked, the files pass the limit of {limit} bytes for an import.",
+    remedy="Send only the tokenizer's files",
+    error=TooLarge,
+)
+IMPORT_JSON_VALUES = Limit(
+    setting="max_import_bytes",  # one value for every ten bytes
+    code="too_many_json_values",
+    refusal="The files hold more than {limit} JSON values.",
+    remedy="Send only the tokenizer's files",
+    error=TooLarge,
+)
+
 # Corpora, datasets and jobs
 
 QUEUED_JOBS = Limit(

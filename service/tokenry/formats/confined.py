@@ -8,12 +8,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from tokenry.contract.vocabularies import ExportFormat, ImportOptions
 from tokenry.errors import InvalidInput
 from tokenry.formats import exporting
 from tokenry.formats.common.interface import Files
 from tokenry.formats.common.refusals import bad_file
 from tokenry.formats.importing import read_vocabulary
-from tokenry.formats.names import ExportFormat
 from tokenry.formats.packed import Packed, pack
 from tokenry.isolation.frames import Allowance
 from tokenry.isolation.pool import ChildFailed, Pool
@@ -29,10 +29,10 @@ MEMORY_BYTES, CPU_SECONDS, _PER_BYTES = 4 * GIB, 120, 64 * MIB
 _children = Pool("imports and exports", size=2)
 
 
-def import_files(files: Files, *, max_bytes: int, **options: Any) -> Packed:
+def import_files(files: Files, options: ImportOptions, *, max_bytes: int, max_id: int) -> Packed:
     """Run `read_vocabulary` in a child."""
     try:
-        work = partial(_import, files, max_bytes=max_bytes, **options)
+        work = partial(_import, files, max_bytes=max_bytes, max_id=max_id, **vars(options))
         return _children.call(work, Packed, _allowance(max_bytes))
     except ChildFailed:
         largest = max(files, key=lambda name: len(files[name]))

@@ -4,11 +4,11 @@ import io
 import zipfile
 from typing import NamedTuple
 
+from tokenry.contract.vocabularies import ExportFormat
 from tokenry.errors import InvalidInput
 from tokenry.formats.checks.probe import first_difference
 from tokenry.formats.common.interface import ZIP_TYPE, Files
 from tokenry.formats.huggingface.tokenizer_json import TOKENIZER_CLASS as TOKENIZER_CLASS
-from tokenry.formats.names import ExportFormat
 from tokenry.formats.supported import EXPORTERS
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import CannotCarry
@@ -47,6 +47,8 @@ def export_files(tokenizer: Tokenizer, format: ExportFormat) -> Files:
             f"As {format}, this vocabulary would not keep its ids: {reason}. "
             f"Use {exporter.alternatives}.",
             "/format",
+            value=format,
+            choices=exporter.alternatives.split(" or "),
         ) from None
     return files
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from tokenry.contract.declaring import fields_of
+from tokenry.contract.vocabularies import ImportOptions
 from tokenry.errors import InvalidInput, Notice
 from tokenry.formats import configuration
 from tokenry.formats.checks import notices
@@ -19,7 +21,7 @@ from tokenry.formats.common.files import (
     unpack,
     unrecognized,
 )
-from tokenry.formats.common.interface import Format, Options, Source, SpecialTokens
+from tokenry.formats.common.interface import Format, Source
 from tokenry.formats.common.refusals import BadFile, bad_file, refusing_bad_fields
 from tokenry.formats.supported import CLUES, FORMATS
 from tokenry.settings import Settings
@@ -43,16 +45,15 @@ class Imported(NamedTuple):
 def read_vocabulary(
     files: Mapping[str, bytes],
     *,
-    split: str | None = None,
-    special_tokens: SpecialTokens | None = None,
-    lowercase: bool | None = None,
-    transformers_ids: bool = False,
     max_bytes: int = Settings.max_import_bytes,
     max_id: int = MAX_ID,
+    **given: Any,
 ) -> Imported:
-    """Import `files` in this process, which a hostile file can crash: a server uses `confined`."""
-    options = Options(split or None, special_tokens or None, lowercase, transformers_ids or None)
-    max_id = min(max_id, MAX_ID)
+    """Import `files`, with the fields of `ImportOptions` as keywords.
+
+    It runs in this process, which a hostile file can crash: a server uses `confined`.
+    """
+    options, max_id = ImportOptions(**given), min(max_id, MAX_ID)
     recognized, unreadable = _recognize_all(unpack(files, max_bytes))
     format = _choose_format(recognized, unreadable)
     own_files = [only_file(recognized, clue.kind) for clue in format.clues]
@@ -112,12 +113,17 @@ def _choose_format(recognized: Sequence[Recognized], unreadable: Mapping[str, Ba
     return format
 
 
-def _refuse_other_options(format: Format, name: str, options: Options) -> None:
-    for option, value in options._asdict().items():
-        if value is not None and option not in format.options:
+def _refuse_other_options(format: Format, name: str, options: ImportOptions) -> None:
+    for declared in fields_of(ImportOptions):
+        option, is_unset = (
+            declared.name,
+            getattr(options, declared.name) in (declared.default, [], {}),
+        )
+        if not is_unset and option not in format.options:
             raise InvalidInput(
                 "option_not_applicable",
                 f"{name:.200} is a {format.clues[0].kind}, to which {option} does not apply. "
                 f"Leave {option} out.",
                 f"/{option}",
+                file=name[:200],
             )

@@ -21,7 +21,6 @@ class Packed(NamedTuple):
     size: int
     special_tokens: Mapping[str, int]
     engine: str
-    engine_reason: str | None
 
 
 def pack(
@@ -36,5 +35,4 @@ def pack(
         size=tokenizer.size,
         special_tokens=dict(tokenizer.special_tokens),
         engine=tokenizer.engine,
-        engine_reason=tokenizer.engine_reason,
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import tiktoken
 
+from tokenry.contract.vocabularies import SplitName
 from tokenry.errors import InvalidInput
 from tokenry.formats.common.byte_bpe import (
     bare_bpe,
@@ -39,7 +40,7 @@ _RANK_LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}
 
 class Published(NamedTuple):
     name: str
-    split: str
+    split: SplitName
     special_tokens: Mapping[str, int]
 
 
@@ -90,6 +91,7 @@ def _read(source: Source) -> Reading:
             f"{file.name} is OpenAI's {published.name}, whose split is {published.split}. "
             "Leave split out.",
             "/split",
+            choices=[published.split],
         )
     if not (split := published.split if published else split):
         raise InvalidInput(
@@ -97,6 +99,7 @@ def _read(source: Source) -> Reading:
             f"{file.name} is not one of OpenAI's four rank files, or is one cut short or altered. "
             f"Ranks do not say how text is split: send split ({', '.join(SPLIT_PATTERNS)}).",
             "/split",
+            choices=list(SPLIT_PATTERNS),
         )
     own = number_special_tokens(published.special_tokens if published else {}, [], 0)
     known = [*own, *source.config.added_tokens]

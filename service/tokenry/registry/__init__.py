@@ -23,7 +23,6 @@ from tokenry.registry.keys import Keys
 from tokenry.registry.models import Models
 from tokenry.registry.vocabularies.aliases import Aliases
 from tokenry.registry.vocabularies.catalog import Catalog
-from tokenry.registry.vocabularies.engines import Engines
 from tokenry.registry.vocabularies.ledgers import Ledgers
 from tokenry.registry.vocabularies.store import Vocabularies
 from tokenry.settings import Settings
@@ -44,8 +43,7 @@ class Registry:
         self.storage = Storage(settings)
         self.texts = Texts(self.database, settings, self.storage)
         self.overlap = Overlap(self.database)
-        self.engines = Engines(self.database, self.cache)
-        self.vocabularies = Vocabularies(self.database, self.catalog, self.engines)
+        self.vocabularies = Vocabularies(self.database, self.catalog, self.cache)
         self.aliases = Aliases(self.database, self.catalog)
         self.ledgers = Ledgers(self.database, self.cache)
         self.bigram_models = BigramModels(self.database, self.cache)

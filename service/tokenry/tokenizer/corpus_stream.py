@@ -8,14 +8,6 @@ from tokenry.errors import InvalidInput
 DOCUMENT_END = b"\xff"  # follows each document; it never occurs in UTF-8
 
 
-def over_budget() -> InvalidInput:
-    return InvalidInput(
-        "memory_budget_exceeded",
-        "The corpus's distinct pieces need more memory than TOKENRY_TRAINING_MEMORY_BYTES "
-        "allows. Raise it, train on less text, or choose a split that makes shorter pieces.",
-    )
-
-
 class UnbrokenText(InvalidInput):
     """A text runs on for too long with no safe cut."""
 

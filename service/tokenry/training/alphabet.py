@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tokenry import _kernel
+from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.plain import FALLBACK_TOKENS
 from tokenry.training.counting import PieceCounter
-from tokenry.training.fields import TrainingOptions
 
 
 def with_alphabet(

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from tokenry import _kernel
-from tokenry.errors import InvalidInput
-from tokenry.tokenizer.corpus_stream import over_budget, regroup
+from tokenry.contract import limits
+from tokenry.tokenizer.corpus_stream import regroup
 from tokenry.tokenizer.engines.interface import usable_threads
 from tokenry.training.starting import unsuitable_base
 
@@ -28,6 +28,7 @@ class PieceCounter:
     unit = 1  # the count of one occurrence; it is higher where weights are fractions
 
     def __init__(self, splitter: CorpusSplitter, memory_bytes: int, threads: int) -> None:
+        self.memory_bytes = memory_bytes
         try:
             self.kernel = _kernel.Counter(splitter.kernel, memory_bytes, usable_threads(threads))
         except _kernel.Unsupported as cause:
@@ -35,30 +36,24 @@ class PieceCounter:
 
     def add(self, block: bytes, weight: int = 1, *, continues: bool = False) -> None:
         """`block` starts and ends at safe cuts. If it `continues` a document, it gets no prefix."""
-        with within_budget():
+        with self.within_budget():
             self.kernel.add(block, weight, continues)
 
     def dump(self) -> bytes:
         return self.kernel.dump()
 
     def absorb(self, dumped: bytes, weight: int = 1) -> None:
-        with within_budget():
+        with self.within_budget():
             self.kernel.absorb(dumped, weight)
+
+    @contextmanager
+    def within_budget(self, limit: limits.Limit = limits.TRAINING_MEMORY) -> Iterator[None]:
+        """Refuse work on these counts that would pass the counter's memory budget."""
+        try:
+            yield
+        except _kernel.OverBudget:
+            raise limit.exceeded(self.memory_bytes) from None
 
 
 def in_whole_counts(counts: list[int], unit: int) -> list[int]:
     return counts if unit == 1 else [(count + unit // 2) // unit for count in counts]
-
-
-@contextmanager
-def within_budget(*, is_sample: bool = False) -> Iterator[None]:
-    try:
-        yield
-    except _kernel.OverBudget:
-        if not is_sample:
-            raise over_budget() from None
-        raise InvalidInput(
-            "memory_budget_exceeded",
-            "The sample for superwords needs more memory than TOKENRY_TRAINING_MEMORY_BYTES "
-            "allows. Raise it, or lower `superword_sample_bytes`.",
-        ) from None

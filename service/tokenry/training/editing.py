@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import CannotCarry, FixedToken, TokenType, Vocabulary
 from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.options import (
-    TrainingOptions,
     check_room,
     new_special_tokens,
     resolve_options,
@@ -39,7 +39,8 @@ def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained
 
 def cut_to_size(trained: Trained, base: Tokenizer, size: int) -> Trained:
     """Return the version that training to `size` would have given."""
-    return edit(trained, base, resolve_options({"vocab_size": size}, base))
+    options = resolve_options(TrainingOptions(vocab_size=size), base, has_text=False)
+    return edit(trained, base, options)
 
 
 def check_edit(
@@ -73,6 +74,7 @@ def check_edit(
             f"Without any merge that it learned, the base still has {base.size - learned:,} ids. "
             "Ask for at least that many.",
             "/vocab_size",
+            minimum=base.size - learned,
         )
     return max(by_size, by_merges), "vocab_size" if by_size >= by_merges else "max_merges"
 

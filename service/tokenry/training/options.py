@@ -1,15 +1,21 @@
 """Completing a request's options: their defaults, what a base decides, and which ones conflict."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
+from tokenry.contract.declaring import fields_of
+from tokenry.contract.training import (
+    DEFAULT_VOCAB_SIZE,
+    ROLES,
+    SplitPattern,
+    TrainingOptions,
+    VocabularyOptions,
+)
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, Vocabulary
 from tokenry.tokenizer.vocabulary.plain import NAME_OF_PATTERN, named_split
-from tokenry.training.fields import DEFAULT_VOCAB_SIZE, ROLES
-from tokenry.training.fields import TrainingOptions as TrainingOptions
 from tokenry.training.splits import check_pattern
 from tokenry.training.starting import (
     base_vocabulary,
@@ -19,27 +25,33 @@ from tokenry.training.starting import (
     with_superwords,
 )
 
-# With a base and no corpus, any of these makes a new version by itself.
-EDITS = ("special_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
+_EDITS = ("special_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
 
 
-def resolve_options(given: Mapping[str, Any], base: Tokenizer | None = None) -> TrainingOptions:
-    """Return the options in full. `given` holds only what was sent, and may hold other fields."""
-    names = [field.name for field in fields(TrainingOptions)]
-    chosen = {name: given[name] for name in names if given.get(name) is not None}
-    roles = [chosen[role] for role in ROLES if role in chosen]
+def resolve_options(
+    asked: VocabularyOptions, base: Tokenizer | None = None, *, has_text: bool = True
+) -> TrainingOptions:
+    """Return the options in full, or refuse those that conflict. `asked` may be a whole request."""
+    names = {declared.name for declared in fields_of(TrainingOptions)}.intersection(asked.sent)
+    chosen = {name: getattr(asked, name) for name in names}
     # A generator lets other threads run, where a very long list would hold the GIL.
-    specials = list(dict.fromkeys(text for text in [*chosen.get("special_tokens", ()), *roles]))
-    if isinstance(split := chosen.get("split"), dict):
-        check_pattern(split["pattern"])
-        chosen["split"] = NAME_OF_PATTERN.get(split["pattern"], split)
+    specials = dict.fromkeys(text for text in [*asked.special_tokens, *asked.roles.values()])
+    if isinstance(split := asked.split, SplitPattern):
+        check_pattern(split.pattern)
+        chosen["split"] = NAME_OF_PATTERN.get(split.pattern, split)
 
-    options = TrainingOptions(**chosen | {"special_tokens": specials})
+    options = replace(TrainingOptions(**chosen), special_tokens=list(specials))
     _check_special_tokens(options)
     if base is None:
         return _from_nothing(options)
-    has_text = bool(given.get("corpora") or given.get("documents"))
-    return _from_base(options, chosen, base, has_text)
+    return _from_base(
+        replace(options, **_inherited(chosen, base_vocabulary(base))), asked, base, has_text
+    )
+
+
+def is_edit(asked: VocabularyOptions) -> bool:
+    """Whether the options make a new version of a base by themselves, with no corpus."""
+    return any(name in asked.sent for name in _EDITS)
 
 
 def new_special_tokens(options: TrainingOptions, base: Tokenizer | None) -> list[str]:
@@ -57,6 +69,8 @@ def check_room(options: TrainingOptions, ids: int, specials: int, has_base: bool
         f"vocab_size is {options.vocab_size:,}, but the {start} needs {ids:,} ids and the special "
         f"tokens {specials:,}. Ask for at least {ids + specials:,}.{way_out}",
         "/vocab_size",
+        value=options.vocab_size,
+        minimum=ids + specials,
     )
 
 
@@ -76,14 +90,13 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
 
 
 def _from_base(
-    options: TrainingOptions, chosen: Mapping[str, Any], base: Tokenizer, has_text: bool
+    options: TrainingOptions, asked: VocabularyOptions, base: Tokenizer, has_text: bool
 ) -> TrainingOptions:
     start, specials = base_vocabulary(base), new_special_tokens(options, base)
-    options = replace(options, **_inherited(chosen, start))
     has_limit = options.vocab_size is not None or options.max_merges is not None
     if options.prune_to is not None:
-        _check_pruning(options, base, has_text)
-    elif not has_limit and (has_text or not any(name in chosen for name in EDITS)):
+        _check_pruning(options, options.prune_to, base, has_text)
+    elif not has_limit and (has_text or not is_edit(asked)):
         raise _conflict("vocab_size", "With `base`, send `vocab_size` or `max_merges`.")
     elif has_text:
         check_room(options, base.size, len(specials), has_base=True)
@@ -93,12 +106,12 @@ def _from_base(
         raise _conflict("superwords_from", "Superwords are learned from text. Send `corpora`.")
     _check_agreement(options)
     _check_special_tokens_stay(options, base, specials)
-    _check_takes_effect(chosen, start)
+    _check_takes_effect(asked, start)
     _check_start(start, options, specials)
     return options
 
 
-def _inherited(chosen: Mapping[str, Any], base: Vocabulary) -> dict[str, Any]:
+def _inherited(chosen: dict[str, Any], base: Vocabulary) -> dict[str, Any]:
     named = named_split(base) if base.library == "tokenry" else None
     split, split_digits = named or (None, False)
     inherited = {
@@ -114,7 +127,9 @@ def _inherited(chosen: Mapping[str, Any], base: Vocabulary) -> dict[str, Any]:
     for name, value in inherited.items():
         if chosen.get(name, value) != value:
             shown = "" if value is None else f", where it is {str(value).lower()}"
-            raise _conflict(name, f"`{name}` comes from the base{shown}. Leave it out.")
+            raise _conflict(
+                name, f"`{name}` comes from the base{shown}. Leave it out.", base_value=value
+            )
     # A base goes on adding what it adds, unless the request says otherwise.
     inherited["add_bos"] = chosen.get("add_bos", bool(base.prefix_ids) or "bos_token" in chosen)
     inherited["add_eos"] = chosen.get("add_eos", bool(base.suffix_ids))
@@ -130,7 +145,7 @@ def _inherited_superwords(options: TrainingOptions, base: Tokenizer) -> int:
     return base.size
 
 
-def _check_pruning(options: TrainingOptions, base: Tokenizer, has_text: bool) -> None:
+def _check_pruning(options: TrainingOptions, size: int, base: Tokenizer, has_text: bool) -> None:
     for name in ("vocab_size", "max_merges", "superwords_from", "whole_characters"):
         if getattr(options, name) not in (None, False):
             detail = f"Pruning learns no merge, so it takes no `{name}`. Prune first, then extend."
@@ -145,8 +160,10 @@ def _check_pruning(options: TrainingOptions, base: Tokenizer, has_text: bool) ->
         raise InvalidInput(
             "no_corpus", "Pruning keeps the tokens that a text needs. Send `corpora`.", "/corpora"
         )
-    if options.prune_to > base.size:
-        raise _conflict("prune_to", f"The base has only {base.size:,} ids. Ask for fewer.")
+    if size > base.size:
+        raise _conflict(
+            "prune_to", f"The base has only {base.size:,} ids. Ask for fewer.", maximum=base.size
+        )
 
 
 def _check_agreement(options: TrainingOptions) -> None:
@@ -177,6 +194,7 @@ def _check_superwords(options: TrainingOptions, size: int) -> None:
             "superwords_from",
             f"`superwords_from` is past the size of {options.vocab_size:,}, so no merge would "
             "join words. Lower it, or raise `vocab_size`.",
+            maximum=options.vocab_size,
         )
 
 
@@ -186,6 +204,7 @@ def _check_special_tokens(options: TrainingOptions) -> None:
             "invalid_special_token",
             f"A special token must have 1 to {MAX_ADDED_TOKEN_BYTES:,} bytes.",
             "/special_tokens",
+            limit=MAX_ADDED_TOKEN_BYTES,
         )
 
 
@@ -198,20 +217,22 @@ def _check_special_tokens_stay(options: TrainingOptions, base: Tokenizer, new: l
         )
 
 
-def _check_takes_effect(chosen: Mapping[str, Any], base: Vocabulary) -> None:
+def _check_takes_effect(asked: VocabularyOptions, base: Vocabulary) -> None:
     """Refuse what would leave the base as it is, against the request."""
     ordinary = {token.text for token in base.added_tokens if not token.special}
-    for text in ordinary.intersection(chosen.get("special_tokens", ())):
+    for text in ordinary.intersection(asked.special_tokens):
         raise InvalidInput(
             "invalid_special_token",
             f"The base has {text!r:.60} as an added token that always matches. It cannot become "
             "special, since texts would change their ids. Leave it out.",
             "/special_tokens",
+            value=text[:60],
         )
     added = {token.text for token in base.added_tokens}
     for role, ids in (("bos", base.prefix_ids), ("eos", base.suffix_ids)):
-        has_token = f"{role}_token" in chosen or base.roles.get(f"{role}_token") in added
-        if chosen.get(f"add_{role}") and not (ids or has_token):
+        has_token = f"{role}_token" in asked.sent or base.roles.get(f"{role}_token") in added
+        is_wanted = f"add_{role}" in asked.sent and getattr(asked, f"add_{role}")
+        if is_wanted and not (ids or has_token):
             detail = f"The base has no {role.upper()} to add. Send `{role}_token` too."
             raise _conflict(f"add_{role}", detail)
 
@@ -229,5 +250,5 @@ def _check_start(start: Vocabulary, options: TrainingOptions, specials: Sequence
         )
 
 
-def _conflict(name: str, detail: str) -> InvalidInput:
-    return InvalidInput("conflicting_fields", detail, f"/{name}")
+def _conflict(name: str, detail: str, **parameters: Any) -> InvalidInput:
+    return InvalidInput("conflicting_fields", detail, f"/{name}", **parameters)

@@ -9,15 +9,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from tokenry import _kernel
+from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.models import load_model
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.training.alphabet import with_alphabet
-from tokenry.training.counting import PieceCounter, in_whole_counts, within_budget
+from tokenry.training.counting import PieceCounter, in_whole_counts
 from tokenry.training.editing import runnable, without
 from tokenry.training.ledger import Trained
-from tokenry.training.options import TrainingOptions, new_special_tokens
+from tokenry.training.options import new_special_tokens
 from tokenry.training.starting import base_vocabulary
 
 
@@ -69,7 +70,7 @@ def _use(
     """Return how often each token occurs, and the two tokens that encoding builds it from."""
     # Text that the vocabulary cannot spell must not stop the count, so it gets tokens of its own.
     model = load_model(runnable(with_alphabet(vocabulary, options, [counter], room=0))).model
-    with within_budget():
+    with counter.within_budget():
         frequencies = _kernel.token_frequencies(counter.kernel, model)
     frequencies += [0] * (vocabulary.size - len(frequencies))
     return frequencies, {token: (left, right) for left, right, token in _kernel.last_merges(model)}

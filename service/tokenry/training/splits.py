@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tokenry import _kernel
+from tokenry.contract.training import DigitGroups, SplitPattern
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.native.steps import pre_tokenizer_steps
 from tokenry.tokenizer.vocabulary import parts
@@ -40,17 +41,18 @@ def check_pattern(pattern: str) -> None:
     if unmatched is not None:
         raise _invalid(
             f"would drop text: it matches nothing at the start of {unmatched!r:.60}. "
-            r"Add a last alternative that matches any character, such as `|[\s\S]`."
+            r"Add a last alternative that matches any character, such as `|[\s\S]`.",
+            unmatched=unmatched[:60],
         )
 
 
-def patterns_of(split: str | Mapping[str, str], groups: Mapping[str, Any] | None) -> list[str]:
+def patterns_of(split: str | SplitPattern, groups: DigitGroups | None) -> list[str]:
     """Return the patterns that cut a text, in order. Digit groups are cut out first."""
-    pattern = SPLIT_PATTERNS[split] if isinstance(split, str) else split["pattern"]
+    pattern = SPLIT_PATTERNS[split] if isinstance(split, str) else split.pattern
     own = [] if split == "none" else [pattern]
     if groups is None:
         return own
-    size = groups["size"]
+    size = groups.size
     if isinstance(split, str) and split in _DIGIT_RULES:
         longest, rule = _DIGIT_RULES[split]
         own = [pattern.replace(rule, r"|\p{N}+|")] if size > longest else own
@@ -61,7 +63,7 @@ def patterns_of(split: str | Mapping[str, str], groups: Mapping[str, Any] | None
             r"Let it match numbers whole, with `\p{N}+`.",
             "/digit_groups",
         )
-    return [*_group_patterns(size, groups["from"]), *own]
+    return [*_group_patterns(size, groups.side), *own]
 
 
 def superword_patterns(splitter: _kernel.Splitter) -> list[str]:
@@ -98,5 +100,5 @@ def _pieces(splitter: _kernel.Splitter, text: str) -> list[str]:
     return [piece for piece, *_ in splitter.pieces(text, False)]
 
 
-def _invalid(reason: str) -> InvalidInput:
-    return InvalidInput("invalid_pattern", f"The pattern {reason}", "/split/pattern")
+def _invalid(reason: str, **parameters: Any) -> InvalidInput:
+    return InvalidInput("invalid_pattern", f"The pattern {reason}", "/split/pattern", **parameters)

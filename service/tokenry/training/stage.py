@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from tokenry import _kernel
 from tokenry._kernel import Trainer
+from tokenry.contract import limits
+from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.engines.native.models import load_model
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
-from tokenry.training.counting import PieceCounter, in_whole_counts, within_budget
+from tokenry.training.counting import PieceCounter, in_whole_counts
 from tokenry.training.editing import runnable
-from tokenry.training.fields import TrainingOptions
 from tokenry.training.ledger import LedgerRow
 from tokenry.training.starting import reserved_tokens
 
@@ -84,7 +85,8 @@ class Stage:
         # Pairs of words are far more frequent than as many late merges inside words.
         merges = (self._end - self._first) // 2 + 1 if self.joins_words else self._end
         expected_merges = merges * only_best
-        with within_budget(is_sample=self.joins_words):
+        limit = limits.SUPERWORD_MEMORY if self.joins_words else limits.TRAINING_MEMORY
+        with counter.within_budget(limit):
             return Trainer(counter.kernel, self._model, self._growing, min_count, expected_merges)
 
     def merge(

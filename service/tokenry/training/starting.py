@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import product
 from string import hexdigits
 
+from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.splitter import Preparation
@@ -16,7 +17,6 @@ from tokenry.tokenizer.vocabulary import parts, plain
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import Json, step_types
 from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved, respells_unknown
-from tokenry.training.fields import TrainingOptions
 from tokenry.training.splits import is_superword_split, patterns_of, superword_patterns
 
 # The ByteFallback decoder of `tokenizers` reads all of these as bytes.

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice, zip_longest
 
 from tokenry import _kernel
+from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.splitter import Preparation
@@ -16,7 +17,7 @@ from tokenry.training.counting import CorpusSplitter, PieceCounter
 from tokenry.training.editing import finished, with_merges_of
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.mix import ALL, Part, mix_weights
-from tokenry.training.options import TrainingOptions, check_room, new_special_tokens
+from tokenry.training.options import check_room, new_special_tokens
 from tokenry.training.pruning import prune
 from tokenry.training.stage import Stage, StagePlan, by_frequency, by_parity
 from tokenry.training.starting import (
@@ -46,7 +47,7 @@ class Training:
     @property
     def sample_bytes(self) -> int:
         by_size = min(max(512 * (self.options.vocab_size or 0), 2**24), 2**27)
-        return int(self.options.superword_sample_bytes or by_size)
+        return self.options.superword_sample_bytes or by_size
 
     @cached_property
     def splitter(self) -> CorpusSplitter:

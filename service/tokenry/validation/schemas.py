@@ -80,6 +80,8 @@ def schema_of(kind: Any, place: Place) -> type[Schema]:
     else:
         name = "".join(part.__name__ for part in (*get_args(kind), get_origin(kind) or kind))
         declared = list(fields_of(kind))
+    if getattr(kind, "leaves_defaults_unsent", False):
+        declared = list(map(_with_default_in_help, declared))
     members: dict[str, Any] = {field.name: _member(field, place) for field in declared}
     if place == "answer":
         return type(name, (Schema,), members)
@@ -156,6 +158,15 @@ def _merge(forms: tuple[type, ...]) -> list[Field]:
         field if name in shared else replace(field, details=field.details | {"optional": True})
         for name, field in merged.items()
     ]
+
+
+def _with_default_in_help(field: Field) -> Field:
+    """Neither marshmallow nor a generated client then fills the default in."""
+    if not field.default or field.default is MISSING:
+        return replace(field, default=field.default or None)
+    shown = f"`{field.default}`" if isinstance(field.default, str) else str(field.default).lower()
+    help = f"{field.details.get('help', '')} The default is {shown}."
+    return replace(field, default=None, details=field.details | {"help": help})
 
 
 def _member(field: Field, place: Place) -> fields.Field[Any]:

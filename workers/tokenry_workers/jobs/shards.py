@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from tokenry.contract.vocabularies import TrainingCorpus
 from tokenry.registry import Registry
 from tokenry.registry.database.models import Corpus
 from tokenry.settings import MIB
@@ -59,17 +60,17 @@ class Span:
         return cls(corpus, fields["weight"], start, end, counted, continues)
 
 
-def _summed_weights(weighted: Sequence[Mapping[str, Any]], *, deduplicate: bool) -> dict[str, int]:
+def _summed_weights(weighted: Sequence[TrainingCorpus], *, deduplicate: bool) -> dict[str, int]:
     """Heaviest first, so that a document in several corpora is counted at its highest weight."""
     weights: dict[str, int] = {}
-    for each in sorted(weighted, key=lambda each: -each["weight"]):
-        if not (deduplicate and each["name"] in weights):
-            weights[each["name"]] = weights.get(each["name"], 0) + each["weight"]
+    for each in sorted(weighted, key=lambda each: -each.weight):
+        if not (deduplicate and each.name in weights):
+            weights[each.name] = weights.get(each.name, 0) + each.weight
     return weights
 
 
 def whole_corpora(
-    registry: Registry, weighted: Sequence[Mapping[str, Any]], *, deduplicate: bool
+    registry: Registry, weighted: Sequence[TrainingCorpus], *, deduplicate: bool
 ) -> list[Span]:
     weights = _summed_weights(weighted, deduplicate=deduplicate)
     corpora = [(registry.corpora.get(name), weight) for name, weight in weights.items()]

@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
+from tokenry.contract import limits
+from tokenry.contract.json_form import to_json
 from tokenry.errors import InvalidInput
 from tokenry.garbage import collection_paused
 from tokenry.pricing.languages import language_name
@@ -17,7 +18,7 @@ from tokenry.registry.database.models import Corpus, Version
 from tokenry.registry.jobs.tasks import Progress
 from tokenry.registry.jobs.training import Recipe
 from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
-from tokenry.registry.vocabularies.store import corpora_behind, describe, publish
+from tokenry.registry.vocabularies.store import columns_of, corpora_behind, publish
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.loading import load_stored
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
@@ -26,7 +27,6 @@ from tokenry.training.counting import PieceCounter
 from tokenry.training.editing import edit
 from tokenry.training.ledger import Trained
 from tokenry.training.mix import ALL, FRACTION_UNIT, MAX_WEIGHTED_BYTES, Part, mix_weights
-from tokenry.training.options import TrainingOptions
 from tokenry.training.trainer import Training
 from tokenry_workers.jobs.counting import Counts
 from tokenry_workers.jobs.sample import Windows, plan_windows
@@ -97,9 +97,8 @@ class _TrainingJob:
     def __init__(self, work: Work, recipe: Mapping[str, Any]) -> None:
         self.work = work
         self.registry = work.registry
-        self.recipe = Recipe(**recipe)
-        # Release 0.1.0 always added EOS, and the jobs that it queued do not name the option.
-        self.options = TrainingOptions(**{"add_eos": True} | self.recipe.options)
+        self.recipe = Recipe.read(dict(recipe))
+        self.options = self.recipe.options
         self.base = self.registry.catalog.resolve(self.recipe.base) if self.recipe.base else None
 
     @cached_property
@@ -151,19 +150,14 @@ class _TrainingJob:
     def publish(self, trained: Trained) -> None:
         registry, recipe, base = self.registry, self.recipe, self.base
         document = dump_document(trained.vocabulary)
-        described = _describe(trained.vocabulary, document)
-        if described["size"] > registry.settings.max_vocab_size:
-            raise InvalidInput(
-                "vocab_size_too_large",
-                f"The vocabulary came to {described['size']:,} ids, past TOKENRY_MAX_VOCAB_SIZE "
-                f"({registry.settings.max_vocab_size:,}). Send a `vocab_size`.",
-            )
+        columns = _columns_of(trained.vocabulary, document)
+        limits.VOCAB_SIZE.check(columns["size"], registry.settings)
         digest = digest_of(document)
         ledger_id = self.work.store(LedgerColumns.of(trained.ledger, trained.frequencies).pack())
         corpus_ids = [corpus.id for corpus in self._corpora]
         # A vocabulary that was cut down or edited is what its base's corpora would have given.
-        corpora = recipe.corpora or registry.vocabularies.get(str(recipe.base)).corpora
-        options = asdict(self.options) | {"parity_corpus": recipe.parity_corpus}
+        corpora = to_json(recipe.corpora) or registry.vocabularies.get(str(recipe.base)).corpora
+        options = self.options.in_full() | {"parity_corpus": recipe.parity_corpus}
 
         def add_version(session: Transaction) -> dict[str, str]:
             version = Version(
@@ -177,7 +171,7 @@ class _TrainingJob:
                 job=self.work.job.id,
                 stop_reason=trained.stop_reason,
                 created_by=self.work.job.created_by,
-                **described,
+                **columns,
             )
             inherited = corpora_behind(session, base.entry.id) if base else []
             blobs.keep(session, ledger_id)
@@ -188,7 +182,7 @@ class _TrainingJob:
 
     @cached_property
     def _corpora(self) -> list[Corpus]:
-        return [self.registry.corpora.get(each["name"]) for each in self.recipe.corpora]
+        return [self.registry.corpora.get(each.name) for each in self.recipe.corpora]
 
     @cached_property
     def _groups(self) -> dict[str, str]:
@@ -215,7 +209,7 @@ class _TrainingJob:
         sizes: Counter[Part] = Counter()
         for corpus, listed in zip(self._corpora, self.recipe.corpora, strict=True):
             group = self._groups.get(min(corpus.languages, default=ALL), ALL)
-            sizes[Part(listed["name"], group)] += corpus.bytes * listed["weight"]
+            sizes[Part(listed.name, group)] += corpus.bytes * listed.weight
         weights, _ = mix_weights(sizes, self.recipe.shares, self.options.language_temperature)
         return plan_windows(
             {str(corpus.name): corpus.stream_bytes for corpus in self._corpora},
@@ -265,14 +259,14 @@ class _TrainingJob:
         }
 
 
-def _describe(vocabulary: Vocabulary, document: bytes) -> dict[str, Any]:
+def _columns_of(vocabulary: Vocabulary, document: bytes) -> dict[str, Any]:
     if vocabulary.library != "tokenry":
-        return describe(load_stored(document))
+        return columns_of(load_stored(document))
     # Building an encoder only to ask it these would add to every job's time.
     special = {token.text: token.id for token in vocabulary.added_tokens if token.special}
     return {
         "mode": vocabulary.mode,
-        "engine": "native",
+        "first_engine": "native",
         "size": vocabulary.size,
         "special_tokens": special,
     }

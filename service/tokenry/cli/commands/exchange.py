@@ -9,9 +9,9 @@ import click
 import tokenry
 from tokenry.cli import options
 from tokenry.cli.escaping import visible
+from tokenry.cli.flags import flags
 from tokenry.cli.output import note, on_terminal, show_result
-from tokenry.formats.names import EXPORT_FORMATS
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
+from tokenry.contract.vocabularies import ExportQuery, ImportOptions
 
 
 @click.command("import")
@@ -19,28 +19,20 @@ from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
 @click.argument("source", nargs=-1, required=True)
 @click.option("--revision", help="Of a Hugging Face repository.  [default: main]")
 @click.option(
-    "--split",
-    type=click.Choice(list(SPLIT_PATTERNS)),
-    help="For a rank file, a vocab.json, or a GGUF that names no known split.",
-)
-@click.option(
     "--special-token",
     "special_tokens",
     multiple=True,
     metavar="TEXT[=ID]",
     help="For a rank file or a vocab.json. With no ID, it takes the next. Repeatable.",
 )
-@click.option("--lowercase/--no-lowercase", default=None, help="For a vocab.txt with no config.")
-@options.flag("--transformers-ids", "Give the ids of transformers 5's LlamaTokenizer.")
+@flags(ImportOptions)
 @options.as_json
 def import_vocabulary(
     name: str,
     source: tuple[str, ...],
     revision: str | None,
-    split: str | None,
     special_tokens: tuple[str, ...],
-    lowercase: bool | None,
-    transformers_ids: bool,
+    fields: dict[str, Any],
     as_json: bool,
 ) -> None:
     """Import a vocabulary as the next version of NAME, and print its reference.
@@ -66,28 +58,21 @@ def import_vocabulary(
     # The server is silent while it imports, and limits the time that an import may take.
     with tokenry.Client(timeout=None) as client, progress_bar() as report:
         report("importing", 0, None)
-        version = client.vocabularies.import_files(
-            name,
-            *files,
-            split=split,
-            special_tokens=special,
-            lowercase=lowercase,
-            transformers_ids=transformers_ids,
-        )
+        version = client.vocabularies.import_files(name, *files, special_tokens=special, **fields)
     note(f"{version.size:,} ids, on the {version.engine} engine.")
     show_result(version, version.vocabulary, as_json)
 
 
 @click.command()
 @options.vocabulary
-@click.option("--format", type=click.Choice(EXPORT_FORMATS), default="tokenry", show_default=True)
+@flags(ExportQuery)
 @click.option(
     "-o",
     "--output",
     type=click.Path(path_type=Path, allow_dash=True, readable=False),
     help="The file to write, or a folder to put it in.",
 )
-def export(vocabulary: str, format: Any, output: Path | None) -> None:
+def export(vocabulary: str, fields: dict[str, Any], output: Path | None) -> None:
     """Download a version in tokenry's format or another program's.
 
     With no --output, a pipe gets the data, and on a terminal a new file is made in this folder.
@@ -96,7 +81,7 @@ def export(vocabulary: str, format: Any, output: Path | None) -> None:
     Example:
       tokenry export notes@1 --format tokenizer_json -o tokenizer.json
     """
-    exported = options.connect().vocabularies.export(vocabulary, format)
+    exported = options.connect().vocabularies.export(vocabulary, **fields)
     if exported.split_pattern:
         note(f"Load it with this pat_str: {exported.split_pattern}")
     if output == Path("-") or not (output or on_terminal()):

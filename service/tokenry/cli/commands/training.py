@@ -3,18 +3,20 @@
 import re
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from tokenry.cli import options
 from tokenry.cli.commands.corpora import upload_files
 from tokenry.cli.commands.jobs import follow
+from tokenry.cli.flags import flags
 from tokenry.cli.output import note, show_result, warn_of
-from tokenry.cli.reading import STANDARD_INPUT
-from tokenry.cli.training_flags import request_of, training_flags
-
-UPLOAD_OPTIONS = ("language", "document_per", "format", "field", "charset")
+from tokenry.cli.reading import STANDARD_INPUT, read_file
+from tokenry.contract.corpora import ReadingOptions
+from tokenry.contract.declaring import fields_of
+from tokenry.contract.training import TrainingRequest
+from tokenry.contract.vocabularies import SplitName
 
 
 @click.command()
@@ -28,11 +30,17 @@ UPLOAD_OPTIONS = ("language", "document_per", "format", "field", "charset")
     help="A stored corpus, as in web, web:3 or code:30%. Repeatable.",
 )
 @click.option(
-    "--base", metavar="VOCABULARY", help="Extend or prune it or, with no text, edit or cut it down."
+    "--split",
+    type=click.Choice(get_args(SplitName)),
+    help="How text is cut into pieces.  [default: o200k where bytes are tokens, or else words]",
 )
-@training_flags
-@click.option("--parity-corpus", metavar="NAME", help="The parallel corpus that steers parity.")
-@options.upload
+@click.option("--split-pattern", metavar="REGEX", help="Your own split.")
+@click.option(
+    "--digit-groups", metavar="SIZE[:left|right]", help="Cut numbers into groups of digits."
+)
+@click.option("--chat-template", type=options.FILE, help="A file with a Jinja template.")
+@flags(TrainingRequest, without=("name", "chat_template"))
+@flags(ReadingOptions)
 @options.flag("--no-wait", "Print the job's id at once.")
 @options.as_json
 def train(
@@ -41,7 +49,8 @@ def train(
     corpora: tuple[str, ...],
     no_wait: bool,
     as_json: bool,
-    **settings: Any,
+    fields: dict[str, Any],
+    **shorthands: Any,
 ) -> None:
     """Train the next version of NAME, and print its reference.
 
@@ -53,8 +62,9 @@ def train(
     Example:
       tokenry train notes notes.txt --vocab-size 8000 --eos-token '<|end|>'
     """
-    reading = options.given({option: settings.pop(option) for option in UPLOAD_OPTIONS})
-    request = request_of(settings)
+    of_reading = (field.name for field in fields_of(ReadingOptions))
+    reading = {option: fields.pop(option) for option in of_reading if option in fields}
+    request = fields | _spelled_out(**shorthands)
     client, weighted = options.connect(), list(map(_weighted, corpora))
     if files or not (corpora or "base" in request):
         corpus = upload_files(client, None, files or [STANDARD_INPUT], reading)
@@ -71,6 +81,27 @@ def train(
     stop = f"; stopped by {version.stop_reason}" if version.stop_reason else ""
     note(f"{version.size:,} ids, {version.merge_count:,} merges{stop}.")
     show_result(version, version.vocabulary, as_json)
+
+
+def _spelled_out(
+    split: str | None,
+    split_pattern: str | None,
+    digit_groups: str | None,
+    chat_template: Path | None,
+) -> dict[str, Any]:
+    """Return the request's fields for the flags that have a shorter form."""
+    request: dict[str, Any] = {"split": split} if split else {}
+    if split_pattern is not None:
+        if split:
+            raise click.UsageError("Give --split or --split-pattern, not both.")
+        request["split"] = {"pattern": split_pattern}
+    if digit_groups is not None:
+        if not (match := re.fullmatch(r"([0-9]{1,9})(?::(left|right))?", digit_groups)):
+            raise click.UsageError("--digit-groups takes a size and a side, as in 3:right.")
+        request["digit_groups"] = {"size": int(match[1]), "from": match[2] or "left"}
+    if chat_template:
+        request["chat_template"] = read_file(chat_template)
+    return request
 
 
 def _weighted(corpus: str) -> dict[str, object]:

@@ -1,30 +1,15 @@
 """Training a vocabulary."""
 
-from collections.abc import Sequence
-from typing import Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from tokenry.client.jobs import Job, submit
 from tokenry.client.methods.base import Methods
-from tokenry.client.options import Documents, Json
 from tokenry.contract.inspection import TrainingPreview
-from tokenry.training.fields import JobFields, VocabularyFields
-
-
-class VocabularyOptions(VocabularyFields, total=False):
-    base: str
-
-
-class TrainingOptions(JobFields, total=False):
-    base: str
-    corpora: Sequence[str | Json]
-    documents: Documents
-    parity_corpus: str
 
 
 class TrainingMethods(Methods):
-    def train(
-        self, name: str, *, idempotency_key: str | None = None, **options: Unpack[TrainingOptions]
-    ) -> Job:
+    def train(self, name: str, *, idempotency_key: str | None = None, **options: Any) -> Job:
         """Start training the next version of `name`, on `corpora` or on `documents`.
 
         docs/training.md describes the options. Wait for the job that this returns.
@@ -37,16 +22,12 @@ class TrainingMethods(Methods):
 
     def preview(
         self,
-        documents: Documents,
-        *,
-        probe: str | None = None,
-        **options: Unpack[VocabularyOptions],
+        documents: Sequence[str | Mapping[str, Any]],
+        **options: Any,
     ) -> TrainingPreview:
         """Train on a small text at once, and store nothing.
 
         >>> [row.token.text for row in client.preview(["low low low lower"], max_merges=2).merges]
         ['lo', 'low']
         """
-        return self._transport.post(
-            TrainingPreview, "/preview", documents=documents, probe=probe, **options
-        )
+        return self._transport.post(TrainingPreview, "/preview", documents=documents, **options)

@@ -68,8 +68,8 @@ export function optionsOf(schemas, { except = [], custom = {} }) {
 }
 
 /** An option that may be an object becomes one option for each property: `digit_groups/size`. */
-function flattened([name, { oneOf, description, ...schema }]) {
-  const [[firstName, first], ...others] = (oneOf ?? [schema]).flatMap((form) =>
+function flattened([name, { anyOf, description, ...schema }]) {
+  const [[firstName, first], ...others] = (anyOf ?? [schema]).flatMap((form) =>
     form.properties
       ? Object.entries(form.properties).map(([part, inner]) => [`${name}/${part}`, inner])
       : [[name, form]],

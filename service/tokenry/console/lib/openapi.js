@@ -34,5 +34,5 @@ function fieldsOfOperation({ parameters = [], requestBody }) {
 
 function resolved({ $ref, ...rest }) {
   const schema = { ...schemas[$ref?.split("/").at(-1)], ...rest };
-  return schema.oneOf ? { ...schema, oneOf: schema.oneOf.map(resolved) } : schema;
+  return schema.anyOf ? { ...schema, anyOf: schema.anyOf.map(resolved) } : schema;
 }

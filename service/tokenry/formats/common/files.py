@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from tokenry.errors import TooLarge
+from tokenry.contract import limits
 from tokenry.folders import open_zip
 from tokenry.formats.common.refusals import BadFile, bad_file, cut_short
 from tokenry.json_values import count_json_values
@@ -132,7 +132,7 @@ def _are_copies(first: File, other: File) -> bool:
 
 def unrecognized(file: File) -> UnrecognizedFile:
     detail = f"{file.name:.200} is not a vocabulary in a known format. {ACCEPTED}"
-    return UnrecognizedFile("unrecognized_file", detail, "/files")
+    return UnrecognizedFile("unrecognized_file", detail, "/files", file=file.name[:200])
 
 
 def refuse_failed_download(file: File) -> None:
@@ -146,25 +146,17 @@ def refuse_failed_download(file: File) -> None:
 
 def unpack(uploads: Mapping[str, bytes], allowance: int) -> Iterator[File]:
     """Yield each upload, or each file of one that is a zip, up to `allowance` bytes in all."""
-    values_left = max_json_values(allowance)
+    bytes_left, values_left = allowance, max_json_values(allowance)
     for upload, packed in uploads.items():
         zipped = packed.startswith(b"PK\x03\x04")
-        for name, data in _unzip(upload, packed, allowance) if zipped else [(upload, packed)]:
-            if (allowance := allowance - len(data)) < 0:
-                raise TooLarge(
-                    "files_too_large",
-                    "Unpacked, the files pass the limit for an import. Send only the tokenizer's "
-                    "files, or raise TOKENRY_MAX_IMPORT_BYTES.",
-                )
+        for name, data in _unzip(upload, packed, bytes_left) if zipped else [(upload, packed)]:
+            if (bytes_left := bytes_left - len(data)) < 0:
+                raise limits.IMPORT_BYTES.exceeded(allowance)
             file = File(name, data)
             if file.claims_to_be_json:
                 values_left -= count_json_values(data, limit=values_left)
             if values_left < 0:
-                raise TooLarge(
-                    "too_many_json_values",
-                    f"{name:.200} has more JSON values than an import may. Send only the "
-                    "tokenizer's files, or raise TOKENRY_MAX_IMPORT_BYTES.",
-                )
+                raise limits.IMPORT_JSON_VALUES.exceeded(max_json_values(allowance))
             yield file
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tokenry.contract.vocabularies import ExportFormat, ImportOptions
 from tokenry.errors import Notice
 from tokenry.formats.common.files import Clue, File
 from tokenry.formats.configuration import Configuration
-from tokenry.formats.names import ExportFormat
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 
@@ -18,21 +18,12 @@ SpecialTokens = Mapping[str, int] | Sequence[str]
 Files = Mapping[str, bytes]
 
 
-class Options(NamedTuple):
-    """What the user says where the files do not. None means that it was not given."""
-
-    split: str | None = None
-    special_tokens: SpecialTokens | None = None
-    lowercase: bool | None = None
-    transformers_ids: bool | None = None
-
-
 class Source(NamedTuple):
     """All that a format's reader is given."""
 
     files: Sequence[File]  # one for each of the format's clues, in their order
     config: Configuration
-    options: Options
+    options: ImportOptions
     max_id: int
 
     @property
@@ -71,7 +62,7 @@ class Format:
     clues: Sequence[Clue]  # one for each file that it needs, the main file first
     read: Callable[[Source], Reading]
     filenames: Sequence[str]  # glob patterns for its files in a model's folder
-    options: Sequence[str] = ()  # the fields of `Options` that it takes
+    options: Sequence[str] = ()  # the fields of `ImportOptions` that it takes
     takes_configuration: bool = True
     # Kinds of file that only repeat its content, and so are passed over without a warning.
     supersedes: Sequence[str] = ()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from tokenry.errors import InvalidInput
 
@@ -11,8 +12,8 @@ class BadFile(InvalidInput):
     """A refusal whose detail names the file at fault."""
 
 
-def bad_file(code: str, name: str, reason: str) -> BadFile:
-    return BadFile(code, f"{name:.200} {reason}", "/files")
+def bad_file(code: str, name: str, reason: str, **parameters: Any) -> BadFile:
+    return BadFile(code, f"{name:.200} {reason}", "/files", file=name[:200], **parameters)
 
 
 def cut_short(name: str, evidence: str) -> BadFile:
@@ -30,7 +31,7 @@ def check_id(name: str, token: object, max_id: int) -> int:
         raise bad_file("invalid_vocabulary", name, reason)
     if token > max_id:
         reason = f"has the id {token}, past the limit of {max_id:,} (TOKENRY_MAX_VOCAB_SIZE)."
-        raise bad_file("id_too_large", name, reason)
+        raise bad_file("id_too_large", name, reason, limit=max_id, setting="TOKENRY_MAX_VOCAB_SIZE")
     return token
 
 

@@ -72,7 +72,7 @@ def _pre_tokenizer(file: Metadata, split: str | None) -> PreTokenizer:
             f"{cause} (tokenizer.ggml.pre). Upload the model's tokenizer.json, or send split if "
             f"it is one of {', '.join(SPLIT_PATTERNS)}."
         )
-        raise bad_file("unknown_pre_tokenizer", file.name, reason)
+        raise bad_file("unknown_pre_tokenizer", file.name, reason, choices=list(SPLIT_PATTERNS))
     if split:
         detail = f"{file.name:.200} says for itself how text is split. Leave split out."
         raise InvalidInput("option_not_applicable", detail, "/split")

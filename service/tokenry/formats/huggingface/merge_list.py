@@ -31,7 +31,7 @@ from tokenry.formats.configuration import write_configuration
 from tokenry.formats.ranks import END_OF_TEXT
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, CannotCarry
+from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, AddedToken, CannotCarry
 from tokenry.tokenizer.vocabulary.plain import byte_bpe
 from tokenry.tokenizer.vocabulary.spelling import read_bytes, spell_bytes
 from tokenry.tokenizer.vocabulary.tokenizer_json import spelled_ids
@@ -149,6 +149,7 @@ def _check_gpt2_split(vocab: File, tokens: Sequence[bytes | None]) -> None:
             f"{vocab.name} was not made with GPT-2's split, which would never give tokens such as "
             f"{cut[0]!r:.40}. Upload the tokenizer.json, or send split.",
             "/split",
+            choices=list(SPLIT_PATTERNS),
         )
 
 

@@ -271,9 +271,8 @@ class Version(Authored, Base):
     digest: Mapped[str] = mapped_column(ForeignKey(VocabularyDocument.digest), index=True)
     ledger_id: Mapped[int] = mapped_column(ForeignKey(Blob.id), index=True)
     mode: Mapped[str]
-    engine: Mapped[str]
-    engine_reason: Mapped[str | None]
-    engine_revision: Mapped[int] = mapped_column(default=0)  # of the kernel that gave those two
+    # What ran it when it was stored. What was native stays so, and the rest may have become so.
+    first_engine: Mapped[str] = mapped_column("engine")
     # transformers' clean_up_tokenization_spaces. It changes no id, so it is not in the digest.
     cleans_up_spaces: Mapped[bool] = mapped_column(default=False)
     size: Mapped[int]

@@ -34,7 +34,6 @@ def migrate(settings: Settings) -> None:
         upgrade(registry.database)
         registry.corpora.install_starter(read_inline_parallel(starter_corpus()))
         registry.keys.install_admin_key()
-        registry.engines.refresh_all()
         if not settings.broker_url:
             settings.data_dir.mkdir(parents=True, exist_ok=True)
             # kombu makes its tables and queue on first use, and two processes would collide.

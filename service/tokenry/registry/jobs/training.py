@@ -1,11 +1,16 @@
 """Turns a request to train into a job, refusing at once whatever can be known to fail."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, Self
 
+from tokenry.contract import limits
+from tokenry.contract.common import JsonObject
+from tokenry.contract.json_form import from_json, to_json
+from tokenry.contract.training import TrainingOptions, TrainingRequest, WeightedCorpus
+from tokenry.contract.vocabularies import TrainingCorpus
 from tokenry.errors import InvalidInput
 from tokenry.intake import read_inline
 from tokenry.pricing.languages import match_language
@@ -13,29 +18,31 @@ from tokenry.registry.corpora.store import Corpora
 from tokenry.registry.corpora.texts import require_parallel, require_stored
 from tokenry.registry.database.models import Corpus, Job
 from tokenry.registry.jobs.store import Jobs, Plan
-from tokenry.registry.names import check_name
 from tokenry.registry.vocabularies.catalog import Catalog, Resolved
 from tokenry.registry.vocabularies.ledgers import Ledgers
 from tokenry.settings import Settings
 from tokenry.training.editing import check_edit
-from tokenry.training.mix import MAX_WEIGHTED_BYTES, Part, check_languages, mix_weights
-from tokenry.training.options import EDITS, TrainingOptions, resolve_options
+from tokenry.training.mix import ALL, MAX_WEIGHTED_BYTES, Part, check_languages, mix_weights
+from tokenry.training.options import is_edit, resolve_options
 from tokenry.training.pruning import check_pruning
 
 KIND = "training"
-
-Request = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Recipe:
     """What a worker is told. Its names cannot change their meaning while the job lasts."""
 
-    options: dict[str, Any]
-    corpora: list[dict[str, Any]]  # name, digest, weight and any share; none for an edit
+    options: TrainingOptions
+    corpora: list[TrainingCorpus]  # none for an edit
     base: str | None
     parity_corpus: str | None
     parity_columns: dict[str, str]  # for each language of the corpora, the parallel corpus's
+
+    @classmethod
+    def read(cls, details: JsonObject) -> Self:
+        # Release 0.1.0 always added EOS, and the jobs that it queued do not name the option.
+        return from_json(cls, details | {"options": {"add_eos": True} | details["options"]})
 
     @property
     def shares(self) -> dict[str, float]:
@@ -50,77 +57,70 @@ class Trainings:
         self._catalog = catalog
         self._ledgers = ledgers
         self._jobs = jobs
-        self._max_vocab_size = settings.max_vocab_size
+        self._settings = settings
 
     def submit(
-        self, request: Request, idempotency_key: str | None = None, by: str | None = None
+        self, request: TrainingRequest, idempotency_key: str | None = None, by: str | None = None
     ) -> Job:
-        """`request` holds only the fields that were sent."""
         return self._jobs.submit(
-            KIND, request, lambda: self._plan(request, by), idempotency_key, by
+            KIND, request.as_sent(), lambda: self._plan(request, by), idempotency_key, by
         )
 
-    def _plan(self, request: Request, by: str | None) -> Plan:
-        check_name(request["name"], "/name")
-        shown = dict(request)
-        documents, listed = shown.pop("documents", None), request.get("corpora")
-        if documents is not None and listed is not None:
+    def _plan(self, request: TrainingRequest, by: str | None) -> Plan:
+        documents, shown = request.documents, request.as_sent()
+        if documents is not None and request.corpora is not None:
             raise InvalidInput(
                 "conflicting_fields", "Send `corpora` or `documents`, not both.", "/documents"
             )
-        reference = request.get("base")
-        base = None if reference is None else self._catalog.resolve(reference, fresh=True)
-        options = resolve_options(request, base.tokenizer if base else None)
-        self.check_size(options)
-        parallel = self._parity_corpus(request, options)
-
-        if documents is None and not listed:
+        base = None if request.base is None else self._catalog.resolve(request.base, fresh=True)
+        has_text = bool(request.corpora or documents)
+        options = resolve_options(request, base.tokenizer if base else None, has_text=has_text)
+        limits.VOCAB_SIZE.check(options.vocab_size or 0, self._settings, "/vocab_size")
+        parallel = self._parity_corpus(request)
+        if documents is None and not request.corpora:
             self._check_edit(request, base, options)
         if base and options.prune_to is not None:
             check_pruning(base.tokenizer, options, options.prune_to)
-        entries: list[Request] = [
-            {"name": each} if isinstance(each, str) else each for each in listed or ()
+
+        entries = [
+            WeightedCorpus(name=each) if isinstance(each, str) else each
+            for each in request.corpora or ()
         ]
-        weighted = [(self._corpora.get(each["name"]), each.get("weight", 1)) for each in entries]
-        _check_weights(weighted)
-        _check_shares(entries, weighted)
+        corpora = [self._corpora.get(entry.name) for entry in entries]
+        _check_mix(entries, corpora)
         if options.language_temperature != 1:
             labelled = [each.get("language") for each in documents or () if isinstance(each, dict)]
-            check_languages([*labelled, *(tag for c, _ in weighted for tag in c.languages)])
-        for corpus, _ in weighted if options.deduplicate else ():
-            require_stored(corpus, "`deduplicate`", "/deduplicate")
-        columns = _parity_columns(weighted, documents, parallel) if parallel else {}
+            check_languages([*labelled, *(tag for each in corpora for tag in each.languages)])
+        if options.deduplicate:
+            for corpus in corpora:
+                require_stored(corpus, "`deduplicate`", "/deduplicate")
+        columns = _parity_columns(corpora, documents, parallel) if parallel else {}
         # Last, so that a request which is refused stores nothing.
         if documents is not None:
             inline, _ = self._corpora.store(None, read_inline(documents), by)
-            weighted, shown["corpora"] = [(inline, 1)], [inline.name]
+            corpora, entries = [inline], [WeightedCorpus(name=str(inline.name))]
+            del shown["documents"]
+            shown["corpora"] = [inline.name]
 
-        corpora = [{"name": c.name, "digest": c.digest, "weight": weight} for c, weight in weighted]
-        for corpus_entry, entry in zip(corpora, entries, strict=False):
-            corpus_entry |= {"share": entry["share"]} if "share" in entry else {}
+        pinned = [
+            TrainingCorpus.of(entry, digest=corpus.digest, weight=entry.weight or 1)
+            for entry, corpus in zip(entries, corpora, strict=True)
+        ]
         recipe = Recipe(
-            asdict(options),
-            corpora,
+            options,
+            pinned,
             base.reference if base else None,
             parallel.name if parallel else None,
             columns,
         )
-        needed = [corpus for corpus, _ in weighted] + ([parallel] if parallel else [])
-        return Plan(asdict(recipe), request["name"], needed, [base.entry] if base else [], shown)
-
-    def check_size(self, options: TrainingOptions) -> None:
-        if options.vocab_size is not None and options.vocab_size > self._max_vocab_size:
-            raise InvalidInput(
-                "vocab_size_too_large",
-                f"vocab_size may be at most {self._max_vocab_size:,} (TOKENRY_MAX_VOCAB_SIZE).",
-                "/vocab_size",
-            )
+        needed = [*corpora, parallel] if parallel else corpora
+        return Plan(to_json(recipe), request.name, needed, [base.entry] if base else [], shown)
 
     def _check_edit(
-        self, request: Request, base: Resolved | None, options: TrainingOptions
+        self, request: TrainingRequest, base: Resolved | None, options: TrainingOptions
     ) -> None:
         cuts = base and options.vocab_size is not None and options.vocab_size <= base.tokenizer.size
-        if base is None or not (cuts or any(name in request for name in EDITS)):
+        if base is None or not (cuts or is_edit(request)):
             way_out = ", or a smaller `vocab_size` to cut the base down" if base else ""
             raise InvalidInput(
                 "no_corpus",
@@ -129,48 +129,42 @@ class Trainings:
             )
         check_edit(self._ledgers.trained(base), base.tokenizer, options)
 
-    def _parity_corpus(self, request: Request, options: TrainingOptions) -> Corpus | None:
-        name = request.get("parity_corpus")
-        if (options.objective == "parity") != (name is not None):
+    def _parity_corpus(self, request: TrainingRequest) -> Corpus | None:
+        if (request.objective == "parity") != (request.parity_corpus is not None):
             raise InvalidInput(
                 "conflicting_fields",
                 'The objective "parity" and `parity_corpus` go together. Send both or neither.',
                 "/parity_corpus",
             )
-        if name is None:
+        if request.parity_corpus is None:
             return None
-        corpus = self._corpora.get(name)
+        corpus = self._corpora.get(request.parity_corpus)
         require_parallel(corpus, "/parity_corpus")
         return corpus
 
 
-def _check_weights(weighted: Sequence[tuple[Corpus, int]]) -> None:
-    total = 0
-    for position, (corpus, weight) in enumerate(weighted):
-        total += corpus.bytes * weight
-        if weight < 1 or total > MAX_WEIGHTED_BYTES:
+def _shares_by_name(entries: Sequence[WeightedCorpus | TrainingCorpus]) -> dict[str, float]:
+    return {entry.name: entry.share for entry in entries if entry.share is not None}
+
+
+def _check_mix(entries: Sequence[WeightedCorpus], corpora: Sequence[Corpus]) -> None:
+    uses, sizes = Counter(entry.name for entry in entries), Counter[Part]()
+    for position, (entry, corpus) in enumerate(zip(entries, corpora, strict=True)):
+        sizes[Part(entry.name, ALL)] += corpus.bytes * (entry.weight or 1)
+        if sizes.total() > MAX_WEIGHTED_BYTES:
             raise InvalidInput(
                 "invalid_weight",
-                "A weight is at least 1, and small enough for counts to fit in 64 bits.",
+                "A weight must be small enough for counts to fit in 64 bits.",
                 f"/corpora/{position}/weight",
+                value=entry.weight,
             )
-
-
-def _shares_by_name(entries: Sequence[Request]) -> dict[str, float]:
-    return {entry["name"]: entry["share"] for entry in entries if "share" in entry}
-
-
-def _check_shares(entries: Sequence[Request], weighted: Sequence[tuple[Corpus, int]]) -> None:
-    if not (shares := _shares_by_name(entries)):
-        return
-    uses = Counter(entry["name"] for entry in entries)
-    for position, entry in enumerate(entries):
-        if "share" in entry and ("weight" in entry or uses[entry["name"]] > 1):
+        if entry.share is not None and (entry.weight is not None or uses[entry.name] > 1):
             raise InvalidInput(
                 "conflicting_fields",
                 "List a corpus that has a `share` once, and with no `weight`.",
                 f"/corpora/{position}/share",
             )
+    shares = _shares_by_name(entries)
     if len(shares) < len(entries) and sum(map(Decimal, map(str, shares.values()))) >= 1:
         raise InvalidInput(
             "invalid_share",
@@ -178,15 +172,15 @@ def _check_shares(entries: Sequence[Request], weighted: Sequence[tuple[Corpus, i
             "or make them add up to less than 1.",
             "/corpora",
         )
-    mix_weights({Part(str(c.name), ""): c.bytes * weight for c, weight in weighted}, shares, 1)
+    mix_weights(sizes, shares, temperature=1)
 
 
 def _parity_columns(
-    weighted: Sequence[tuple[Corpus, int]], documents: Sequence[Any] | None, parallel: Corpus
+    corpora: Sequence[Corpus], documents: Sequence[Any] | None, parallel: Corpus
 ) -> dict[str, str]:
     sources = [
         (f"The corpus '{corpus.name}'", f"/corpora/{position}", corpus.run_languages)
-        for position, (corpus, _) in enumerate(weighted)
+        for position, corpus in enumerate(corpora)
     ]
     if documents is not None:
         languages = dict.fromkeys(each.language for each in read_inline(documents).fragments)
@@ -205,5 +199,7 @@ def _parity_columns(
                 columns[language] = match_language(language, parallel.languages)
             except InvalidInput as error:
                 detail = f"parity_corpus '{parallel.name}' must have every language trained on."
-                raise InvalidInput(error.code, f"{detail} {error}", "/parity_corpus") from None
+                raise InvalidInput(
+                    error.code, f"{detail} {error}", "/parity_corpus", **error.parameters
+                ) from None
     return columns

@@ -1,27 +1,17 @@
 """Aliases: movable names for versions, with a record of every move."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from tokenry.contract import vocabularies as contract
+from tokenry.contract.names import check_alias, quoted
 from tokenry.errors import NotFound
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Alias, AliasMove, Version, VocabularyName
 from tokenry.registry.database.paging import names_near
-from tokenry.registry.names import check_alias, quoted, suggestion
+from tokenry.registry.names import suggestion
 from tokenry.registry.vocabularies.catalog import Catalog, deleted_meanwhile
 from tokenry.registry.vocabularies.snapshot import announce_change
-
-
-@dataclass(frozen=True)
-class AliasHistory:
-    name: str
-    alias: str
-    version: int
-    vocabulary: str
-    digest: str
-    moves: list[AliasMove]  # oldest first
 
 
 class Aliases:
@@ -29,12 +19,12 @@ class Aliases:
         self._database = database
         self._catalog = catalog
 
-    def get(self, name: str, alias: str) -> AliasHistory:
+    def get(self, name: str, alias: str) -> contract.Alias:
         self._catalog.versions(name)
         with self._database.read() as session:
             return _history(session, _existing(session, name, alias))
 
-    def move(self, name: str, alias: str, version: int, by: str | None = None) -> AliasHistory:
+    def move(self, name: str, alias: str, version: int, by: str | None = None) -> contract.Alias:
         """Create or move an alias. Nothing is recorded if it already points at that version."""
         check_alias(alias)
         target = self._catalog.find(f"{name}@{version}", fresh=True)
@@ -67,7 +57,9 @@ def _existing(session: Session, name: str, alias: str) -> Alias:
         return row
     others = names_near(session, Alias.alias, alias, Alias.name == name)
     raise NotFound(
-        "unknown_alias", f"'{name}' has no alias {quoted(alias)}.{suggestion(alias, others)}"
+        "unknown_alias",
+        f"'{name}' has no alias {quoted(alias)}.{suggestion(alias, others)}",
+        value=alias[:140],
     )
 
 
@@ -87,14 +79,13 @@ def _record(
     announce_change(session, session.get_one(VocabularyName, row.name))
 
 
-def _history(session: Session, row: Alias) -> AliasHistory:
+def _history(session: Session, row: Alias) -> contract.Alias:
     target = session.get_one(Version, row.version_id)
     moves = select(AliasMove).filter_by(name=row.name, alias=row.alias).order_by(AliasMove.id)
-    return AliasHistory(
-        row.name,
-        row.alias,
-        target.version,
-        target.reference,
-        target.digest,
-        list(session.scalars(moves)),
+    return contract.Alias.of(
+        row,
+        version=target.version,
+        vocabulary=target.reference,
+        digest=target.digest,
+        moves=[contract.AliasMove.of(move) for move in session.scalars(moves)],
     )

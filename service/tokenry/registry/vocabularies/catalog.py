@@ -157,7 +157,9 @@ class Catalog:
 
 
 def deleted_meanwhile(entry: Entry) -> NotFound:
-    return NotFound("unknown_vocabulary", f"{entry.reference} has just been deleted.")
+    return NotFound(
+        "unknown_vocabulary", f"{entry.reference} has just been deleted.", value=entry.reference
+    )
 
 
 def _not_a_name() -> NotFound:

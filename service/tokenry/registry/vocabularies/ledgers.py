@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from sqlalchemy import select
 
 from tokenry.cache import Cache
+from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
 from tokenry.errors import InvalidInput
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Version
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, read_cursor, write_cursor
+from tokenry.registry.database.paging import read_cursor, write_cursor
 from tokenry.registry.vocabularies.catalog import Resolved, deleted_meanwhile
 from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
 from tokenry.training.ledger import LedgerRow, Trained
@@ -32,7 +33,7 @@ class Ledgers:
         self,
         resolved: Resolved,
         contains: str | None = None,
-        limit: int = DEFAULT_LIMIT,
+        limit: int = DEFAULT_PAGE_SIZE,
         cursor: str | None = None,
     ) -> Page[Ranked]:
         ledger = self._columns(resolved)
@@ -60,7 +61,7 @@ class Ledgers:
         resolved: Resolved,
         contains: str | None = None,
         max_frequency: int | None = None,
-        limit: int = DEFAULT_LIMIT,
+        limit: int = DEFAULT_PAGE_SIZE,
         cursor: str | None = None,
         only: Sequence[int] | None = None,
     ) -> Page[tuple[int, int | None]]:

@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from tokenry.contract.json_form import from_json
 from tokenry.contract.models import ModelEntry, RegistryModel
+from tokenry.contract.names import RESERVED_ALIASES, quoted
 from tokenry.errors import NotFound
 from tokenry.registry.database.models import (
     Alias,
@@ -22,7 +23,7 @@ from tokenry.registry.database.models import (
     Version,
     VocabularyName,
 )
-from tokenry.registry.names import RESERVED_ALIASES, NameIndex, quoted, suggestion
+from tokenry.registry.names import NameIndex, suggestion
 
 _SELECTORS_SUGGESTED = 10
 
@@ -74,14 +75,16 @@ class Snapshot:
         if versions := self.versions.get(name):
             known = [str(entry.version) for entry in versions[-_SELECTORS_SUGGESTED:]]
             known += list(self.aliases.get(name, ()))[:_SELECTORS_SUGGESTED]
+            choices = [f"{name}@{each}" for each in known]
             detail = (
                 f"'{name}' has no version, alias or digest {quoted(selector)}. "
-                f"Try {', '.join(f'{name}@{each}' for each in known)}."
+                f"Try {', '.join(choices)}."
             )
         else:
+            choices = None
             advice = suggestion(name, self._names.near(name)) or " Train or import it first."
             detail = f"No vocabulary is named {quoted(name)}.{advice}"
-        return NotFound("unknown_vocabulary", detail)
+        return NotFound("unknown_vocabulary", detail, value=reference[:140], choices=choices)
 
     def _update_keys(self, session: Session) -> None:
         for key in session.scalars(select(Key).where(Key.generation > self.generation)):

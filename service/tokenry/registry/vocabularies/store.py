@@ -7,7 +7,12 @@ from typing import Any
 from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
-from tokenry.errors import Conflict, InvalidInput
+from tokenry.cache import Cache
+from tokenry.contract import vocabularies as contract
+from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
+from tokenry.contract.json_form import from_json
+from tokenry.contract.names import check_name
+from tokenry.errors import Conflict, InvalidInput, Notice
 from tokenry.formats.packed import Packed
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Database, Transaction
@@ -19,43 +24,62 @@ from tokenry.registry.database.models import (
     VocabularyDocument,
     VocabularyName,
 )
-from tokenry.registry.database.paging import DEFAULT_LIMIT, Page, page_by
+from tokenry.registry.database.paging import page_by
 from tokenry.registry.jobs.store import refuse_if_needed
-from tokenry.registry.names import check_name
 from tokenry.registry.vocabularies.catalog import Catalog, deleted_meanwhile
-from tokenry.registry.vocabularies.engines import Engines, engine_columns
 from tokenry.registry.vocabularies.ledger_columns import LedgerColumns
 from tokenry.registry.vocabularies.snapshot import Entry, announce_change
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.stored_form import digest_of
+from tokenry.tokenizer.engines.loading import engine_reason
+from tokenry.tokenizer.vocabulary.stored_form import digest_of, load_document
 
 _LARGE_COLUMNS = (Version.special_tokens, Version.options, Version.corpora)
+_REASON_BYTES = 1024  # what the reason for an engine counts for in the cache
 
 
 class Vocabularies:
-    def __init__(self, database: Database, catalog: Catalog, engines: Engines) -> None:
+    def __init__(self, database: Database, catalog: Catalog, cache: Cache) -> None:
         self._database = database
         self._catalog = catalog
-        self._engines = engines
+        self._cache = cache
 
     def get(self, reference: str) -> Version:
         entry = self._catalog.find(reference, fresh=True)
         with self._database.read() as session:
-            version = _existing(session, entry)
-        self._engines.refresh([version])
-        return version
+            return _existing(session, entry)
+
+    def describe(self, version: Version) -> contract.Version:
+        """Return a version as it is shown, with the engine that runs it now."""
+        reason = None if version.first_engine == "native" else self._engine_reason(version)
+        return contract.Version.of(
+            version,
+            vocabulary=version.reference,
+            corpora=[from_json(contract.TrainingCorpus, each) for each in version.corpora],
+            warnings=[Notice(**each) for each in version.warnings],
+            engine="tokenizers" if reason else "native",
+            engine_reason=reason,
+        )
+
+    def _engine_reason(self, version: Version) -> str | None:
+        def find() -> tuple[str, int]:
+            entry = Entry(
+                version.id, version.name, version.version, version.digest, version.reference
+            )
+            return engine_reason(load_document(self.document(entry))) or "", _REASON_BYTES
+
+        return self._cache.get(("engine", version.digest), find) or None
 
     def document(self, entry: Entry) -> bytes:
         return self._catalog.document(entry)
 
-    def page(self, limit: int = DEFAULT_LIMIT, cursor: str | None = None) -> Page[Version]:
+    def page(self, limit: int = DEFAULT_PAGE_SIZE, cursor: str | None = None) -> Page[Version]:
         """Each name's highest version."""
         other = aliased(Version)
         has_higher = exists().where(other.name == Version.name, other.version > Version.version)
         return self._page(select(Version).where(~has_higher), Version.name, limit, cursor)
 
     def versions(
-        self, name: str, limit: int = DEFAULT_LIMIT, cursor: str | None = None
+        self, name: str, limit: int = DEFAULT_PAGE_SIZE, cursor: str | None = None
     ) -> Page[Version]:
         self._catalog.versions(name)
         return self._page(select(Version).filter_by(name=name), Version.version, limit, cursor)
@@ -64,12 +88,10 @@ class Vocabularies:
         self, query: Select[Any], order: InstrumentedAttribute[Any], limit: int, cursor: str | None
     ) -> Page[Version]:
         with self._database.read() as session:
-            page = page_by(session, query, order, limit, cursor, large_columns=_LARGE_COLUMNS)
-        self._engines.refresh(page.items)
-        return page
+            return page_by(session, query, order, limit, cursor, large_columns=_LARGE_COLUMNS)
 
     def history(self, entry: Entry, limit: int, cursor: str | None) -> Page[Version]:
-        """This version and the lower ones of its name, highest first. `engine` is as stored."""
+        """This version and the lower ones of its name, highest first."""
         query = select(Version).where(Version.name == entry.name, Version.version <= entry.version)
         with self._database.read() as session:
             return page_by(session, query, Version.version, limit, cursor, descending=True)
@@ -84,8 +106,6 @@ class Vocabularies:
         with self._database.write() as session:
             version = session.scalar(highest.limit(1))
             if version and (version.digest, version.cleans_up_spaces) == (digest, cleans_up):
-                for column, value in engine_columns(packed).items():
-                    setattr(version, column, value)
                 return version, False
             version = Version(
                 name=name,
@@ -95,7 +115,7 @@ class Vocabularies:
                 warnings=[asdict(warning) for warning in packed.warnings],
                 cleans_up_spaces=cleans_up,
                 created_by=by,
-                **describe(packed),
+                **columns_of(packed),
             )
             publish(session, version, packed.document)
         self._catalog.catch_up()
@@ -105,7 +125,9 @@ class Vocabularies:
         entry = self._catalog.find(reference, fresh=True)
         if reference != entry.reference:
             raise InvalidInput(
-                "version_required", f"Name the version to delete by number, as {entry.reference}."
+                "version_required",
+                f"Name the version to delete by number, as {entry.reference}.",
+                reference=entry.reference,
             )
         with self._database.write() as session:
             version = _existing(session, entry)
@@ -122,13 +144,13 @@ class Vocabularies:
         self._catalog.catch_up()
 
 
-def describe(tokenizer: Tokenizer | Packed) -> dict[str, Any]:
+def columns_of(tokenizer: Tokenizer | Packed) -> dict[str, Any]:
     """The columns of a version that follow from its vocabulary."""
     return {
         "mode": tokenizer.mode,
         "size": tokenizer.size,
         "special_tokens": dict(tokenizer.special_tokens),
-        **engine_columns(tokenizer),
+        "first_engine": tokenizer.engine,
     }
 
 
@@ -171,11 +193,13 @@ def _refuse_if_in_use(session: Session, version: Version) -> None:
             "vocabulary_in_use",
             f"The alias '{version.aliases[0]}' points at {version.reference}. "
             "Move or delete the alias first.",
+            alias=version.aliases[0],
         )
     if model := session.scalar(select(BigramModel.name).filter_by(version_id=version.id).limit(1)):
         raise Conflict(
             "vocabulary_in_use",
             f"The bigram model '{model}' depends on {version.reference}. Delete the model first.",
+            bigram_model=model,
         )
     refuse_if_needed(
         session, JobNeed.version_id == version.id, "vocabulary_in_use", version.reference

@@ -9,9 +9,6 @@ from tokenry.tokenizer.vocabulary.pipeline import MALFORMED, UnusualTemplate
 from tokenry.tokenizer.vocabulary.stored_form import load_document
 from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved
 
-# Raise it whenever the kernel learns to run more, so that stored answers are worked out again.
-ENGINE_REVISION = 2
-
 
 def load_stored(document: bytes, *, threads: int = 0) -> Tokenizer:
     """Load a vocabulary from the document that tokenry stored for it."""

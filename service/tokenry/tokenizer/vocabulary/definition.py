@@ -4,13 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
+from tokenry.contract.training import Mode, NormalForm
 from tokenry.tokenizer.vocabulary.pipeline import Json, step_types, steps
 from tokenry.tokenizer.vocabulary.spelling import Spelling
 
-MODES = ("byte_bpe", "char_bpe", "char", "word")
-NORMAL_FORMS = ("none", "nfc", "nfkc")
+MODES: tuple[str, ...] = get_args(Mode)
+NORMAL_FORMS: tuple[NormalForm, ...] = get_args(NormalForm)
 
 MAX_ID = 1_000_000
 UNKNOWN_BYTES = "\N{REPLACEMENT CHARACTER}".encode()
@@ -116,7 +117,7 @@ class Vocabulary:
         return steps(self.pipeline.get("pre_tokenizer"))
 
     @property
-    def normal_form(self) -> str:
+    def normal_form(self) -> NormalForm:
         """The one of NORMAL_FORMS that is among its steps."""
         kinds = step_types(self.pipeline.get("normalizer"))
         return next((form for form in NORMAL_FORMS if form.upper() in kinds), "none")

@@ -1,21 +1,19 @@
 """POST /explain and POST /preview."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from tokenry.analysis.describing import Describer, describe_merge
 from tokenry.analysis.explain import explain
 from tokenry.analysis.preview import preview
 from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import provenance, registry, resolve, settings
-from tokenry.api.http.fields import Documents, Integer, Reference, Text, check_batch
+from tokenry.api.http.context import provenance, resolve, settings
 from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
 from tokenry.api.http.streaming import lazily
 from tokenry.api.resources.vocabularies.ledgers import EXAMPLE_LEDGER_ROW
-from tokenry.api.resources.vocabularies.training_options import TrainingOptionsRequest
 from tokenry.contract import limits
 from tokenry.contract.common import Provenance
 from tokenry.contract.inspection import ExplainRequest, Explanation, SplitText, TrainingPreview
+from tokenry.contract.training import PreviewRequest
 from tokenry.tokenizer.engines.interface import TracedPiece
 from tokenry.training.options import resolve_options
 
@@ -48,16 +46,6 @@ EXAMPLE_PREVIEW = {
 }
 
 
-class PreviewRequest(TrainingOptionsRequest):
-    documents = Documents(required=True, validate=check_batch)
-    base = Reference(
-        "A BPE vocabulary to extend or prune. The ledger then holds only the new merges."
-    )
-    probe = Text("A text to encode with the result.")
-    # The ledger spells every token, so its size is the text's times this.
-    max_token_bytes = Integer("256 by default.", minimum=1, maximum=1024)
-
-
 @blueprint.post("/explain", role="reader")
 @blueprint.body(ExplainRequest, example={"vocabulary": "demo", "text": "lo"})
 @blueprint.response(200, Explanation, example=EXAMPLE_EXPLANATION)
@@ -83,22 +71,22 @@ def explain_text(body: ExplainRequest) -> Explanation:
 @blueprint.post("/preview", role="reader")
 @blueprint.body(PreviewRequest, example={"documents": ["lo"], "min_pair_count": 1, "probe": "lo"})
 @blueprint.response(200, TrainingPreview, example=EXAMPLE_PREVIEW)
-def preview_training(body: dict[str, Any]) -> TrainingPreview:
+def preview_training(body: PreviewRequest) -> TrainingPreview:
     """Train on a small text, and store nothing
 
     To replay the training, start from each piece's `symbols`. For each of `merges`, replace `left`
     and `right` by `token`, from left to right within a piece.
     """
-    texts = [each if isinstance(each, str) else each["text"] for each in body["documents"]]
-    probe = body.get("probe", "")
+    texts = [each if isinstance(each, str) else each["text"] for each in body.documents]
+    probe = body.probe or ""
     _check_length(texts, "/documents")
     _check_length([probe], "/probe")
-    base = resolve(body["base"]) if "base" in body else None
+    base = None if body.base is None else resolve(body.base)
     extended = base.tokenizer if base else None
     options = resolve_options(body, extended)
-    registry().training.check_size(options)
+    limits.VOCAB_SIZE.check(options.vocab_size or 0, settings(), "/vocab_size")
 
-    labels = [None if isinstance(each, str) else each.get("language") for each in body["documents"]]
+    labels = [None if isinstance(each, str) else each.get("language") for each in body.documents]
     made = preview(texts, options, probe, extended, labels)
     tokenizer, describer = made.tokenizer, Describer(made.tokenizer)
 
@@ -112,7 +100,7 @@ def preview_training(body: dict[str, Any]) -> TrainingPreview:
         base=Provenance(**provenance(base)) if base else None,
         initial=made.before_merges(),
         documents=lazily(map(split_text, made.documents)),
-        probe=split_text(made.probe) if "probe" in body else None,
+        probe=None if body.probe is None else split_text(made.probe),
         tokens=lazily(describer.placed_tokens(tokenizer.encode_spans(probe))),
     )
 

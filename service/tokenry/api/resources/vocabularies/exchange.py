@@ -1,10 +1,9 @@
 """The routes that import and export a vocabulary."""
 
+from dataclasses import replace
 from typing import Any
 
-import orjson
 from flask import Response, request
-from marshmallow import ValidationError
 
 from tokenry.api.http.answers import file_answer
 from tokenry.api.http.blueprint import Blueprint
@@ -16,36 +15,29 @@ from tokenry.api.http.context import (
     settings,
     whole_body,
 )
-from tokenry.api.http.fields import Choice, Flag, Text
 from tokenry.api.http.multipart import MULTIPART_TYPE, read_parts
-from tokenry.api.http.problems import InvalidFields
-from tokenry.api.http.schemas import Request
-from tokenry.api.resources.vocabularies.version_schemas import EXAMPLE_VERSION, Version
+from tokenry.api.resources.vocabularies.versions import EXAMPLE_VERSION
+from tokenry.contract.declaring import Field, fields_of
+from tokenry.contract.names import check_name
+from tokenry.contract.vocabularies import ExportQuery, ImportOptions, Version
 from tokenry.formats import confined
 from tokenry.formats.common.interface import TEXT_TYPE, ZIP_TYPE
 from tokenry.formats.exporting import Export
-from tokenry.formats.names import EXPORT_FORMATS
 from tokenry.formats.supported import EXPORTERS
-from tokenry.registry.names import check_name
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
+from tokenry.validation.schemas import InvalidFields, load
 
 blueprint = Blueprint("exchange", "Importing and exporting vocabularies, with the same ids")
 
-SPLIT = (
-    "For a rank file other than OpenAI's four, a vocab.json that is not split as GPT-2's, or a "
-    "GGUF that names no known split."
-)
-LOWERCASE = "For a vocab.txt: whether text is lowercased, unless a tokenizer_config.json says."
-TRANSFORMERS_IDS = (
-    "For files whose tokenizer_config.json names LlamaTokenizer: give the ids of transformers 5, "
-    "which replaces the steps that the files have."
-)
 MAX_FIELD_BYTES = 8 * 2**20
-SPECIAL_TOKENS = (
-    "For a rank file or a vocab.json. JSON: an object of texts and their ids, or a list of texts, "
-    "which take the ids after the last."
-)
 BINARY = {"type": "string", "format": "binary"}
+
+
+def _form_field(field: Field) -> dict[str, Any]:
+    choices = {"enum": [*field.details["choices"]]} if "choices" in field.details else {}
+    kind = "boolean" if field.base is bool else "string"
+    return {"type": kind, "description": field.details["help"], **choices}
+
+
 IMPORT_BODY = {
     "required": True,
     "content": {
@@ -54,10 +46,7 @@ IMPORT_BODY = {
                 "type": "object",
                 "properties": {
                     "files": {"type": "array", "items": BINARY, "minItems": 1},
-                    "split": {"type": "string", "enum": [*SPLIT_PATTERNS], "description": SPLIT},
-                    "special_tokens": {"type": "string", "description": SPECIAL_TOKENS},
-                    "lowercase": {"type": "boolean", "description": LOWERCASE},
-                    "transformers_ids": {"type": "boolean", "description": TRANSFORMERS_IDS},
+                    **{field.name: _form_field(field) for field in fields_of(ImportOptions)},
                 },
                 "required": ["files"],
                 "additionalProperties": False,
@@ -76,39 +65,12 @@ EXPORT_HEADERS = {
 }
 
 
-class SpecialTokens(Text):
-    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        try:
-            tokens = orjson.loads(value)
-        except orjson.JSONDecodeError:
-            tokens = None
-        ids = tokens.values() if isinstance(tokens, dict) else ()
-        if (
-            isinstance(tokens, dict | list)
-            and all(isinstance(text, str) and text for text in tokens)
-            and all(type(token) is int and token >= 0 for token in ids)
-        ):
-            return tokens
-        raise ValidationError('Must be JSON such as {"<|end|>": 50000} or ["<|end|>"].')
-
-
-class ImportOptions(Request):
-    split = Choice(SPLIT_PATTERNS, SPLIT)
-    special_tokens = SpecialTokens(SPECIAL_TOKENS)
-    lowercase = Flag(LOWERCASE, strict=False)
-    transformers_ids = Flag(TRANSFORMERS_IDS, strict=False)
-
-
-class ExportQuery(Request):
-    format = Choice(EXPORT_FORMATS, load_default="tokenry")
-
-
 @blueprint.post("/vocabularies/<name>/import", role="writer")
 @blueprint.query(ImportOptions)
 @blueprint.doc(requestBody=IMPORT_BODY)
 @blueprint.response(201, Version, example=EXAMPLE_VERSION)
 @blueprint.alt_response(200, schema=Version, example=EXAMPLE_VERSION, success=True)
-def import_vocabulary(query: dict[str, Any], name: str) -> tuple[object, int]:
+def import_vocabulary(query: ImportOptions, name: str) -> tuple[Version, int]:
     """Import a vocabulary as the next version of a name
 
     `files` is a tokenizer.json, a vocab.json and a merges.txt, a .tiktoken file, a tekken.json, a
@@ -120,12 +82,12 @@ def import_vocabulary(query: dict[str, Any], name: str) -> tuple[object, int]:
     files, form = _read_form()
     packed = confined.import_files(
         files,
-        **query | form,
+        replace(query, **form),
         max_bytes=settings().max_import_bytes,
         max_id=settings().max_vocab_size,
     )
     version, created = registry().vocabularies.add_import(name, packed, by=caller().name)
-    return version, 201 if created else 200
+    return registry().vocabularies.describe(version), 201 if created else 200
 
 
 @blueprint.get("/vocabularies/<ref>/export", role="reader")
@@ -135,13 +97,13 @@ def import_vocabulary(query: dict[str, Any], name: str) -> tuple[object, int]:
 )
 @blueprint.alt_response(200, schema=BINARY, content_type=ZIP_TYPE, example="PK...")
 @blueprint.alt_response(200, schema={"type": "string"}, content_type=TEXT_TYPE, example="IQ== 0\n")
-def export_vocabulary(query: dict[str, Any], ref: str) -> Response:
+def export_vocabulary(query: ExportQuery, ref: str) -> Response:
     """Download a version in tokenry's format or another program's
 
     `tokenry` always succeeds, and imports with the same digest. Any other format is first checked
     with the library that reads it, and is a 422 where it would change ids.
     """
-    entry, format = registry().catalog.find(ref), query["format"]
+    entry, format = registry().catalog.find(ref), query.format
     document, exporter = registry().vocabularies.document(entry), EXPORTERS[format]
     if format == "tokenry":
         file = Export(exporter.filename, exporter.media_type, document)
@@ -172,7 +134,5 @@ def _read_form() -> tuple[dict[str, bytes], dict[str, Any]]:
             form[part.name] = data.decode(errors="surrogateescape")
     if "file" in form or not files:
         raise InvalidFields({"files": ["Send each file in a part named `files`."]})
-    try:
-        return files, ImportOptions().load(form)
-    except ValidationError as error:
-        raise InvalidFields(error.messages_dict) from None
+    options = load(ImportOptions, form, "query")
+    return files, {name: getattr(options, name) for name in form}

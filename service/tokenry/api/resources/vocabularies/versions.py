@@ -1,26 +1,36 @@
-from typing import Any
-
-from marshmallow import fields
-
 from tokenry.analysis.splits import split_steps
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, provenance, registry, resolve
-from tokenry.api.http.fields import Integer, Strings, Text
 from tokenry.api.http.schemas import (
     EXAMPLE_AUTHORSHIP,
+    EXAMPLE_DIGEST,
     EXAMPLE_PROVENANCE,
-    Authorship,
-    PageQuery,
-    Provenance,
-    Request,
     example_page,
-    page_of,
 )
-from tokenry.api.resources.vocabularies.version_schemas import EXAMPLE_VERSION, Version
+from tokenry.contract.common import Page, PageQuery
+from tokenry.contract.vocabularies import Alias, AliasRequest, Split, Version
 
 blueprint = Blueprint("vocabularies", "Versions and their aliases")
 
-VersionPage = page_of(Version)
+EXAMPLE_VERSION = {
+    "name": "demo",
+    "version": 1,
+    **EXAMPLE_PROVENANCE,
+    "mode": "byte_bpe",
+    "size": 259,
+    "merge_count": 2,
+    "special_tokens": {"<|end|>": 258},
+    "aliases": ["production"],
+    "options": {"mode": "byte_bpe", "vocab_size": 300, "split": "o200k"},
+    "corpora": [{"name": "demo", "digest": EXAMPLE_DIGEST, "weight": 1}],
+    "base": None,
+    "job": "0f8c1d6e52b94a37a1c0d4e7b2f96358",
+    "stop_reason": "min_pair_count",
+    "engine": "native",
+    "engine_reason": None,
+    "warnings": [],
+    **EXAMPLE_AUTHORSHIP,
+}
 EXAMPLE_ALIAS = {
     "name": "demo",
     "alias": "production",
@@ -30,55 +40,38 @@ EXAMPLE_ALIAS = {
 }
 
 
-class AliasRequest(Request):
-    version = Integer(minimum=1, required=True)
-
-
-class AliasMove(Authorship):
-    version = Integer("Null where the alias was deleted.", allow_none=True)
-    previous = Integer(allow_none=True)
-
-
-class Alias(Provenance):
-    name = Text()
-    alias = Text()
-    version = Integer()
-    moves = fields.List(fields.Nested(AliasMove), metadata={"description": "Oldest first."})
-
-
-class Split(Provenance):
-    steps = Strings("In order. Each is a split's name, `digits`, a pattern or a pre-tokenizer.")
-
-
 @blueprint.get("/vocabularies", role="reader")
 @blueprint.query(PageQuery)
-@blueprint.response(200, VersionPage, example=example_page(EXAMPLE_VERSION))
-def list_vocabularies(query: dict[str, Any]) -> object:
+@blueprint.response(200, Page[Version], example=example_page(EXAMPLE_VERSION))
+def list_vocabularies(query: PageQuery) -> Page[Version]:
     """List the highest version of each name"""
-    return registry().vocabularies.page(**query)
+    vocabularies = registry().vocabularies
+    return vocabularies.page(query.limit, query.cursor).map(vocabularies.describe)
 
 
 @blueprint.get("/vocabularies/<name>/versions", role="reader")
 @blueprint.query(PageQuery)
-@blueprint.response(200, VersionPage, example=example_page(EXAMPLE_VERSION))
-def list_versions(query: dict[str, Any], name: str) -> object:
+@blueprint.response(200, Page[Version], example=example_page(EXAMPLE_VERSION))
+def list_versions(query: PageQuery, name: str) -> Page[Version]:
     """List a name's versions"""
-    return registry().vocabularies.versions(name, **query)
+    vocabularies = registry().vocabularies
+    return vocabularies.versions(name, query.limit, query.cursor).map(vocabularies.describe)
 
 
 @blueprint.get("/vocabularies/<ref>", role="reader")
 @blueprint.response(200, Version, example=EXAMPLE_VERSION)
-def get_vocabulary(ref: str) -> object:
+def get_vocabulary(ref: str) -> Version:
     """Describe a version"""
-    return registry().vocabularies.get(ref)
+    vocabularies = registry().vocabularies
+    return vocabularies.describe(vocabularies.get(ref))
 
 
 @blueprint.get("/vocabularies/<ref>/split", role="reader")
 @blueprint.response(200, Split, example={**EXAMPLE_PROVENANCE, "steps": ["o200k"]})
-def get_split(ref: str) -> object:
+def get_split(ref: str) -> Split:
     """Show how a version splits text into pieces"""
     resolved = resolve(ref)
-    return {**provenance(resolved), "steps": split_steps(resolved.tokenizer.vocabulary)}
+    return Split(**provenance(resolved), steps=split_steps(resolved.tokenizer.vocabulary))
 
 
 @blueprint.delete("/vocabularies/<ref>", role="admin")
@@ -94,7 +87,7 @@ def delete_version(ref: str) -> None:
 
 @blueprint.get("/vocabularies/<name>/aliases/<alias>", role="reader")
 @blueprint.response(200, Alias, example=EXAMPLE_ALIAS)
-def get_alias(name: str, alias: str) -> object:
+def get_alias(name: str, alias: str) -> Alias:
     """Show an alias and its moves"""
     return registry().aliases.get(name, alias)
 
@@ -102,12 +95,12 @@ def get_alias(name: str, alias: str) -> object:
 @blueprint.put("/vocabularies/<name>/aliases/<alias>", role="admin")
 @blueprint.body(AliasRequest, example={"version": 1})
 @blueprint.response(200, Alias, example=EXAMPLE_ALIAS)
-def move_alias(body: dict[str, Any], name: str, alias: str) -> object:
+def move_alias(body: AliasRequest, name: str, alias: str) -> Alias:
     """Point an alias at a version
 
     Every process sees the move within a second.
     """
-    return registry().aliases.move(name, alias, body["version"], by=caller().name)
+    return registry().aliases.move(name, alias, body.version, by=caller().name)
 
 
 @blueprint.delete("/vocabularies/<name>/aliases/<alias>", role="admin")
