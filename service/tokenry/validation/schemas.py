@@ -80,6 +80,8 @@ def schema_of(kind: Any, place: Place) -> type[Schema]:
     else:
         name = "".join(part.__name__ for part in (*get_args(kind), get_origin(kind) or kind))
         declared = list(fields_of(kind))
+        if place == "answer" and kind in Request.__subclasses__():
+            name += "Answer"  # a part of a request that an answer repeats
     if getattr(kind, "leaves_defaults_unsent", False):
         declared = list(map(_with_default_in_help, declared))
     members: dict[str, Any] = {field.name: _member(field, place) for field in declared}
