@@ -10,7 +10,7 @@ from tokenry.contract.models import ModelName, Price, Processing
 from tokenry.errors import Notice
 
 MAX_MODELS = 20
-MAX_LANGUAGES = 1_000
+MAX_LANGUAGES = 1_000  # of a corpus, and so of an estimate
 MAX_GROUP_KEYS = 8
 MAX_KEY_LENGTH = 200
 

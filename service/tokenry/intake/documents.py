@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tokenry.contract.corpora import CorpusKind
+from tokenry.contract.cost import MAX_LANGUAGES
 from tokenry.errors import InvalidInput, Notice
 from tokenry.pricing.languages import check_language
 
-MAX_LANGUAGES = 1_000
 _MOST_LISTED = 30
 # A linked corpus is read again by every job, so it keeps the rules by which it was linked. Those
 # of revision 2 find records and chats by content, pass over side files, and refuse a second sheet.
