@@ -1,14 +1,14 @@
 """From a chat to its prompt, with who wrote what. `sandbox` runs this in a child process."""
 
 import marshal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import orjson
 
 from tokenry.chat.conversation import Json
-from tokenry.chat.templates.authorship import MIXED
+from tokenry.chat.templates.authorship import MIXED, Traced
 from tokenry.chat.templates.layout import Turn, find_turns
 from tokenry.chat.templates.omissions import account_for_unprinted
 from tokenry.chat.templates.parts import Parts, Run, runs_of
@@ -18,6 +18,9 @@ from tokenry.chat.templates.traits import Traits
 from tokenry.errors import InvalidInput, Notice
 from tokenry.garbage import collection_paused
 from tokenry.isolation.frames import dump_error
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
 
 # What a stretch of the caller's text is:
 PROSE = 0  # the system's or the assistant's
@@ -39,27 +42,44 @@ def probe(source: str, roles: Roles) -> Traits:
 def render(spec: Spec, request: bytes) -> Rendering:
     """Render a marshalled chat, which holds `messages` and any `ChatOptions`."""
     with collection_paused():
-        return _render(Chat(spec, marshal.loads(request), len(request)))
+        return _examine(_render(Chat(spec, marshal.loads(request), len(request))))
 
 
 def render_batch(
     spec: Spec, chats: Sequence[bytes], options: Json, now: datetime | None
 ) -> list[Rendering | bytes]:
     """Render chats that are JSON. One that is refused gives its error in place of a rendering."""
-    results: list[Rendering | bytes] = []
-    for chat in chats:
+
+    def read(chat: bytes) -> Chat:
+        return Chat(spec, {**orjson.loads(chat), **options}, len(chat), now)
+
+    # Taking all chats through one step at a time is a quarter faster than one chat at a time.
+    with collection_paused():
+        results = _each(_examine, _each(_render, _each(read, chats)))
+    return [dump_error(each) if isinstance(each, InvalidInput) else each for each in results]
+
+
+def _each(
+    step: Callable[[Given], Made], items: Sequence[Given | InvalidInput]
+) -> list[Made | InvalidInput]:
+    results: list[Made | InvalidInput] = []
+    for item in items:
         try:
-            results.append(_render(Chat(spec, {**orjson.loads(chat), **options}, len(chat), now)))
+            results.append(item if isinstance(item, InvalidInput) else step(item))
         except InvalidInput as error:
-            results.append(dump_error(error))
+            results.append(error)
     return results
 
 
-def _render(chat: Chat) -> Rendering:
+def _render(chat: Chat) -> tuple[Chat, Traced, Parts]:
     try:
-        prompt, parts = chat.render(chat.copy_messages())
+        return chat, *chat.render(chat.copy_messages())
     except RecursionError:
         raise template_failed("they are nested too deeply") from None
+
+
+def _examine(rendered: tuple[Chat, Traced, Parts]) -> Rendering:
+    chat, prompt, parts = rendered
     text, authors = str.__str__(prompt), prompt._authors
     runs = runs_of(authors)
     placed = account_for_unprinted(chat, text, runs, parts)
