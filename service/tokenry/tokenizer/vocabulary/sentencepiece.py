@@ -5,6 +5,7 @@ Its pipeline has two steps that no tokenizer.json has, a normalizer and a decode
 """
 
 import re
+from array import array
 from base64 import b64encode
 from collections.abc import Sequence
 
@@ -48,7 +49,7 @@ def from_pieces(
         pipeline,
         "sentencepiece",
         tokens=tokens,
-        scores=scores,
+        scores=array("f", scores),
         unknown_id=packed.index(TokenType.UNKNOWN) if TokenType.UNKNOWN in packed else None,
     )
 

@@ -24,19 +24,21 @@ class Preparation:
 
         # An added token that matches normalized text is that text from here on: `▁covid`.
         self.added_tokens: list[AddedToken] = []
-        before: list[Json] = []
-        after: list[Json] = []
+        before: list[_kernel.Match] = []
+        after: list[_kernel.Match] = []
         saved = {entry["content"]: entry for entry in vocabulary.pipeline.get("added_tokens", ())}
         for token in vocabulary.added_tokens:
             entry = saved.get(token.text) or parts.added_token(token)
             text = self.normalizer.apply(token.text) if entry["normalized"] else token.text
-            self.added_tokens.append(token._replace(text=text))
-            matched = {**entry, "id": token.id, "content": text, "special": token.special}
-            (after if entry["normalized"] else before).append(matched)
+            self.added_tokens.append(token if text == token.text else token._replace(text=text))
+            rules = (entry["lstrip"], entry["rstrip"], entry["single_word"])
+            (after if entry["normalized"] else before).append(
+                (token.id, text, token.special, *rules)
+            )
         if vocabulary.mode != "unigram":  # a Unigram model finds them itself
-            after += map(parts.added_token, self.user_defined)
+            after += [(*token, False, False, False) for token in self.user_defined]
         self.splitter = _kernel.Splitter(
-            _matches(before), self.normalizer, _matches(after), self.split_steps
+            _checked(before), self.normalizer, _checked(after), self.split_steps
         )
 
     def _normalizer_steps(self, vocabulary: Vocabulary) -> list[_kernel.NormalizerStep]:
@@ -68,9 +70,10 @@ def _user_defined(vocabulary: Vocabulary) -> list[AddedToken]:
     return [AddedToken(*each, special=False) for each in listed.items() if each[0] not in withheld]
 
 
-def _matches(entries: list[Json]) -> "list[_kernel.Match]":
-    """Return the added tokens of one pass, as the kernel takes them."""
-    texts = [entry["content"] for entry in entries]
+def _checked(matches: "list[_kernel.Match]") -> "list[_kernel.Match]":
+    """Return the added tokens of one pass, if the kernel matches them as `tokenizers` does."""
+    texts = [text for _, text, *_ in matches]
+    strips_right = any(rstrip for *_, rstrip, _ in matches)
     require(len(set(texts)) == len(texts), "two added tokens that match the same text")
     require(
         all(0 < len(text.encode()) <= MAX_ADDED_TOKEN_BYTES for text in texts),
@@ -78,10 +81,7 @@ def _matches(entries: list[Json]) -> "list[_kernel.Match]":
     )
     # `tokenizers` would give both tokens for the same white space.
     require(
-        not any(entry["rstrip"] for entry in entries) or not any(t[0].isspace() for t in texts),
+        not (strips_right and any(text[0].isspace() for text in texts)),
         "an added token with rstrip beside one that starts with white space",
     )
-    return [
-        (e["id"], e["content"], e["special"], e["lstrip"], e["rstrip"], e["single_word"])
-        for e in entries
-    ]
+    return matches
