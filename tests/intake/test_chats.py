@@ -32,7 +32,7 @@ def as_csv(*rows):
         CHAT,
         {"id": 7, "text": None, "Messages": [USER | {"name": None}, ASSISTANT], "tools": None},
         {"messages": json.dumps(CHAT["messages"])},
-        {"conversation": [USER | {"role": "Human"}, ASSISTANT]},
+        {"conversation": [USER | {"role": "Human "}, ASSISTANT]},
         {
             "conversations": [
                 {"from": "human", "value": "Hi, 雪"},
@@ -108,7 +108,7 @@ def test_a_text_or_a_field_comes_before_a_chat():
         ({"messages": [{"role": "user", "text": "Hi"}]}, "no `content`"),
         ({"messages": [{"role": "user", "content": 7}]}, "neither a string"),
         ({"conversations": [{"from": "narrator", "value": "Hi"}]}, "from 'narrator'"),
-        ({"prompt": "Hi"}, "no chat"),
+        ({"prompt": "Hi"}, "nor both a `prompt` and a `completion`"),
         (CHAT | {"tools": "none"}, "no list in `tools`"),
     ],
 )
@@ -116,6 +116,11 @@ def test_a_bad_record_is_named_by_file_and_line(record, cause):
     error = refusal({"all.zip": zipped({"b.jsonl": json_lines([CHAT, record])})})
     assert (error.code, cause in error.detail) == ("bad_chat", True)
     assert error.detail.startswith("'b.jsonl' in 'all.zip': line 2 ")
+
+
+def test_a_row_with_an_empty_cell_is_named():
+    error = refusal({"a.csv": "prompt,completion\n,Hello\n"})
+    assert (error.code, error.detail.startswith("'a.csv': line 2 ")) == ("bad_chat", True)
 
 
 def test_chats_and_text_do_not_share_a_corpus():

@@ -137,8 +137,10 @@ def test_a_file_named_txt_is_text_whatever_it_holds():
         {"a.json": json.dumps({"version": 1, "data": RECORDS})},
         {"pandas.json": '{"id": {"0": 1}, "text": {"0": "One"}}'},
         {None: 'id;"Text"\r\n1;One\r\n'},
+        {None: b"// exported on Monday\n" + LINES},
+        {"a.json": f"```json\n{json.dumps(RECORDS)}\n```"},
     ],
-    ids=range(3),
+    ids=range(5),
 )
 def test_texts_inside_what_could_be_one_document_are_refused(files):
     error = refusal(files)

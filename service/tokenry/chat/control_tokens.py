@@ -62,6 +62,12 @@ class ControlTokens:
     def __contains__(self, token: int) -> bool:
         return bool(self._is_control[token])
 
+    def find(self, ids: memoryview) -> tuple[list[int], bytes]:
+        """Return the positions of the control tokens among the ids, and those tokens."""
+        array = self._numpy.frombuffer(ids, self._numpy.uint32)
+        [positions] = self._is_control.take(array).nonzero()
+        return positions.tolist(), array.take(positions).tobytes()
+
     def are_all_the_templates(
         self, tokenizer: Tokenizer, prompt: str, stretches: Stretches, ids: memoryview
     ) -> bool:

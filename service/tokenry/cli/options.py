@@ -67,16 +67,3 @@ many_files = click.option(
 )
 parse_special = flag("--parse-special", "Read the text of a special token as that token.")
 special = together(parse_special, flag("--add-special", "Add the vocabulary's BOS and EOS."))
-upload = together(
-    click.option("--language", help="The language of documents that do not state one."),
-    choice(
-        "--document-per",
-        "file line paragraph",
-        "What counts as a document in plain text.  [default: file]",
-    ),
-    choice(
-        "--format", "text jsonl json csv tsv xlsx parquet", "The files' format.  [default: by name]"
-    ),
-    click.option("--field", help="The key, path (meta.body) or column.  [default: text]"),
-    click.option("--charset", help="The files' encoding.  [default: UTF-8]"),
-)

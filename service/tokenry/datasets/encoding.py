@@ -6,9 +6,9 @@ from itertools import chain, dropwhile
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 
-from tokenry.chat.messages import ChatEncoding, encode_chats
+from tokenry.chat.batches import TrainingEncoder
+from tokenry.chat.messages import ChatEncoding
 from tokenry.errors import InvalidInput, TokenryError
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END, UnbrokenText, regroup
 from tokenry.tokenizer.engines.interface import Tokenizer
@@ -52,12 +52,10 @@ def document_batches(rows: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[Ba
 
 def chat_batches(rows: Iterable[bytes], tokenizer: Tokenizer, now: datetime) -> Iterator[Batch]:
     """The ids to train on have the bit TRAINED. `now` is for a template that prints the date."""
+    encoder = TrainingEncoder(tokenizer, now)
     for block in regroup(rows, _after_last_document):
         *chats, rest = block.split(DOCUMENT_END)
-        encodings = encode_chats(
-            tokenizer, chats, now=now, add_generation_prompt=False, assistant_mask=True
-        )
-        yield Batch([*chats, rest], [*map(_marked_ids, chats, encodings), _NO_IDS])
+        yield Batch([*chats, rest], [*_marked_ids(encoder.encode(chats)), _NO_IDS])
 
 
 def _after_last_document(row: bytes) -> int | None:
@@ -80,18 +78,19 @@ def _encode_texts(texts: list[bytes], tokenizer: Tokenizer) -> list[Ids]:
     return _encode_texts(texts[:half], tokenizer) + _encode_texts(texts[half:], tokenizer)
 
 
-def _marked_ids(chat: bytes, encoding: ChatEncoding | TokenryError) -> Ids:
-    if isinstance(encoding, InvalidInput):
-        return encoding
-    if isinstance(encoding, TokenryError):  # the chat is not at fault, so it must not be skipped
-        raise encoding
-    mask = encoding.assistant_mask or bytearray()
-    if b'"weight":0' in chat:
-        messages = orjson.loads(chat)["messages"]
-        for span in encoding.message_spans or ():
-            if messages[span.message].get("weight") == 0:
-                mask[span.start : span.end] = bytes(span.end - span.start)
-    if 1 not in mask:
-        return InvalidInput("nothing_to_train", "It has no assistant's turn to train on.")
-    marks = np.frombuffer(mask, np.uint8) * np.uint32(TRAINED)
-    return (np.frombuffer(encoding.ids, np.uint32) | marks).data
+def _marked_ids(encodings: list[ChatEncoding | TokenryError]) -> Iterator[Ids]:
+    encoded = [each for each in encodings if isinstance(each, ChatEncoding)]
+    ids = np.frombuffer(b"".join(each.ids for each in encoded), np.uint32)
+    mask = np.frombuffer(b"".join(each.assistant_mask or b"" for each in encoded), np.uint8)
+    marked, end = (ids | mask * np.uint32(TRAINED)).data, 0
+    for each in encodings:
+        if isinstance(each, ChatEncoding):
+            start, end = end, end + len(each.ids)
+            if 1 in (each.assistant_mask or b""):
+                yield marked[start:end]
+            else:
+                yield InvalidInput("nothing_to_train", "It has no assistant's turn to train on.")
+        elif isinstance(each, InvalidInput):
+            yield each
+        else:  # the chat is not at fault, so it must not be skipped
+            raise each

@@ -93,7 +93,7 @@ def _messages(given: Json) -> list[Json]:
         if key in given:
             return [_message(turn) for turn in _parsed(given[key], list, key)]
     if "prompt" not in given or "completion" not in given:
-        raise _NotAChat("has no chat")
+        raise _NotAChat("has no messages, nor both a `prompt` and a `completion`")
     prompt, completion = _side(given["prompt"], "user"), _side(given["completion"], "assistant")
     for message in prompt:
         if message["role"] == "assistant":
@@ -126,11 +126,11 @@ def _message(turn: object) -> Json:
         raise _NotAChat("has a `content` that is neither a string nor a list of parts")
     if message.keys().isdisjoint((*_TEXT_KEYS, "tool_calls")):
         raise _NotAChat("has a message with no `content`")
-    return {"role": _ROLES.get(role.casefold(), role), **message}
+    return {"role": _ROLES.get(role.strip().casefold(), role), **message}
 
 
 def _from_sharegpt(turn: Json) -> Json:
-    speaker, value = str(turn.pop("from")).casefold(), turn.pop("value", None)
+    speaker, value = str(turn.pop("from")).strip().casefold(), turn.pop("value", None)
     if speaker == "function_call":
         calls = _parsed(value, list | dict, "function_call")
         calls = calls if isinstance(calls, list) else [calls]

@@ -27,9 +27,9 @@ _RARE_LETTERS = range(0x20000, 0x2A6D7)  # printable and caseless, so that no fi
 
 
 class Program:
-    def __init__(self, source: str, roles: Roles) -> None:
+    def __init__(self, source: str, roles: Roles, environment: Environment | None = None) -> None:
         self._source = source
-        self._environment = Environment()
+        self._environment = environment or Environment()
         try:
             self._tree = Environment().parse(source)
             self._template = self._environment.from_string(source)

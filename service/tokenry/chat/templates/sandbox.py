@@ -11,7 +11,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from tokenry.chat.conversation import Json
-from tokenry.chat.templates import rendering
+from tokenry.chat.templates import blanks, rendering
+from tokenry.chat.templates.blanks import BlankPrompt, Place
 from tokenry.chat.templates.program import Roles, explain_failure, template_failed
 from tokenry.chat.templates.prompts import Spec
 from tokenry.chat.templates.rendering import Rendering
@@ -55,6 +56,13 @@ def render_batch(
         halves = chats[: len(chats) // 2], chats[len(chats) // 2 :]
         return [result for half in halves for result in render_batch(spec, half, options, now)]
     return [load_error(result) if isinstance(result, bytes) else result for result in results]
+
+
+def render_with_blanks(
+    spec: Spec, chat: bytes, places: list[Place], options: Json, now: datetime | None
+) -> BlankPrompt:
+    work = partial(blanks.render_with_blanks, spec, chat, places, options, now)
+    return _call(work, BlankPrompt, len(chat))
 
 
 @lru_cache(maxsize=64)

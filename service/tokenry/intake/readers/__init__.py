@@ -83,6 +83,8 @@ def corpus_format(file: File, options: ReadingOptions) -> Format:
         return stated
     if json_records.holds_records(file, options.text_field):
         return JSON_LINES if is_untyped and json_records.starts_with_a_line(file) else JSON
+    if file.revision > 1 and (stated is JSON or not file.extension):
+        json_records.refuse_if_after_a_note(file, options.text_field)
     if stated is JSON:
         file.warn("json_as_text", " holds no records, and was read as plain text.")
     elif not file.extension:
@@ -101,6 +103,8 @@ def _read_cells(open_table: TableOpener, file: File, options: ReadingOptions) ->
     layout = tables.TextColumn(options.text_field, or_chats=not options.field and file.revision > 1)
     with open_table(file, layout) as table:
         if table and not options.field and chats.names_a_chat(table.header.columns.values()):
-            yield from json_records.documents_in(tables.read_records(table), file, options)
+            blank = dict.fromkeys(table.header.columns.values())
+            rows = (row._replace(fields=blank | row.fields) for row in tables.read_records(table))
+            yield from json_records.documents_in(rows, file, options)
         elif table:
             yield from tables.read_documents(table, options.language, file.warnings)

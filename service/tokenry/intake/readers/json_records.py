@@ -20,6 +20,7 @@ _FOR_AN_ARRAY = "For a file that is one array of records, send format=json."
 # Parsing holds the GIL, and millions of arrays or objects would take seconds.
 _MAX_CONTAINERS = 500_000
 _STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?', re.DOTALL)
+_NOTE_THEN_RECORD = re.compile(r"\ufeff?(?:```|//|#).*+[\s\[]*+(?P<record>\{\s*+.*)")
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -66,6 +67,17 @@ def holds_records(file: File, field: str) -> bool:
         return False
     _refuse_if_wrapped(first.fields, field, file.source)
     return False
+
+
+def refuse_if_after_a_note(file: File, field: str) -> None:
+    """Refuse to take records for plain text only because a comment or a fence is above them."""
+    note = _NOTE_THEN_RECORD.match(file.peek().decode(file.charset, "replace"))
+    if note and any(f'"{key}"' in note["record"] for key in (field, *chats.TURN_KEYS)):
+        raise InvalidInput(
+            "ambiguous_format",
+            f"{file.source} has records, but its first line is not JSON. Remove that line, or "
+            "send format=text to keep the file as it is.",
+        )
 
 
 def starts_with_a_line(file: File) -> bool:
