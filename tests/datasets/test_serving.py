@@ -103,6 +103,7 @@ def test_an_altered_file_is_refused_whole_and_in_ranges(linking):
         ({"corpora": ["a\0"]}, 404, "unknown_corpus"),
         ({"pack_to": 100}, 422, "invalid_request"),
         ({"separator": "low"}, 422, "unknown_separator"),
+        ({"destination": "file:///a/../b"}, 422, "bad_location"),
         ({"destination": "file:///elsewhere"}, 422, "location_not_allowed"),
     ],
 )
@@ -132,8 +133,9 @@ def test_the_client_links_encodes_and_downloads(linking, tmp_path):
         paths[0].unlink()
         assert client.datasets.download("again", tmp_path / "out") == paths
         paths[0].write_text("mine")
-        with pytest.raises(TokenryError, match="exists with other content"):
+        with pytest.raises(TokenryError, match="exists with other content") as refusal:
             client.datasets.download("again", tmp_path / "out")
+        assert refusal.value.code == "file_exists"
         assert paths[0].read_text() == "mine"
 
         client.datasets.delete("again")

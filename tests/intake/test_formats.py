@@ -223,6 +223,24 @@ def test_parquet_without_text_is_refused_with_its_cause(content, cause):
     assert cause in refusal({"a.parquet": content}).detail
 
 
+@pytest.mark.parametrize(
+    ("files", "options", "code"),
+    [
+        ({"a.csv": "text,text\na,b"}, {}, "ambiguous_field"),
+        ({"a.csv": "id,text\n1,a,b"}, {}, "bad_table"),
+        ({"a.parquet": "text"}, {}, "bad_parquet"),
+        ({"en.txt": "a"}, {"parallel": True}, "too_few_languages"),
+        ({"a.gz": gzip.compress(b"a")[:-5]}, {}, "bad_gzip"),
+        ({"a.zst": zstd(b"a" * 99)[:-5]}, {}, "bad_zstd"),
+        ({"a.xz": lzma.compress(b"a")[:-5]}, {}, "bad_xz"),
+        ({"a.bz2": bz2.compress(b"a")[:-5]}, {}, "bad_bzip2"),
+    ],
+    ids=range(8),
+)
+def test_each_kind_of_bad_file_has_its_code(files, options, code):
+    assert refusal(files, **options).code == code
+
+
 def test_a_parallel_corpus_may_be_parquet_or_an_archive():
     table = parquet([{"id": 1, "en": "Yes", "de": "Ja"}, {"id": 2, "en": "No", "de": None}])
     archive = tarred({"dev/en.txt": b"Yes\nNo\n", "dev/de.txt": b"Ja\n\n"})

@@ -10,7 +10,8 @@ import openpyxl
 import pyarrow
 import pytest
 
-from intake.reading import parquet, raw_xlsx, read, refusal, saved, shared_row, start, texts
+from intake.reading import parquet, raw_xlsx, read, refusal, saved, shared_row, start, texts, zipped
+from tokenry import folders
 from tokenry.errors import TooLarge
 from tokenry.intake import Upload, read_records, streams
 
@@ -139,6 +140,14 @@ def test_the_blanks_before_a_far_away_column_count_toward_a_workbooks_limit():
 )
 def test_xml_that_would_take_unbounded_memory_is_refused(build, code):
     assert refusal({"a.xlsx": build()}).code == code
+
+
+def test_an_archive_of_countless_names_is_refused(monkeypatch):
+    monkeypatch.setattr(folders, "_MAX_LISTING_BYTES", 1_000)
+    assert (
+        refusal({"a.zip": zipped(dict.fromkeys(map(str, range(50)), "a"))}).code
+        == "archive_too_large"
+    )
 
 
 def test_a_full_temporary_folder_is_named(monkeypatch):

@@ -141,6 +141,19 @@ def test_a_task_that_runs_again_gives_the_same_files_and_nothing_shows_early(
 
 
 @on_sqlite
+def test_a_second_attempt_that_gives_other_bytes_fails_the_job(registry):
+    job = submit_dataset(registry, "a", "text")
+    run_tasks(registry, 1)
+    with patch.object(Work, "finish_shard"):
+        run_tasks(registry, 1)
+    with registry.database.write() as session:
+        session.execute(update(DatasetFile).values(sha256="another release's"))
+    let_leases_run_out(registry)
+    registry.tasks.expire_leases()
+    assert finish(registry, job).error["code"] == "workers_disagree"
+
+
+@on_sqlite
 def test_cancelling_removes_what_was_written_and_frees_the_destination(registry, out):
     job = submit_dataset(registry, "a", "text", destination=out.as_uri())
     run_tasks(registry, 3)
@@ -277,6 +290,7 @@ def test_a_dataset_past_a_limit_fails_with_the_remedy_and_leaves_nothing(registr
     assert "`destination`" in error["detail"]
     with patch.multiple(datasets, _MAX_FILES=1, _FEWEST_FILES_PER_SHARD=2):
         job = finish(registry, submit_dataset(registry, "a", "text", tokens_per_file=1))
+    assert job.error["code"] == "too_many_files"
     assert "`tokens_per_file`" in job.error["detail"]
 
     clean_up(registry)

@@ -44,7 +44,7 @@ class TrainingEncoder:
         self._shapes: dict[bytes, _Shape | None] = {}
 
     def encode(self, chats: Sequence[bytes]) -> list[ChatEncoding | TokenryError]:
-        """Return each chat's ids and mask, or its error. The mask leaves out a turn of `weight` 0."""
+        """Return each chat's ids and mask, or its error. A turn of `weight` 0 is not trained."""
         encoded: dict[int, ChatEncoding | TokenryError] = {}
         with collection_paused():
             for outline, members in _by_outline(chats).items():

@@ -21,17 +21,18 @@ else:
 
 class Codec(NamedTuple):
     name: str
+    error_code: str
     signature: bytes  # a regular expression
     open: Callable[[Any], Any]
     best_ratio: int  # no file unpacks to more than this many times its size
 
 
 CODECS = (
-    Codec("gzip", rb"\x1f\x8b", gzip.open, 1_032),
+    Codec("gzip", "bad_gzip", rb"\x1f\x8b", gzip.open, 1_032),
     # pzstd starts a file with a skippable frame.
-    Codec("zstd", rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open, 2**16),
-    Codec("xz", rb"\xfd7zXZ\x00", lzma.open, 2**13),
-    Codec("bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open, 2**26),
+    Codec("zstd", "bad_zstd", rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", zstd.open, 2**16),
+    Codec("xz", "bad_xz", rb"\xfd7zXZ\x00", lzma.open, 2**13),
+    Codec("bzip2", "bad_bzip2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", bz2.open, 2**26),
 )
 EXTENSIONS = (".gz", ".gzip", ".zst", ".zstd", ".xz", ".bz2")
 
@@ -63,7 +64,7 @@ def _reporting_damage(codec: Codec, source: str) -> Iterator[None]:
     except (EOFError, OSError, lzma.LZMAError, zlib.error, zstd.ZstdError):
         advice = ", with no `--long` above 27" if codec.name == "zstd" else ""
         raise InvalidInput(
-            f"bad_{codec.name}",
+            codec.error_code,
             f"{source} is a {codec.name} file that is damaged or cut short. "
             f"Compress it again{advice}.",
         ) from None

@@ -219,7 +219,7 @@ class _Watcher(Environment):
         self.sought.add(str.__str__(word))
 
 
-def _watch_test(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+def _watch_test(name: str, function: Any) -> Callable[..., Any]:
     @wraps(function)
     def watched(*arguments: Any) -> Any:
         _require(name in _TESTS_OF_TYPE or not _may_hold_text(arguments))
