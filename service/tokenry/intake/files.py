@@ -105,7 +105,9 @@ def unpack(file: File, is_workbook: Callable[[File], bool], depth: int = 0) -> I
     """Yield the file itself, or the files packed in it. Read each before asking for the next."""
     if depth > _MAX_LAYERS:
         raise InvalidInput(
-            "bad_archive", f"{file.source} is packed more than {_MAX_LAYERS} times. Unpack it."
+            "bad_archive",
+            f"{file.source} is packed more than {_MAX_LAYERS} times. Unpack it.",
+            limit=_MAX_LAYERS,
         )
     with file.allowance.counting(file.chunks) as file.chunks:
         head = file.peek()

@@ -80,4 +80,5 @@ def unequal_languages(lengths: Mapping[str, int]) -> InvalidInput:
         "unequal_languages",
         f"Every language needs the same number of sentences, but {counts}. "
         "Leave a sentence empty where its translation is missing.",
+        lengths={name[:80]: length for name, length in lengths.items()},
     )

@@ -188,6 +188,7 @@ def _not_charset(
         "bad_charset",
         f"{source} is not valid {charset}: {place}. Save it as UTF-8, or name its encoding with "
         "`charset`, such as charset=windows-1252 or charset=utf-16.",
+        value=charset,
     )
 
 

@@ -45,4 +45,4 @@ class Backend(Protocol):
 
 
 def file_missing(file: Location) -> NotFound:
-    return NotFound("file_missing", f"{file.url} is gone. Put it back as it was.")
+    return NotFound("file_missing", f"{file.url} is gone. Put it back as it was.", url=file.url)

@@ -110,4 +110,5 @@ def file_changed(file: Location) -> Conflict:
         "file_changed",
         f"{file.url} has changed since it was recorded. Put it back as it was, or make its corpus "
         "or dataset again.",
+        url=file.url,
     )

@@ -46,6 +46,7 @@ def list_files(work: Work) -> None:
             "no_files",
             f"No file matches {work.details['source']}. A `*` stays within one folder; "
             "use `**/*` to look in those below it.",
+            url=work.details["source"],
         )
     if len(found) > MAX_FILES:
         raise TooLarge(

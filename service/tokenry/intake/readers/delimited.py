@@ -132,7 +132,10 @@ def _rows(lines: Iterable[str], dialect: _Dialect, source: str) -> Iterator[Row]
         for values in reader:
             if len(values) > MAX_COLUMNS:
                 raise InvalidInput(
-                    "bad_table", f"{source}: line {number} has more than {MAX_COLUMNS:,} cells."
+                    "bad_table",
+                    f"{source}: line {number} has more than {MAX_COLUMNS:,} cells.",
+                    line=number,
+                    limit=MAX_COLUMNS,
                 )
             cells = {at: value for at, value in enumerate(values) if value and not value.isspace()}
             if cells:
@@ -143,6 +146,7 @@ def _rows(lines: Iterable[str], dialect: _Dialect, source: str) -> Iterator[Row]
             "bad_table",
             f"{source}: the row on line {number} has a quote that is not closed at the end of its "
             'cell. Put the whole cell in quotes, and write each quote inside it as "".',
+            line=number,
         ) from None
 
 
@@ -155,5 +159,6 @@ def _within_header(table: Table) -> Iterator[Row]:
                 "bad_table",
                 f"{table.source}: line {row.number} has {max(row.cells) + 1} cells, but the header "
                 f"has {last + 1}. Quote any cell that holds the separator, or name every column.",
+                line=row.number,
             )
         yield row

@@ -39,6 +39,7 @@ def read_lines(file: File) -> Iterator[Record]:
                 "bad_json_line",
                 f"{source}: line {number} is not JSON: {error.msg}, at column {error.pos + 1}. "
                 f"JSON Lines has one whole object on each line.{advice}",
+                line=number,
             ) from None
 
 
@@ -171,7 +172,9 @@ def _encoded(text: str, source: str, unit: str, number: int) -> bytes:
         return text.encode()
     except UnicodeEncodeError:
         raise InvalidInput(
-            "bad_json_line", f"{source}: {unit} {number} has a lone surrogate. Remove it."
+            "bad_json_line",
+            f"{source}: {unit} {number} has a lone surrogate. Remove it.",
+            line=number,
         ) from None
 
 
@@ -238,6 +241,7 @@ def _check_containers(text: str, where: str) -> None:
             "record_too_large",
             f"{where} has more than {_MAX_CONTAINERS:,} arrays and objects. "
             "Leave out the fields that are not needed.",
+            limit=_MAX_CONTAINERS,
         )
 
 
@@ -315,4 +319,5 @@ class _Scanner:
             "bad_json_line",
             f"{self._source}: line {line} is not JSON: {cause}. "
             "To store the file as it is, send format=text.",
+            line=line,
         )

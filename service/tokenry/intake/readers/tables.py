@@ -121,7 +121,9 @@ def read_documents(
     (column, field), *others = table.header.columns.items()
     if others:
         raise InvalidInput(
-            "ambiguous_field", f"{table.source} has several columns named {field!r}. Rename one."
+            "ambiguous_field",
+            f"{table.source} has several columns named {field!r}. Rename one.",
+            value=field,
         )
     language_column = min(_named(table.header.row, "language").keys() - {column}, default=-1)
     empty = 0

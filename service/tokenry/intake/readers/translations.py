@@ -61,6 +61,7 @@ def read_sentences(
                 "unknown_language",
                 f"{table.source}: {listed(countries)} is a country's code. Head its column with "
                 "the language, such as ja or Japanese, or rename it if it holds no translations.",
+                value=countries[0],
             )
         detail = (
             f"{table.source}: these columns were not read as languages: {listed(others)}. If one "
@@ -78,6 +79,7 @@ def read_sentences(
             f"{table.source}: {listed(damaged)} has question marks in place of its characters. "
             "The file was probably saved in an encoding that lacks them, as Excel's plain CSV is. "
             "Save it from the original as CSV UTF-8 or xlsx.",
+            value=damaged[0],
         )
 
 

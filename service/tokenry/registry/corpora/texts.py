@@ -193,6 +193,7 @@ def require_parallel(corpus: Corpus, pointer: str | None = None) -> None:
             f"'{corpus.name}' is not a parallel corpus. Upload the same sentences in each "
             "language with parallel=true, or use 'starter'.",
             pointer,
+            value=corpus.name,
         )
 
 
@@ -203,6 +204,7 @@ def require_stored(corpus: Corpus, feature: str, pointer: str | None = None) -> 
             f"'{corpus.name}' is linked, so the database has neither its text nor its documents' "
             f"hashes, and {feature} needs them. Upload the files to use it.",
             pointer,
+            value=corpus.name,
         )
 
 
