@@ -35,6 +35,10 @@ class TokenryError(Exception):
         return self.detail
 
 
+class Forbidden(TokenryError):
+    status = 403
+
+
 class NotFound(TokenryError):
     status = 404
 

@@ -29,6 +29,7 @@ NEEDS = {
         "GET /vocabularies/{ref}/merges",
         "GET /vocabularies/{ref}/curve",
         "PUT /vocabularies/{name}/aliases/{alias}",
+        "GET /audit",
         "GET /keys",
         "POST /keys",
         "PUT /models/{name}",

@@ -10,7 +10,7 @@ from tokenry.registry.keys import hash_secret
 def test_a_key_is_known_by_a_secret_that_is_not_stored(registry):
     key = registry.keys.create(KeyRequest(role="writer", name="ci"), by="root")
     secret = key.key
-    assert registry.keys.authenticate(secret) == (key.id, "ci", "writer", None, None)
+    assert registry.keys.authenticate(secret) == (key.id, "ci", "writer", None, None, None)
     for wrong in ("", secret[:-1], hash_secret(secret), "\0\ud800"):
         assert registry.keys.authenticate(wrong) is None
     with registry.database.read() as session:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from time import monotonic, sleep
 from typing import TypeVar
 
+from tokenry.access import Author, acting_as
 from tokenry.errors import OutOfSpace, TokenryError, Unavailable
 from tokenry.registry import Registry
 from tokenry.registry.database.connection import Transaction
@@ -88,6 +89,7 @@ class Work:
     def run(self, step: Callable[["Work"], None]) -> None:
         self._log(logging.INFO, "A task started.")
         with (
+            acting_as(Author(self.job.created_by, self.job.scope)),
             heartbeat(self._beat, self._beat_seconds),
             self.registry.storage.waiting_out_outages(self._check_lease),
         ):

@@ -27,6 +27,7 @@ from tokenry.settings import Settings
 ROUTE_MODULES = (
     "resources.analysis.inspection",
     "resources.analysis.bigrams",
+    "resources.audit",
     "compat.llamacpp",
     "compat.providers",
     "compat.tei",

@@ -35,7 +35,7 @@ class QuickPath:
         If so, `environ` now holds all that the call needs. If not, nothing has been counted.
         """
         service = self.service
-        if len(data) > self._longest_body or not service.gate.needs_no_io(environ):
+        if len(data) > self._longest_body or not service.gate.recognize(environ):
             return False
         try:
             body = environ[PARSED] = orjson.loads(data)

@@ -35,6 +35,7 @@ SECTIONS = {
         "jobs": "jobs:jobs",
         "models": "models:models",
         "keys": "keys:keys",
+        "audit": "audit:audit",
     },
     "Server": {
         "serve": "server:serve",

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from tokenry.client.audit import Audit
 from tokenry.client.bigrams import BigramModels
 from tokenry.client.corpora import Corpora
 from tokenry.client.datasets import Datasets
@@ -50,6 +51,7 @@ class Client(TokenizingMethods, CuttingMethods, CostMethods, TrainingMethods, An
         self.jobs = Jobs(transport)
         self.bigram_models = BigramModels(transport)
         self.keys = Keys(transport)
+        self.audit = Audit(transport)
         self.models = Models(transport)
         self.requests = Requests(transport)
 

@@ -2,10 +2,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from tokenry.access import Scope
 from tokenry.client.jobs import Job, submit
 from tokenry.client.transport import Transport, path_of
 from tokenry.client.uploads import OnProgress, Source, Upload
 from tokenry.contract.corpora import Corpus, Document, LinkedFile
+from tokenry.contract.keys import Caller
 from tokenry.errors import NotFound
 
 
@@ -28,16 +30,20 @@ class Corpora:
         name: str | None,
         *files: Source,
         on_progress: OnProgress | None = None,
+        vocabulary: str | None = None,
         **options: Any,
     ) -> Corpus:
         """Stream paths or binary files, each typed by its extension.
 
         With no name, the corpus is named after the files' hash, and nothing is sent if it exists.
+        A key of several teams then needs `vocabulary`, the name that will be trained on it.
         `on_progress` is given the bytes sent and their total, if that is known.
         """
         upload = Upload(files, on_progress)
         if name is None:
-            name = f"files-{upload.fingerprint(options)[:24]}"
+            scope = Scope.of(self._transport.get(Caller, "/keys/self"))
+            start = scope.start_for_corpus(vocabulary) if scope else ""
+            name = f"{start}files-{upload.fingerprint(options)[:24]}"
             with suppress(NotFound):
                 return self.get(name)
         return upload.send(self._transport, Corpus, "/corpora", query={"name": name, **options})

@@ -14,12 +14,15 @@ class Keys:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
 
-    def create(self, role: Role, name: str | None = None, **options: Any) -> NewKey:
+    def create(
+        self, role: Role, name: str | None = None, *, dry_run: bool = False, **options: Any
+    ) -> NewKey:
         """Make a key. Its secret is in the result's `key`, and is never shown again.
 
         From `expires_at` on, the key is refused. A `datetime` with no time zone is local time,
         as elsewhere in Python; a string is ISO 8601, and in UTC unless it has an offset.
         `rate_limit`, such as "100/second", takes the place of the server's limit for this key.
+        `names`, `uses` and `storage` are lists that give it a scope, and `secret` is your own.
 
         The first key makes an open server require keys for good, so make that one an admin's.
         """
@@ -27,7 +30,9 @@ class Keys:
         if isinstance(expires_at, datetime) and expires_at.tzinfo is None:
             options["expires_at"] = expires_at.astimezone()
         body = {"role": role, "name": name, **options}
-        response = self._transport.send("POST", "/keys", body=body, repeatable=False)
+        response = self._transport.send(
+            "POST", "/keys", query={"dry_run": dry_run or None}, body=body, repeatable=False
+        )
         return self._transport.read(NewKey, response)
 
     def list(self) -> Iterator[Key]:
@@ -35,7 +40,7 @@ class Keys:
         return self._transport.items(Key, "/keys")
 
     def current(self) -> Caller:
-        """Return the name, role, expiry and rate limit of this client's own key.
+        """Return the name, role, scope, expiry and rate limit of this client's own key.
 
         >>> client.keys.current().role
         'admin'

@@ -18,14 +18,15 @@ class Models:
         """List the registry's models and the published ones whose names hold the `search` words."""
         return self._transport.items(PricedModel, "/models", search=search, provider=provider)
 
-    def put(self, name: str, **options: Any) -> RegistryModel:
+    def put(self, name: str, *, dry_run: bool = False, **options: Any) -> RegistryModel:
         """Create or replace one of the registry's own models. A final `*` covers many names.
 
         >>> client.models.put("azure/support-bot", like="gpt-4o", discount="0.2").discount
         Decimal('0.2')
         >>> client.models.delete("azure/support-bot")
         """
-        response = self._transport.send("PUT", _path(name), body=options)
+        query = {"dry_run": dry_run or None}
+        response = self._transport.send("PUT", _path(name), query=query, body=options)
         return self._transport.read(RegistryModel, response)
 
     def get(self, name: str) -> RegistryModel:

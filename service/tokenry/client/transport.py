@@ -30,6 +30,7 @@ _UNSENT = (httpx.ConnectError, httpx.ConnectTimeout)
 _BROKEN = (httpx.NetworkError, httpx.RemoteProtocolError)
 _TEMPORARY_STATUSES = (408, 502, 503, 504)
 _ERRORS = {
+    403: errors.Forbidden,
     404: errors.NotFound,
     409: errors.Conflict,
     413: errors.TooLarge,

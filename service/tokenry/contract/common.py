@@ -33,6 +33,10 @@ class PageQuery(Request):
     cursor: str | None = field("The `next_cursor` of the page before.", default=None)
 
 
+class DryRunQuery(Request):
+    dry_run: bool = field("Give the answer, or the refusal, and change nothing.", default=False)
+
+
 class FormatQuery(Request):
     """The query of a route that can also answer in CSV."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic, sleep
 
+from tokenry.access import current_scope, out_of_scope
 from tokenry.errors import InvalidInput
 from tokenry.object_store.backend import Backend, StorageUnreachable
 from tokenry.object_store.local import LocalFiles
@@ -29,7 +30,16 @@ class Storage:
         self._backends: dict[str, Backend] = {"file": LocalFiles(folders), "s3": S3(self._retrying)}
 
     def locate(self, url: str, pointer: str | None = None) -> Location:
-        """Parse a URL, refusing it unless it is under a prefix. This touches no storage."""
+        """Parse a URL, refusing it unless the actor may use it. This touches no storage."""
+        scope = current_scope()
+        if scope and not scope.has_folder_for(parse_location(url, pointer).url):
+            folders = ", ".join(scope.storage)
+            may_use = f"only under {folders}" if folders else "nowhere, since it has no `storage`"
+            raise out_of_scope(f"This key may link and write files {may_use}.", scope, pointer)
+        return self.locate_recorded(url, pointer)
+
+    def locate_recorded(self, url: str, pointer: str | None = None) -> Location:
+        """As `locate`, for the files of a corpus or a dataset. Whoever sees that may read them."""
         if not self._prefixes:
             raise InvalidInput(
                 "storage_disabled",

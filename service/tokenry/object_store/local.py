@@ -10,9 +10,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from tokenry.access import current_scope, out_of_scope
 from tokenry.errors import OutOfSpace
 from tokenry.object_store.backend import StorageRefused, file_missing
-from tokenry.object_store.locations import Location, outside_prefixes
+from tokenry.object_store.locations import Location, outside_prefixes, parse_location
 from tokenry.object_store.patterns import Pattern
 
 _GONE = (FileNotFoundError, NotADirectoryError)
@@ -110,7 +111,19 @@ class LocalFiles:
         path = _real_path(location)
         if not any(path.is_relative_to(_real_path(prefix)) for prefix in self._prefixes):
             raise outside_prefixes(location)
+        scope = current_scope()
+        if scope and scope.has_folder_for(location.url):
+            own = (path for url in scope.storage for path in self._own_paths(parse_location(url)))
+            if not any(map(path.is_relative_to, own)):
+                detail = f"{location.url} is a link that leads outside this key's `storage`."
+                raise out_of_scope(detail, scope)
         return path
+
+    def _own_paths(self, folder: Location) -> Iterator[Path]:
+        """Yield where a key's folder lies. Only the operator's part of its path may be a link."""
+        for prefix in self._prefixes:
+            if folder.is_under(prefix) or prefix.is_under(folder):
+                yield _real_path(prefix).joinpath(*folder.parts[len(prefix.parts) :])
 
     def _entry(self, file: Location) -> Path:
         """The name in its folder, even if that is a link."""

@@ -7,6 +7,7 @@ from sqlalchemy import select
 from tokenry.cache import Cache
 from tokenry.errors import TokenryError
 from tokenry.object_store import Storage
+from tokenry.registry.audit import Audit
 from tokenry.registry.bigrams import BigramModels
 from tokenry.registry.corpora.links import Links
 from tokenry.registry.corpora.overlap import Overlap
@@ -48,6 +49,7 @@ class Registry:
         self.ledgers = Ledgers(self.database, self.cache)
         self.bigram_models = BigramModels(self.database, self.cache)
         self.keys = Keys(self.database, self.catalog, settings)
+        self.audit = Audit(self.database)
         self.models = Models(self.database, self.catalog)
         self.jobs = Jobs(self.database, self.catalog, self.broker, settings)
         self.tasks = Tasks(self.database, settings)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TypeVar
 
+from tokenry.access import current_scope
 from tokenry.models.families import FAMILIES, Family
 from tokenry.pricing.evidence import Batch, ParallelCorpus, StoredVocabulary
 from tokenry.registry import Registry
@@ -82,7 +83,7 @@ class EstimateStore:
     def _count_leaked(self, corpus: Corpus, vocabulary: StoredVocabulary) -> int:
         version = self.registry.catalog.find(vocabulary.reference).id
         return self.cached(
-            ("leaked", version, corpus.digest),
+            ("leaked", version, corpus.digest, current_scope()),
             lambda: (self.registry.overlap.count_leaked(corpus, version), 256),
         )
 

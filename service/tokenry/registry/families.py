@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 
 from sqlalchemy import select
 
+from tokenry.access import current_scope
 from tokenry.errors import InvalidInput
 from tokenry.models.families import Family, is_copy_of
 from tokenry.models.names import Identity
@@ -63,7 +64,8 @@ def _find(registry: Registry, key: tuple[str, str], search: Callable[[], str]) -
     catalog = registry.catalog
     # The second look sees an import that another process made a moment ago.
     for take_snapshot in (catalog.snapshot, catalog.refresh):
-        if found := registry.cache.get((*key, take_snapshot().generation), lambda: (search(), KIB)):
+        seen = (current_scope(), take_snapshot().generation)
+        if found := registry.cache.get((*key, *seen), lambda: (search(), KIB)):
             return catalog.resolve(found)
     return None
 

@@ -3,15 +3,20 @@
 import hashlib
 import logging
 import secrets
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
+from tokenry.access import SERVER, Scope, acting_as
 from tokenry.contract import keys
 from tokenry.contract.common import Page
 from tokenry.contract.keys import KeyRequest, NewKey
 from tokenry.contract.names import quoted
 from tokenry.errors import Conflict, InvalidInput, NotFound
+from tokenry.object_store.locations import parse_location
+from tokenry.object_store.patterns import Pattern
 from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import Key
 from tokenry.registry.database.paging import page_by
@@ -31,7 +36,7 @@ log = logging.getLogger(__name__)
 
 
 def hash_secret(secret: str) -> str:
-    # A generated secret has 256 random bits, so a slow hash would protect nothing more.
+    # A secret is long and random, so a slow hash would protect nothing more.
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
@@ -56,26 +61,29 @@ class Keys:
         """Whether there has never been a key."""
         return not (self._admin_key or self._catalog.snapshot().has_had_key)
 
-    def create(self, request: KeyRequest, by: str | None = None) -> NewKey:
+    def create(
+        self, request: KeyRequest, by: str | None = None, *, dry_run: bool = False
+    ) -> NewKey:
+        """Make a key. With the name and secret of a live one, replace all else of that one."""
         name, expires_at, rate_limit = request.name, request.expires_at, request.rate_limit
         if expires_at is not None:
             expires_at = _checked_expiry(expires_at)
         if rate_limit is not None:
             rate_limit = _checked_rate_limit(rate_limit)
-        secret = f"tkr_{secrets.token_hex(32)}"
-        with self._database.write() as session:
-            taken = name and session.scalar(select(Key.id).where(_LIVE, Key.name == name))
-            if taken or name == ENVIRONMENT_KEY_NAME:
-                raise Conflict(
-                    "key_exists",
-                    f"The key name '{name}' is taken. Choose another.",
-                    "/name",
-                    value=name,
-                )
-            key = _add(session, request.role, name, secret, by)
+        scope = Scope.of(replace(request, storage=[*map(_checked_folder, request.storage or ())]))
+        secret = request.secret or f"tkr_{secrets.token_hex(32)}"
+        same = select(Key).where(_LIVE, Key.name == name, Key.secret_hash == hash_secret(secret))
+        with self._database.write(dry_run=dry_run) as session:
+            key = session.scalar(same) if name != ENVIRONMENT_KEY_NAME else None
+            if key is None:
+                _refuse_if_taken(session, name, secret)
+                key = _new(session, request.role, name, secret, by)
+            key.role, key.scope = request.role, scope
             key.expires_at, key.rate_limit = expires_at, rate_limit
+            if key not in session or session.is_modified(key):
+                _save(session, key)
         self._catalog.catch_up()
-        return NewKey.of(key, key=secret)
+        return NewKey.of(key, **scope_fields(scope), key=secret)
 
     def install_admin_key(self) -> None:
         """Stores TOKENRY_ADMIN_KEY in place of its earlier value. A revoked one stays revoked."""
@@ -90,12 +98,13 @@ class Keys:
             earlier = select(Key).where(_LIVE, Key.name == ENVIRONMENT_KEY_NAME)
             for key in session.scalars(earlier).all():
                 _revoke(session, key)
-            _add(session, "admin", ENVIRONMENT_KEY_NAME, self._admin_key, None)
+            _save(session, _new(session, "admin", ENVIRONMENT_KEY_NAME, self._admin_key, None))
 
     def page(self, limit: int, cursor: str | None = None) -> Page[keys.Key]:
         with self._database.read() as session:
             live = select(Key).where(_LIVE)
-            return page_by(session, live, Key.name, limit, cursor).map(keys.Key.of)
+            page = page_by(session, live, Key.name, limit, cursor)
+        return page.map(lambda key: keys.Key.of(key, **scope_fields(key.scope)))
 
     def revoke(self, id_or_name: str) -> Key:
         with self._database.write() as session:
@@ -111,9 +120,25 @@ class Keys:
         return key
 
 
-def _add(session: Transaction, role: str, name: str | None, secret: str, by: str | None) -> Key:
+def scope_fields(scope: Scope | None) -> dict[str, list[str]]:
+    return {name: list(each) for name, each in asdict(scope).items()} if scope else {}
+
+
+def _refuse_if_taken(session: Session, name: str | None, secret: str) -> None:
+    with acting_as(SERVER):
+        namesake = session.scalar(select(Key.id).where(_LIVE, Key.name == name))
+        holder = session.scalar(select(Key.id).filter_by(secret_hash=hash_secret(secret)))
+    if namesake or name == ENVIRONMENT_KEY_NAME:
+        detail = f"The key name '{name}' is taken. Choose another, or revoke that key first."
+        raise Conflict("key_exists", detail, "/name", value=name)
+    if holder:
+        detail = "Another key has this secret, or had it until it was revoked. Make a new one."
+        raise Conflict("secret_used", detail, "/secret")
+
+
+def _new(session: Transaction, role: str, name: str | None, secret: str, by: str | None) -> Key:
     key_id = secrets.token_hex(6)
-    key = Key(
+    return Key(
         id=key_id,
         name=name or f"{role}-{key_id}",
         role=role,
@@ -121,14 +146,24 @@ def _add(session: Transaction, role: str, name: str | None, secret: str, by: str
         created_at=session.now,
         created_by=by,
     )
+
+
+def _save(session: Transaction, key: Key) -> None:
     session.add(key)
     announce_change(session, key)
-    return key
 
 
 def _revoke(session: Transaction, key: Key) -> None:
     key.revoked_at = session.now
     announce_change(session, key)
+
+
+def _checked_folder(url: str) -> str:
+    folder = parse_location(url, "/storage")
+    if Pattern(folder).has_wildcard:
+        detail = "`storage` lists folders, with no wildcard. Each covers all that is under it."
+        raise InvalidInput("bad_location", detail, "/storage")
+    return folder.url
 
 
 def _checked_expiry(given: datetime) -> datetime:

@@ -31,11 +31,13 @@ class Models:
             return entry
         raise _no_entry(name)
 
-    def put(self, name: str, entry: ModelEntry, by: str | None = None) -> RegistryModel:
+    def put(
+        self, name: str, entry: ModelEntry, by: str | None = None, *, dry_run: bool = False
+    ) -> RegistryModel:
         """Create an entry, or replace the whole of one."""
         name = entry_name(name)
         self._check(name, entry)
-        with self._database.write() as session:
+        with self._database.write(dry_run=dry_run) as session:
             row = StoredModel(
                 name=name, entry=to_json(entry), created_at=session.now, created_by=by
             )

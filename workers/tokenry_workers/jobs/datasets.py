@@ -177,7 +177,8 @@ def _forget(session: Transaction, dataset_id: int, files: Sequence[DatasetFile])
     for file in files:
         if file.blob_id is not None:
             blobs.remove(session, file.blob_id)
-    session.execute(delete(Dataset).filter_by(id=dataset_id))
+    if dataset := session.get(Dataset, dataset_id):
+        session.delete(dataset)
     return {"file_count": len(files)}
 
 

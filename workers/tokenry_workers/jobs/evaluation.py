@@ -141,7 +141,8 @@ def _leaked_documents(
     if len(known) < len(corpora):
         detail = (
             f"It is not known how many of these documents {candidate.reference} was trained on. "
-            "A linked corpus has no document hashes, so it is only recognised as a whole."
+            "A linked corpus has no document hashes, so it is only recognised as a whole, and "
+            "a scoped key's evaluation is not compared with other teams' corpora."
         )
         warnings.append(Notice("leakage_unknown", detail))
     if "details_version" not in work.details:  # release 0.1.0 queued it, and gave what it found

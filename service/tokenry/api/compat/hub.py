@@ -18,7 +18,7 @@ from tokenry.api.compat.shared import WithHeaders, detail_of
 from tokenry.api.http.answers import JSON_TYPE, json_answer
 from tokenry.api.http.blueprint import Blueprint, load_body
 from tokenry.api.http.context import caller, provenance_headers, registry, settings, whole_body
-from tokenry.api.http.problems import Forbidden, problem_for
+from tokenry.api.http.problems import problem_for
 from tokenry.api.http.schemas import EXAMPLE_DIGEST
 from tokenry.contract import limits
 from tokenry.contract.compatibility import (
@@ -31,7 +31,7 @@ from tokenry.contract.compatibility import (
     HubSibling,
 )
 from tokenry.contract.names import quoted
-from tokenry.errors import NotFound
+from tokenry.errors import Forbidden, NotFound
 
 blueprint = Blueprint("hub", "The Hugging Face Hub, read-only. Set HF_ENDPOINT to /hub.")
 

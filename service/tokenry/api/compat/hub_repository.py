@@ -42,7 +42,7 @@ def refs_of(name: str) -> HubRefs:
     """`main` and the aliases can move, so they are branches. Version numbers are tags."""
     catalog = registry().catalog
     versions = catalog.versions(name)
-    branches = {"main": versions[-1], **catalog.snapshot().aliases.get(name, {})}
+    branches = {"main": versions[-1], **(catalog.snapshot().aliases.get(name) or {})}
     return HubRefs(
         branches=[_ref("heads", branch, entry) for branch, entry in branches.items()],
         tags=[_ref("tags", str(entry.version), entry) for entry in versions],

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 from wsgiref.types import WSGIEnvironment
 
-from tokenry.api.http.problems import Forbidden, Unauthorized
+from tokenry.access import Author, Scope, actor
+from tokenry.api.http.problems import Unauthorized
 from tokenry.api.http.rate_limit import RateLimit
-from tokenry.errors import Unavailable
+from tokenry.errors import Forbidden, Unavailable
 from tokenry.registry import Registry
 
 Role = Literal["public", "reader", "writer", "admin"]
@@ -31,6 +32,7 @@ class Caller(NamedTuple):
     account: str = "open"  # what the rate limit counts by: the key's id
     expires_at: datetime | None = None
     rate_limit: str | None = None  # the key's own
+    scope: Scope | None = None
 
     def require(self, role: Role) -> None:
         if _RANKS[self.role] < _RANKS[role]:
@@ -40,6 +42,7 @@ class Caller(NamedTuple):
 
 
 _LOCAL_USER = Caller(None, "admin")
+_ANYONE = Author(None, Scope())
 
 
 class Gate:
@@ -49,8 +52,12 @@ class Gate:
         self._rate_limit = rate_limit
 
     def admit(self, environ: WSGIEnvironment, role: Role) -> None:
-        """Raise unless the request is allowed. Each request counts once against the rate limit."""
+        """Raise unless the request is allowed. Each request counts once against the rate limit.
+
+        The caller is this thread's actor until the next request, so also while an answer streams.
+        """
         if role == "public":
+            actor.set(_ANYONE)
             self._admit_anyone(environ)
             return
         if _COUNTED not in environ:
@@ -63,13 +70,16 @@ class Gate:
                 )
             self._rate_limit.spend(caller.account, caller.rate_limit)
             environ[_COUNTED] = True
+        actor.set(environ[CALLER])
         environ[CALLER].require(role)
 
-    def needs_no_io(self, environ: WSGIEnvironment) -> bool:
-        """Whether `admit` can decide without asking the database or Redis."""
+    def recognize(self, environ: WSGIEnvironment) -> bool:
+        """Act as the caller, and say whether `admit` can decide without the database or Redis."""
         if secret := _sent_key(environ):
             key = self._keys.authenticate_cached(secret)
+            actor.set(key or _ANYONE)
             return key is not None and not self._rate_limit.uses_redis(key.rate_limit)
+        actor.set(_LOCAL_USER)  # or `admit` refuses it
         return self._catalog.snapshot_cached() is not None and not self._rate_limit.uses_redis(None)
 
     def _admit_anyone(self, environ: WSGIEnvironment) -> None:
@@ -85,7 +95,7 @@ class Gate:
     def _identify(self, environ: WSGIEnvironment) -> Caller:
         secret = _sent_key(environ)
         if secret and (key := self._keys.authenticate(secret)):
-            return Caller(key.name, key.role, key.id, key.expires_at, key.rate_limit)
+            return Caller(key.name, key.role, key.id, key.expires_at, key.rate_limit, key.scope)
         if self._keys.is_open() and _LOOPBACK_PEER.fullmatch(environ.get("REMOTE_ADDR", "")):
             if refusal := _foreign_page(environ) or _foreign_fetch(environ):
                 raise refusal

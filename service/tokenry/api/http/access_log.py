@@ -15,6 +15,10 @@ ROUTE = "tokenry.route"  # in the WSGI environment: the rule that matched, not t
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"})
 # A caller's own id is kept only in this form, so that no free text reaches the log.
 _REQUEST_ID = re.compile(r"[0-9A-Fa-f-]{16,64}")
+# W3C Trace Context: a version, the trace's id, the parent's id and flags, and perhaps more.
+_TRACEPARENT = re.compile(
+    r"(?!ff)[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}(?:-|$)"
+)
 
 
 def begin_request(
@@ -39,16 +43,17 @@ def _record(
     method = environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in _METHODS else "other"
     route = environ.get(ROUTE, "unmatched")
     metrics.count_request(method, route, status, seconds)
-    logs.log_access(
-        {
-            "request_id": request_id,
-            "method": method,
-            "route": route,
-            "status": status,
-            "ms": int(seconds * 1e6) / 1e3,
-            "key": environ[CALLER].name if CALLER in environ else None,
-        }
-    )
+    line = {
+        "request_id": request_id,
+        "method": method,
+        "route": route,
+        "status": status,
+        "ms": int(seconds * 1e6) / 1e3,
+        "key": environ[CALLER].name if CALLER in environ else None,
+    }
+    if "HTTP_TRACEPARENT" in environ and (trace := _TRACEPARENT.match(environ["HTTP_TRACEPARENT"])):
+        line["trace_id"] = trace[1]
+    logs.log_access(line)
 
 
 def _request_id(environ: WSGIEnvironment) -> str:

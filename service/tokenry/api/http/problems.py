@@ -27,10 +27,6 @@ class Unauthorized(TokenryError):
     status = 401
 
 
-class Forbidden(TokenryError):
-    status = 403
-
-
 class Stalled(TokenryError):
     status = 408
 

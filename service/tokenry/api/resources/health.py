@@ -1,6 +1,7 @@
 from flask import Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from tokenry.access import require_unscoped
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry, service
 from tokenry.contract.jobs import Health, Readiness
@@ -35,4 +36,5 @@ def check_readiness() -> Readiness:
 )
 def read_metrics() -> Response:
     """Give Prometheus the metrics of all this server's processes"""
+    require_unscoped("The metrics count the work of")
     return Response(service().metrics.render(), content_type=CONTENT_TYPE_PLAIN_0_0_4)

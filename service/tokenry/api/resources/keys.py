@@ -1,8 +1,9 @@
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, registry, settings
 from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, example_page
-from tokenry.contract.common import Page, PageQuery
+from tokenry.contract.common import DryRunQuery, Page, PageQuery
 from tokenry.contract.keys import Caller, Key, KeyRequest, NewKey
+from tokenry.registry.keys import scope_fields
 
 blueprint = Blueprint("keys", "Who may call")
 
@@ -11,14 +12,17 @@ EXAMPLE_KEY = {"id": "5be0c86d1f74", **EXAMPLE_HOLDER, **EXAMPLE_AUTHORSHIP}
 
 
 @blueprint.post("/keys", role="admin")
+@blueprint.query(DryRunQuery)
 @blueprint.body(KeyRequest, example={"role": "reader", "name": "search"})
 @blueprint.response(201, NewKey, example={**EXAMPLE_KEY, "key": "the secret"})
-def create_key(body: KeyRequest) -> tuple[NewKey, dict[str, str]]:
+def create_key(query: DryRunQuery, body: KeyRequest) -> tuple[NewKey, dict[str, str]]:
     """Make a key
 
-    The first key closes an open server for good, so make that one an admin's.
+    The first key closes an open server for good, so make that one an admin's. With the `name` and
+    `secret` of a live key, this replaces that key's role, scope and limits.
     """
-    return registry().keys.create(body, by=caller().name), {"Cache-Control": "no-store"}
+    key = registry().keys.create(body, by=caller().name, dry_run=query.dry_run)
+    return key, {"Cache-Control": "no-store"}
 
 
 @blueprint.get("/keys", role="admin")
@@ -38,7 +42,7 @@ def get_caller() -> Caller:
     """Show what this request's key may do"""
     who = caller()
     rate_limit = who.rate_limit or settings().rate_limit or None
-    return Caller.of(who, open=who.name is None, rate_limit=rate_limit)
+    return Caller.of(who, **scope_fields(who.scope), open=who.name is None, rate_limit=rate_limit)
 
 
 @blueprint.delete("/keys/<id>", role="admin")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, registry
 from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, example_page
-from tokenry.contract.common import Page
+from tokenry.contract.common import DryRunQuery, Page
 from tokenry.contract.models import ModelEntry, ModelQuery, PricedModel, RegistryModel
 from tokenry.models.describing import search_models
 from tokenry.registry.database.paging import read_cursor, write_cursor
@@ -54,15 +54,16 @@ def list_models(query: ModelQuery) -> Page[PricedModel]:
 
 
 @blueprint.put("/models/<path:name>", role="admin")
+@blueprint.query(DryRunQuery)
 @blueprint.body(ModelEntry, example=_EXAMPLE_ENTRY)
 @blueprint.response(200, RegistryModel, example=_EXAMPLE_STORED)
-def put_model(body: ModelEntry, name: str) -> RegistryModel:
+def put_model(query: DryRunQuery, body: ModelEntry, name: str) -> RegistryModel:
     """Create or replace one of the registry's own models
 
     The name may hold slashes, and may end in `*` to cover many. Estimates, comparisons, counts,
     fitting and cost reports use it in every process within a second.
     """
-    return registry().models.put(name, body, by=caller().name)
+    return registry().models.put(name, body, by=caller().name, dry_run=query.dry_run)
 
 
 @blueprint.get("/models/<path:name>", role="reader")

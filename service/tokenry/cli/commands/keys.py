@@ -18,7 +18,16 @@ if TYPE_CHECKING:
     from tokenry.registry.keys import Keys
 
 COLUMNS = output.fields(
-    "id", "name", "role", "created_at", "created_by", "expires_at", "rate_limit"
+    "id",
+    "name",
+    "role",
+    "created_at",
+    "created_by",
+    "expires_at",
+    "rate_limit",
+    "names",
+    "uses",
+    "storage",
 )
 
 data_dir_option = click.option(
@@ -43,15 +52,20 @@ def keys() -> None:
 
 
 @keys.command()
-@flags(KeyRequest)
+@flags(KeyRequest, without=("secret",))
+@click.option("--secret-env", metavar="VARIABLE", help="Take the key itself from this variable.")
 @data_dir_option
-def create(fields: dict[str, Any], data_dir: Path | None) -> None:
+def create(fields: dict[str, Any], secret_env: str | None, data_dir: Path | None) -> None:
     """Print a new key. It is stored hashed, and never shown again.
 
     \b
     Example:
       export TOKENRY_API_KEY=$(tokenry keys create --role admin --data-dir tokenry-data)
     """
+    if secret_env is not None:
+        if secret_env not in os.environ:
+            raise click.UsageError("The variable that --secret-env names is not set.")
+        fields["secret"] = os.environ[secret_env]
     if stored := _stored_keys(data_dir, create=True):
         from tokenry.validation.schemas import load
 

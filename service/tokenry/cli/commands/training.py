@@ -67,7 +67,9 @@ def train(
     request = fields | _spelled_out(**shorthands)
     client, weighted = options.connect(), list(map(_weighted, corpora))
     if files or not (corpora or "base" in request):
-        corpus = upload_files(client, None, files or [STANDARD_INPUT], reading)
+        corpus = upload_files(
+            client, None, files or [STANDARD_INPUT], reading | {"vocabulary": name}
+        )
         warn_of(corpus.warnings)
         weighted.append({"name": corpus.name})
     if weighted:

@@ -33,7 +33,7 @@ class LinkedTexts:
     def runs(self, corpus: Corpus, start: int, end: int) -> Iterator[list[Run]]:
         reading = LinkedReading.from_json(corpus.reading or {})
         for file in self._files(corpus, start, end):
-            location = self._storage.locate(file.url)
+            location = self._storage.locate_recorded(file.url)
             content: Any = CheckedFile(self._storage, location, file.size, file.checksums)
             reader = SectionedFile(content, file.url, reading, self._settings.max_workbook_bytes)
             for section, offset, length in _sections(file):

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import select
 
+from tokenry.access import current_scope
 from tokenry.registry.corpora.rows import document_hasher
 from tokenry.registry.database.connection import Database
-from tokenry.registry.database.models import Corpus, DocumentHashes
+from tokenry.registry.database.models import Corpus, DocumentHashes, Version
 from tokenry.registry.vocabularies.store import corpora_behind
 
 DOCUMENTS_PER_PASS = 4_000_000
@@ -43,7 +44,7 @@ class Overlap:
 
         This may be too few unless `can_count_leaked`.
         """
-        behind = self._trained_on(version_id)
+        behind, _ = self._trained_on(version_id)
         if corpus.source:
             return corpus.document_count if corpus.digest in {c.digest for c in behind} else 0
         if not (trained_on := [each.id for each in behind]):
@@ -65,15 +66,23 @@ class Overlap:
 
     def can_count_leaked(self, corpus: Corpus, version_id: int) -> bool:
         """A linked corpus has no document hashes, so it is only recognised as a whole."""
-        behind = self._trained_on(version_id)
+        behind, is_all = self._trained_on(version_id)
+        if not is_all:
+            return False
         if not behind or corpus.digest in {each.digest for each in behind}:
             return True
         return not any(each.source for each in [corpus, *behind])
 
-    def _trained_on(self, version_id: int) -> Sequence[Corpus]:
+    def _trained_on(self, version_id: int) -> tuple[Sequence[Corpus], bool]:
+        """Return the corpora behind a version that the actor may see, and whether that is all."""
         with self._database.read() as session:
             ids = corpora_behind(session, version_id)
-            return session.scalars(select(Corpus).where(Corpus.id.in_(ids))).all()
+            behind = session.scalars(select(Corpus).where(Corpus.id.in_(ids))).all()
+            if current_scope() and (version := session.get(Version, version_id)):
+                # A deleted corpus has no name, so only the version says whose it was.
+                listed = {each["digest"] for each in version.corpora}
+                behind = [each for each in behind if each.name or each.digest in listed]
+        return behind, len(behind) == len(ids)
 
     def _passes(self, documents: int) -> int:
         return -(-documents // self._documents_per_pass)

@@ -1,11 +1,13 @@
 """Named, immutable lists of documents."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from tokenry.access import current_scope, require_own
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
 from tokenry.errors import Conflict, NotFound, TokenryError
 from tokenry.intake import Intake
@@ -13,13 +15,12 @@ from tokenry.registry.corpora.reclaiming import reclaim
 from tokenry.registry.corpora.rows import RowCutter
 from tokenry.registry.corpora.staging import Staging
 from tokenry.registry.database.connection import Database
+from tokenry.registry.database.models import STARTER as STARTER
 from tokenry.registry.database.models import Corpus, JobNeed
 from tokenry.registry.database.paging import names_near, page_by
 from tokenry.registry.jobs.store import refuse_if_needed
 from tokenry.registry.names import check_name, quoted, suggestion
 from tokenry.settings import Settings
-
-STARTER = "starter"
 
 
 class Corpora:
@@ -37,23 +38,34 @@ class Corpora:
             large = (Corpus.run_languages, Corpus.warnings)
             return page_by(session, query, Corpus.name, limit, cursor, large_columns=large)
 
-    def store(self, name: str | None, intake: Intake, by: str | None = None) -> tuple[Corpus, bool]:
+    def store(
+        self,
+        name: str | None,
+        intake: Intake,
+        by: str | None = None,
+        *,
+        vocabulary: str | None = None,
+    ) -> tuple[Corpus, bool]:
         """Stores all of it or nothing, and also returns whether it is new.
 
-        With no name, it is named after its digest.
+        With no name, it is named after its digest, for the team that trains `vocabulary` on it.
         """
-        if name is not None:
-            check_name(name)
-            with self._database.read() as session:
-                existing = find_corpus(session, name)
-            if existing:
-                _refuse_if_different(existing, self._digest_of(intake))
-                return existing, False
-        return self._add(name, intake, by)
+        if name is None:
+            scope = current_scope()
+            start = scope.start_for_corpus(vocabulary) if scope else ""
+            return self._add(lambda digest: _inline_name(start, digest), intake, by)
+        check_name(name)
+        require_own(name)  # before any of it is read
+        with self._database.read() as session:
+            existing = find_corpus(session, name)
+        if existing:
+            _refuse_if_different(existing, self._digest_of(intake))
+            return existing, False
+        return self._add(lambda _: name, intake, by)
 
     def install_starter(self, intake: Intake) -> None:
         """Stores the built-in corpus, in place of an earlier release's if that differs."""
-        self._add(STARTER, intake, None, replacing=True)
+        self._add(lambda _: STARTER, intake, None, replacing=True)
 
     def delete(self, name: str) -> None:
         if name == STARTER:
@@ -66,7 +78,12 @@ class Corpora:
             reclaim(self._database)
 
     def _add(
-        self, name: str | None, intake: Intake, by: str | None, *, replacing: bool = False
+        self,
+        name_for: Callable[[str], str],
+        intake: Intake,
+        by: str | None,
+        *,
+        replacing: bool = False,
     ) -> tuple[Corpus, bool]:
         cutter = RowCutter(self._settings.corpus_row_bytes)
         with Staging(self._database, self._settings.job_lease_seconds) as staging:
@@ -74,7 +91,7 @@ class Corpora:
                 staging.add(row)
             last_row = cutter.last_row()
             digest = cutter.digest(intake.kind, parallel=intake.parallel)
-            name = name or f"inline-{digest.removeprefix('sha256:')[:12]}"
+            name = name_for(digest)
             with self._database.write() as session:
                 if existing := find_corpus(session, name):
                     if existing.digest == digest or not replacing:
@@ -96,6 +113,12 @@ class Corpora:
             pass
         cutter.last_row()
         return cutter.digest(intake.kind, parallel=intake.parallel)
+
+
+def _inline_name(start: str, digest: str) -> str:
+    name = f"{start}inline-{digest.removeprefix('sha256:')[:12]}"
+    check_name(name, "/documents")
+    return name
 
 
 def find_corpus(session: Session, name: str) -> Corpus | None:

@@ -6,6 +6,8 @@ from typing import Any
 
 from sqlalchemy import BigInteger, DateTime, Dialect, Integer, Text, TypeDecorator
 
+from tokenry.access import Scope
+
 # SQLite numbers rows by itself only in a column declared INTEGER, which there has 64 bits.
 Number = BigInteger().with_variant(Integer, "sqlite")
 
@@ -34,6 +36,19 @@ class Json(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(value)
+
+
+class StoredScope(TypeDecorator[Scope]):
+    """Equal scopes have equal texts, so a query can compare them."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Scope | None, dialect: Dialect) -> str | None:
+        return None if value is None else json.dumps([value.names, value.uses, value.storage])
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Scope | None:
+        return None if value is None else Scope(*map(tuple, json.loads(value)))
 
 
 class Moment(TypeDecorator[datetime]):

@@ -18,7 +18,9 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_
 from sqlalchemy.orm import Session
 
 from tokenry.errors import InvalidInput, OutOfSpace
+from tokenry.registry.database import changes, visibility
 from tokenry.registry.database.failures import no_room_for_data, translate
+from tokenry.registry.database.models import Version
 from tokenry.settings import MIB, Settings
 
 SQLITE_FILE = "registry.sqlite3"
@@ -48,10 +50,24 @@ _POSTGRESQL_LOCK = text(
 )
 
 
-class Transaction(Session):
-    """A session that holds the write lock."""
+class View(Session):
+    """A session that finds only what the actor may see."""
+
+
+class Transaction(View):
+    """A session that holds the write lock, makes only the actor's changes, and audits them."""
 
     now: datetime  # by the database's clock, when the lock was taken
+
+
+event.listen(View, "do_orm_execute", visibility.hide_other_teams)
+event.listen(Version, "load", visibility.hide_origins)
+event.listen(View, "do_orm_execute", changes.refuse_bulk_changes)
+
+
+@event.listens_for(Transaction, "before_flush")
+def _audit(session: Transaction, *_: object) -> None:
+    changes.record_changes(session, session.now)
 
 
 class Database:
@@ -83,11 +99,11 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            with Session(connection) as session:
+            with View(connection) as session:
                 yield session
 
     @contextmanager
-    def write(self, *, durable: bool = True) -> Iterator[Transaction]:
+    def write(self, *, durable: bool = True, dry_run: bool = False) -> Iterator[Transaction]:
         """Commits unless the block raises. `durable=False` is for data that a crash may lose."""
         with self.connect() as connection:
             now = self.lock_for_writing(connection, durable=durable)
@@ -95,7 +111,8 @@ class Database:
                 session.now = now
                 yield session
                 session.flush()
-                connection.commit()
+                if not dry_run:
+                    connection.commit()
 
     @contextmanager
     def append(self, size: int) -> Iterator[Connection]:

@@ -7,8 +7,11 @@ from typing import Any, ClassVar
 from sqlalchemy import Column, ForeignKey, Index, LargeBinary, MetaData, Table, UniqueConstraint
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
+from tokenry.access import Scope
 from tokenry.contract.corpora import CorpusKind
-from tokenry.registry.database.columns import Json, Label, Moment, Number
+from tokenry.registry.database.columns import Json, Label, Moment, Number, StoredScope
+
+STARTER = "starter"  # the built-in corpus, which every key may read
 
 # Caches and leases remember ids, so SQLite must not give a deleted row's id to a new one.
 _IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
@@ -28,6 +31,7 @@ class Base(DeclarativeBase):
         str: Label,
         bytes: LargeBinary,
         datetime: Moment,
+        Scope: StoredScope,
     }
 
 
@@ -57,7 +61,21 @@ class Key(Authored, Base):
     revoked_at: Mapped[datetime | None]
     expires_at: Mapped[datetime | None]
     rate_limit: Mapped[str | None]  # in place of the server's, such as "100/second"
+    scope: Mapped[Scope | None]
     generation: Mapped[int] = mapped_column(default=0, index=True)  # of its last change
+
+
+class AuditEntry(Authored, Base):
+    """One change. Its `name`, or for a key or an evaluation its `scope`, says whose it is."""
+
+    __tablename__ = "audit_log"
+    __table_args__ = _IDS_NEVER_REUSED
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    action: Mapped[str] = mapped_column(index=True)
+    object: Mapped[str] = mapped_column(index=True)
+    name: Mapped[str | None]
+    scope: Mapped[Scope | None]
 
 
 class StoredModel(Authored, Base):
@@ -162,6 +180,7 @@ class Job(Authored, Base):
     finished_at: Mapped[datetime | None]
     idempotency_hash: Mapped[str | None] = mapped_column(unique=True)
     request_hash: Mapped[str | None]
+    scope: Mapped[Scope | None]  # of the key that submitted it, which its workers keep to
     request: Mapped[dict[str, Any]] = mapped_column(Json)
     result: Mapped[dict[str, Any] | None] = mapped_column(Json)
     error: Mapped[dict[str, str] | None] = mapped_column(Json)

@@ -16,6 +16,7 @@ from typing import IO, Any
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
+from tokenry.access import SERVER, acting_as
 from tokenry.contract import limits
 from tokenry.errors import Conflict, NotFound
 from tokenry.object_store import Location, Storage
@@ -42,7 +43,7 @@ class DatasetFiles:
     ) -> None:
         self._database, self._dataset = database, dataset
         self._settings = settings
-        self._folder = storage.locate(dataset.destination) if dataset.destination else None
+        self._folder = storage.locate_recorded(dataset.destination) if dataset.destination else None
         self._storage = storage
 
     def lock(self) -> None:
@@ -189,7 +190,7 @@ class DatasetFiles:
         """Whether no live dataset claims the file, which means that this one was cancelled."""
         claims = select(DatasetFile.name).join(Dataset).where(DatasetFile.name == file.name)
         there = claims.where(Dataset.destination == self._dataset.destination, is_live())
-        with self._database.read() as session:
+        with acting_as(SERVER), self._database.read() as session:
             return session.scalar(there.limit(1)) is None
 
     def _read_blob(self, file: DatasetFile, start: int, end: int) -> Iterator[bytes]:

@@ -7,6 +7,7 @@ from time import monotonic, sleep
 from sqlalchemy import ColumnElement, Select, exists, select
 from sqlalchemy.orm import Session
 
+from tokenry.access import SERVER, acting_as
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
 from tokenry.contract.datasets import DatasetCorpus, DatasetRecipe, DatasetRequest
 from tokenry.contract.json_form import to_json
@@ -89,6 +90,7 @@ class Datasets:
             with self._database.read() as session:
                 is_left = session.get(Dataset, dataset.id) is not None
 
+    @acting_as(SERVER)
     def schedule_removals(self, destination: str | None = None) -> None:
         """Queue a job to remove the files of each dataset that was deleted, cancelled or failed.
 
@@ -156,8 +158,12 @@ def refuse_if_named(session: Session, name: str | None) -> None:
 
 def refuse_if_occupied(session: Session, destination: str | None) -> None:
     there = select(Dataset).where(Dataset.destination == destination, is_live())
-    if destination is not None and (other := session.scalar(there.limit(1))):
+    with acting_as(SERVER):
+        other = session.scalar(there.limit(1)) if destination is not None else None
+    if other:
         holder = f"the dataset '{other.name}'" if other.name else f"job {other.job}"
+        if session.scalar(select(Job.id).filter_by(id=other.job)) is None:
+            holder = "another team"
         raise Conflict(
             "destination_taken",
             f"{destination} holds the files of {holder}. Choose another folder.",

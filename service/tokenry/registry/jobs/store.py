@@ -4,12 +4,13 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, delete, func, select
 from sqlalchemy.orm import Session
 
+from tokenry.access import SERVER, acting_as, current_scope, require_own
 from tokenry.contract import limits
 from tokenry.contract.common import Page
 from tokenry.contract.declaring import Request
@@ -65,9 +66,12 @@ class Jobs:
     ) -> Job:
         """`plan` is not called for a replay, which succeeds even if its corpus is now gone."""
         job, sent = new_job(kind, by), to_json(request)
+        if name := sent.get("name"):
+            require_own(name)  # before the plan stores anything
         if idempotency_key:
-            # Each caller has keys of its own, so that two cannot collide.
-            job.idempotency_hash = _hash([by, idempotency_key])
+            # Each caller has keys of its own. A revoked key's name may pass to another team.
+            caller = [by, astuple(job.scope)] if job.scope else by
+            job.idempotency_hash = _hash([caller, idempotency_key])
             job.request_hash = _hash([kind, sent])
         with self._database.read() as session:
             if earlier := self._admit(session, job, request):
@@ -141,13 +145,14 @@ class Jobs:
                 )
             if earlier:
                 return earlier
-        queued = session.execute(select(func.count()).where(Job.state == "queued")).scalar_one()
+        with acting_as(SERVER):
+            queued = session.execute(select(func.count()).where(Job.state == "queued")).scalar_one()
         limits.QUEUED_JOBS.check(queued + 1, self._settings)
         return None
 
 
 def new_job(kind: str, by: str | None) -> Job:
-    return Job(id=uuid.uuid4().hex, kind=kind, state="queued", created_by=by)
+    return Job(id=uuid.uuid4().hex, kind=kind, state="queued", created_by=by, scope=current_scope())
 
 
 def add_job(session: Transaction, job: Job, request: Mapping[str, Any], plan: Plan) -> None:
@@ -173,6 +178,8 @@ def refuse_if_needed(session: Session, need: ColumnElement[bool], code: str, wha
         raise Conflict(
             code, f"Job {job_id} needs {what}. Wait for it to finish, or cancel it.", job=job_id
         )
+    if session.scalar(select(JobNeed.id).where(need).limit(1)):
+        raise Conflict(code, f"Another team's job needs {what}. Wait for it to finish.")
 
 
 def _is_repeat(earlier: Job, job: Job, request: object) -> bool:

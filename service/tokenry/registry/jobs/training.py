@@ -97,7 +97,9 @@ class Trainings:
         columns = _parity_columns(corpora, documents, parallel) if parallel else {}
         # Last, so that a request which is refused stores nothing.
         if documents is not None:
-            inline, _ = self._corpora.store(None, read_inline(documents), by)
+            inline, _ = self._corpora.store(
+                None, read_inline(documents), by, vocabulary=request.name
+            )
             corpora, entries = [inline], [WeightedCorpus(name=str(inline.name))]
             del shown["documents"]
             shown["corpora"] = [inline.name]

@@ -3,6 +3,7 @@
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from tokenry.access import require_own
 from tokenry.contract import vocabularies as contract
 from tokenry.contract.names import check_alias, quoted
 from tokenry.errors import NotFound
@@ -28,6 +29,7 @@ class Aliases:
         """Create or move an alias. Nothing is recorded if it already points at that version."""
         check_alias(alias)
         target = self._catalog.find(f"{name}@{version}", fresh=True)
+        require_own(name)
         with self._database.write() as session:
             if session.get(Version, target.id) is None:
                 raise deleted_meanwhile(target)

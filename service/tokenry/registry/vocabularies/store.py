@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
+from tokenry.access import SERVER, acting_as, require_own
 from tokenry.cache import Cache
 from tokenry.contract import vocabularies as contract
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
@@ -99,6 +100,7 @@ class Vocabularies:
     def add_import(self, name: str, packed: Packed, by: str | None = None) -> tuple[Version, bool]:
         """Also returns whether it is new, which it is not if the highest version is the same."""
         check_name(name)
+        require_own(name)
         digest, cleans_up = digest_of(packed.document), packed.cleans_up_spaces
         merges = LedgerColumns.of_merges(memoryview(packed.merges).cast("i"))
         ledger = merges.pack()
@@ -123,6 +125,7 @@ class Vocabularies:
 
     def delete(self, reference: str) -> None:
         entry = self._catalog.find(reference, fresh=True)
+        require_own(entry.name)
         if reference != entry.reference:
             raise InvalidInput(
                 "version_required",
@@ -132,7 +135,8 @@ class Vocabularies:
         with self._database.write() as session:
             version = _existing(session, entry)
             _refuse_if_in_use(session, version)
-            session.execute(delete(Version).where(Version.id == entry.id))
+            session.delete(version)
+            session.flush()
             blobs.remove(session, version.ledger_id)
             session.execute(
                 delete(VocabularyDocument).where(
@@ -195,12 +199,20 @@ def _refuse_if_in_use(session: Session, version: Version) -> None:
             "Move or delete the alias first.",
             alias=version.aliases[0],
         )
-    if model := session.scalar(select(BigramModel.name).filter_by(version_id=version.id).limit(1)):
+    dependant = select(BigramModel.name).filter_by(version_id=version.id).limit(1)
+    if model := session.scalar(dependant):
         raise Conflict(
             "vocabulary_in_use",
             f"The bigram model '{model}' depends on {version.reference}. Delete the model first.",
             bigram_model=model,
         )
+    with acting_as(SERVER):
+        if session.scalar(dependant):
+            raise Conflict(
+                "vocabulary_in_use",
+                f"Another team's bigram model depends on {version.reference}. "
+                "An admin with no scope can find and delete it.",
+            )
     refuse_if_needed(
         session, JobNeed.version_id == version.id, "vocabulary_in_use", version.reference
     )
