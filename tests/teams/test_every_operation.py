@@ -61,7 +61,7 @@ def requests_for(operation, name, job):
         return [{"json": body | change} for change in changes]
 
     special = {
-        "preview_training": lambda: varied({"base": name}),
+        "preview_training": lambda: varied({"base": name, "max_merges": 1}),
         "estimate_cost": lambda: varied(
             {"vocabulary": name}, {"model": name}, {"vocabulary": "search.own", "corpus": name}
         ),

@@ -109,9 +109,9 @@ def test_a_corpus_with_no_name_is_the_teams_that_trains_on_it(company, unique, t
     unscoped = inline.removeprefix("search.")
     assert company.root.get(f"/corpora/{unscoped}")
     problem(company.search.http.get(f"/corpora/{unscoped}"), 404)
-    with tokenry.Client(both.url, secret_of(both)) as client:
-        with pytest.raises(tokenry.TokenryError, match="Upload the corpus under a name"):
-            client.corpora.upload(None, tmp_path / "notes.txt")
+    refusal = pytest.raises(tokenry.TokenryError, match="Upload the corpus under a name")
+    with tokenry.Client(both.url, secret_of(both)) as client, refusal:
+        client.corpora.upload(None, tmp_path / "notes.txt")
 
 
 def test_an_evaluation_of_shared_things_is_its_teams_alone(company, unique):

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from tokenry.access import require_unscoped
 from tokenry.contract.json_form import to_json
 from tokenry.contract.models import ModelEntry, RegistryModel, entry_name
 from tokenry.contract.names import quoted
@@ -35,6 +36,7 @@ class Models:
         self, name: str, entry: ModelEntry, by: str | None = None, *, dry_run: bool = False
     ) -> RegistryModel:
         """Create an entry, or replace the whole of one."""
+        require_unscoped("The registry's models serve")
         name = entry_name(name)
         self._check(name, entry)
         with self._database.write(dry_run=dry_run) as session:
@@ -46,6 +48,7 @@ class Models:
         return RegistryModel.of(row, **vars(entry))
 
     def delete(self, name: str) -> None:
+        require_unscoped("The registry's models serve")
         with self._database.write() as session:
             row = session.get(StoredModel, entry_name(name))
             if row is None or row.entry is None:

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import inspect
 from sqlalchemy.orm import ORMExecuteState, Session
 
-from tokenry.access import SERVER, Scope, actor, out_of_scope, require_own, require_unscoped
+from tokenry.access import SERVER, Scope, actor, out_of_scope, require_own
 from tokenry.contract.audit import Action
 from tokenry.registry.database import models
 from tokenry.registry.database.models import (
@@ -61,10 +61,8 @@ def _require_permission(change: Change) -> None:
     scope = actor.get().scope
     if change.name is not None:
         require_own(change.name)
-    elif change.action.startswith("model."):
-        require_unscoped("The registry's models serve")
     elif scope and not (change.scope and scope.covers(change.scope)):
-        detail = "A key that this one makes needs `names`, and may reach only what this one does."
+        detail = "This key acts only within its scope. A key that it makes needs `names` within it."
         raise out_of_scope(detail, scope)
 
 
