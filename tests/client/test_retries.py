@@ -9,7 +9,7 @@ import pytest
 from support.registry import refused
 from tokenry import Client
 from tokenry.api.resources.jobs.schemas import example_job
-from tokenry.client import transport
+from tokenry.client.waiting import Blocking
 
 COUNT = (200, {"vocabulary": "a@1", "digest": "sha256:0", "count": 1})
 QUEUED = (202, example_job("training", {}))
@@ -52,7 +52,11 @@ def peer():
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr(transport, "sleep", taken.append)
+
+    async def note(_, seconds):
+        taken.append(seconds)
+
+    monkeypatch.setattr(Blocking, "sleep", note)
     return taken
 
 

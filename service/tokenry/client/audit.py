@@ -1,20 +1,19 @@
 """Reading the audit log."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Any
 
-from tokenry.client.transport import Transport
-from tokenry.contract.audit import AuditEntry
+from tokenry.client.transport import Resource
+from tokenry.contract.audit import AuditEntry, AuditQuery
+from tokenry.contract.keywords import takes
 
 
-class Audit:
+class Audit(Resource):
     """`client.audit`, which needs an admin's key."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-
-    def list(self, **filters: Any) -> Iterator[AuditEntry]:
+    @takes(AuditQuery)
+    def list(self, **filters: Any) -> AsyncIterator[AuditEntry]:
         """Iterate over the changes, newest first.
 
         The filters are `action`, `object`, `created_by`, `since` and `until`. A `datetime` with no

@@ -32,7 +32,7 @@ class Cache:
         self._transport = transport
         self._folder = folder
 
-    def fetch(self, reference: str) -> tuple[str, bytes]:
+    async def fetch(self, reference: str) -> tuple[str, bytes]:
         """Return the reference in the form `name@3`, and the vocabulary's stored form."""
         cached = self._last_resolved(reference)
         is_pinned = re.fullmatch(r".+@(\d+|sha256:.+)", reference) is not None
@@ -40,7 +40,7 @@ class Cache:
         if cached and is_pinned:
             transport = transport.once(_SHORT_TIMEOUT_SECONDS)
         try:
-            version = Vocabularies(transport).get(reference)
+            version = await Vocabularies(transport).get(reference)
         except (Unavailable, TooMany) as error:
             if not cached:
                 raise
@@ -50,7 +50,7 @@ class Cache:
             raise type(error)(error.code, f"{error.detail} {hint}") from None
 
         pinned, digest = version.vocabulary, version.digest
-        document = self._document(digest) or self._download(pinned, digest)
+        document = self._document(digest) or await self._download(pinned, digest)
         for spelling in {reference, pinned}:
             self._write(self._reference_path(spelling), f"{pinned} {digest}".encode())
         return pinned, document
@@ -68,8 +68,8 @@ class Cache:
         document = _read(self._document_path(digest))
         return document if digest_of(document) == digest else None
 
-    def _download(self, pinned: str, digest: str) -> bytes:
-        document = Vocabularies(self._transport).export(pinned).data
+    async def _download(self, pinned: str, digest: str) -> bytes:
+        document = (await Vocabularies(self._transport).export(pinned)).data
         if digest_of(document) != digest:
             raise TokenryError(
                 "digest_mismatch",

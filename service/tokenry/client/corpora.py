@@ -1,21 +1,31 @@
-from collections.abc import Iterator, Mapping, Sequence
+"""`client.corpora`."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 from tokenry.access import Scope
-from tokenry.client.jobs import Job, submit
-from tokenry.client.transport import Transport, path_of
+from tokenry.client.jobs import AsyncJob, submit
+from tokenry.client.transport import Resource, path_of
 from tokenry.client.uploads import OnProgress, Source, Upload
-from tokenry.contract.corpora import Corpus, Document, LinkedFile
+from tokenry.contract.corpora import (
+    Corpus,
+    CorpusRequest,
+    Document,
+    DocumentQuery,
+    LinkedFile,
+    UploadQuery,
+)
 from tokenry.contract.keys import Caller
+from tokenry.contract.keywords import takes
 from tokenry.errors import NotFound
 
 
-class Corpora:
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+class Corpora(Resource):
+    """Named sets of texts or chats, as `client.corpora`."""
 
-    def create(
+    @takes(CorpusRequest, without=("source", "document_per", "format", "charset", "field"))
+    async def create(
         self, name: str, documents: Sequence[str | Mapping[str, Any]] | None = None, **options: Any
     ) -> Corpus:
         """Store what is in memory: `documents`, `chats`, or `parallel` sentences by language.
@@ -23,9 +33,12 @@ class Corpora:
         >>> client.corpora.create("greetings", ["Good morning", "Thank you"]).document_count
         2
         """
-        return self._transport.post(Corpus, "/corpora", name=name, documents=documents, **options)
+        return await self._transport.post(
+            Corpus, "/corpora", name=name, documents=documents, **options
+        )
 
-    def upload(
+    @takes(UploadQuery)
+    async def upload(
         self,
         name: str | None,
         *files: Source,
@@ -41,45 +54,50 @@ class Corpora:
         """
         upload = Upload(files, on_progress)
         if name is None:
-            scope = Scope.of(self._transport.get(Caller, "/keys/self"))
+            scope = Scope.of(await self._transport.get(Caller, "/keys/self"))
             start = scope.start_for_corpus(vocabulary) if scope else ""
-            name = f"{start}files-{upload.fingerprint(options)[:24]}"
+            fingerprint = await self._transport.waiting.run(upload.fingerprint, options)
+            name = f"{start}files-{fingerprint[:24]}"
             with suppress(NotFound):
-                return self.get(name)
-        return upload.send(self._transport, Corpus, "/corpora", query={"name": name, **options})
+                return await self.get(name)
+        return await upload.send(
+            self._transport, Corpus, "/corpora", query={"name": name, **options}
+        )
 
-    def link(
+    @takes(CorpusRequest)
+    async def link(
         self,
         name: str,
         source: str,
         *,
         idempotency_key: str | None = None,
         **options: Any,
-    ) -> Job:
+    ) -> AsyncJob:
         """Start a job that links files where they lie, such as `s3://corpora/web/*.parquet`.
 
         `source` must be under one of the server's TOKENRY_STORAGE_PREFIXES.
         """
         body = {"name": name, "source": source, **options}
-        return submit(self._transport, "/corpora", body, idempotency_key)
+        return await submit(self._transport, "/corpora", body, idempotency_key)
 
-    def get(self, name: str) -> Corpus:
+    async def get(self, name: str) -> Corpus:
         """Return a corpus's digest, kind, size, languages and warnings."""
-        return self._transport.get(Corpus, path_of("/corpora/{}", name))
+        return await self._transport.get(Corpus, path_of("/corpora/{}", name))
 
-    def list(self) -> Iterator[Corpus]:
+    def list(self) -> AsyncIterator[Corpus]:
         """Yield every corpus, by name."""
         return self._transport.items(Corpus, "/corpora")
 
-    def documents(self, name: str, *, language: str | None = None) -> Iterator[Document]:
+    @takes(DocumentQuery)
+    def documents(self, name: str, **filters: Any) -> AsyncIterator[Document]:
         """Yield an uploaded corpus's documents in order, or only those in one language."""
         path = path_of("/corpora/{}/documents", name)
-        return self._transport.items(Document, path, language=language)
+        return self._transport.items(Document, path, **filters)
 
-    def files(self, name: str) -> Iterator[LinkedFile]:
+    def files(self, name: str) -> AsyncIterator[LinkedFile]:
         """Yield a linked corpus's files in order, with their sizes and hashes."""
         return self._transport.items(LinkedFile, path_of("/corpora/{}/files", name))
 
-    def delete(self, name: str) -> None:
+    async def delete(self, name: str) -> None:
         """Delete a corpus. What was made from it stays, and so do a linked corpus's files."""
-        self._transport.delete(path_of("/corpora/{}", name))
+        await self._transport.delete(path_of("/corpora/{}", name))

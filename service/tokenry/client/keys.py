@@ -1,20 +1,19 @@
 """Making, listing and revoking API keys."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import Any
 
-from tokenry.client.transport import Transport, path_of
-from tokenry.contract.keys import Caller, Key, NewKey, Role
+from tokenry.client.transport import Resource, path_of
+from tokenry.contract.keys import Caller, Key, KeyRequest, NewKey, Role
+from tokenry.contract.keywords import takes
 
 
-class Keys:
+class Keys(Resource):
     """`client.keys`. All but `current` need an admin's key, unless the server is open."""
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-
-    def create(
+    @takes(KeyRequest)
+    async def create(
         self, role: Role, name: str | None = None, *, dry_run: bool = False, **options: Any
     ) -> NewKey:
         """Make a key. Its secret is in the result's `key`, and is never shown again.
@@ -30,23 +29,23 @@ class Keys:
         if isinstance(expires_at, datetime) and expires_at.tzinfo is None:
             options["expires_at"] = expires_at.astimezone()
         body = {"role": role, "name": name, **options}
-        response = self._transport.send(
+        response = await self._transport.send(
             "POST", "/keys", query={"dry_run": dry_run or None}, body=body, repeatable=False
         )
         return self._transport.read(NewKey, response)
 
-    def list(self) -> Iterator[Key]:
+    def list(self) -> AsyncIterator[Key]:
         """Iterate over the keys that have not been revoked, by name, without their secrets."""
         return self._transport.items(Key, "/keys")
 
-    def current(self) -> Caller:
+    async def current(self) -> Caller:
         """Return the name, role, scope, expiry and rate limit of this client's own key.
 
         >>> client.keys.current().role
         'admin'
         """
-        return self._transport.get(Caller, "/keys/self")
+        return await self._transport.get(Caller, "/keys/self")
 
-    def revoke(self, id_or_name: str) -> None:
+    async def revoke(self, id_or_name: str) -> None:
         """Revoke a key. Every server process refuses it within a second."""
-        self._transport.delete(path_of("/keys/{}", id_or_name))
+        await self._transport.delete(path_of("/keys/{}", id_or_name))

@@ -3,15 +3,22 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tokenry.client.transport import Transport
-from tokenry.contract.requests import FittedRequest, RequestCount, RequestFormat
+from tokenry.client.transport import Resource
+from tokenry.contract.keywords import takes
+from tokenry.contract.requests import (
+    FittedRequest,
+    RequestCount,
+    RequestFormat,
+    RequestToCount,
+    RequestToFit,
+)
 
 
-class Requests:
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+class Requests(Resource):
+    """Requests to a model's provider, as `client.requests`."""
 
-    def count(
+    @takes(RequestToCount)
+    async def count(
         self, format: RequestFormat, request: Mapping[str, Any], **options: Any
     ) -> RequestCount:
         """Count the input tokens of `request`, the body that you would send to the provider.
@@ -25,9 +32,10 @@ class Requests:
         ('estimated', 'stand_in_vocabulary')
         """
         body = {"format": format, "request": request, **options}
-        return self._transport.post(RequestCount, "/requests/count", **body)
+        return await self._transport.post(RequestCount, "/requests/count", **body)
 
-    def fit(
+    @takes(RequestToFit)
+    async def fit(
         self, format: RequestFormat, request: Mapping[str, Any], **options: Any
     ) -> FittedRequest:
         """Drop the oldest steps and turns until it fits. The result's `request` is ready to send.
@@ -42,4 +50,4 @@ class Requests:
         [0, 1]
         """
         body = {"format": format, "request": request, **options}
-        return self._transport.post(FittedRequest, "/requests/fit", **body)
+        return await self._transport.post(FittedRequest, "/requests/fit", **body)

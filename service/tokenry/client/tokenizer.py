@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.truncating import truncate
 from tokenry.contract.chunking import Chunk, ChunkOptions, Truncation, TruncationOptions
+from tokenry.contract.keywords import takes
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import ids_as_list
 from tokenry.tokenizer.engines.loading import load_stored
@@ -22,8 +23,8 @@ class Tokenizer:
     def __init__(self, vocabulary: str, document: bytes, threads: int = 0) -> None:
         self._engine = load_stored(document, threads=threads)
         self._document, self._threads = document, threads
-        self.vocabulary = vocabulary
-        self.digest = digest_of(document)
+        self.vocabulary: str = vocabulary
+        self.digest: str = digest_of(document)
         self.size: int = self._engine.size
         self.special_tokens: Mapping[str, int] = self._engine.special_tokens
 
@@ -111,6 +112,7 @@ class Tokenizer:
         ids = ids_as_list(healed.spans.ids)
         return Healing(ids, healed.remainder, healed.allowed_ids, healed.warnings)
 
+    @takes(TruncationOptions)
     def truncate(self, text: str, max_tokens: int, **options: Any) -> Truncation:
         """Keep as much of the text's start, or with `keep="end"` its end, as fits in `max_tokens`.
 
@@ -121,6 +123,7 @@ class Tokenizer:
         """
         return truncate(self._engine, text, TruncationOptions(max_tokens=max_tokens, **options))
 
+    @takes(ChunkOptions)
     def chunk(self, text: str, max_tokens: int, **options: Any) -> list[Chunk]:
         """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
@@ -134,6 +137,7 @@ class Tokenizer:
         """
         return Chunker(self._engine, ChunkOptions(max_tokens=max_tokens, **options)).chunk(text)
 
+    @takes(ChunkOptions)
     def chunk_batch(
         self, texts: Iterable[str], max_tokens: int, **options: Any
     ) -> list[list[Chunk]]:

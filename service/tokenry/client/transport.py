@@ -1,20 +1,29 @@
 """Sends requests to one server, with retries and paging, and raises its errors as exceptions."""
 
 import json
-import os
 import random
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 from itertools import count
-from time import sleep
 from typing import Any, Self, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urlencode, urlsplit
 
-import httpx
 import orjson
 
 from tokenry import errors
+from tokenry.client.connections import (
+    Blocks,
+    NoAnswer,
+    NotConnected,
+    Pool,
+    Request,
+    Response,
+    Silence,
+)
+from tokenry.client.waiting import Waiting
+from tokenry.contract.common import Page
 from tokenry.contract.json_form import from_json, json_default
 from tokenry.errors import InvalidInput, TokenryError, Unavailable
 
@@ -23,11 +32,8 @@ Result = TypeVar("Result")
 DEFAULT_URL = "http://127.0.0.1:8000"
 PAGE_SIZE = 1_000
 
-_CONNECT_SECONDS = 5
 _FIRST_PAUSE_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 60
-_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout)
-_BROKEN = (httpx.NetworkError, httpx.RemoteProtocolError)
 _TEMPORARY_STATUSES = (408, 502, 503, 504)
 _ERRORS = {
     403: errors.Forbidden,
@@ -41,132 +47,113 @@ _ERRORS = {
 }
 
 
-class _Connections:
-    """One pool for each process. With a shared one, forks would read each other's answers."""
-
-    def __init__(self) -> None:
-        self._by_process: dict[int, httpx.Client] = {}
-
-    def __reduce__(self) -> tuple[type[Self], tuple[()]]:
-        return type(self), ()
-
-    def get(self) -> httpx.Client:
-        if (process := os.getpid()) not in self._by_process:
-            self._by_process.setdefault(process, httpx.Client())
-        return self._by_process[process]
-
-    def close(self) -> None:
-        if pool := self._by_process.pop(os.getpid(), None):
-            pool.close()
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Transport:
     url: str
-    headers: Mapping[str, str]
+    headers: tuple[str, ...]
     timeout: float | None
     retries: int
-    connections: _Connections
+    pool: Pool
+    waiting: Waiting
 
     @classmethod
-    def to(cls, url: str, api_key: str, timeout: float | None, retries: int) -> Self:
-        return cls(_checked_url(url), _authorization(api_key), timeout, retries, _Connections())
+    def to(
+        cls, url: str, api_key: str, timeout: float | None, retries: int, waiting: Waiting
+    ) -> Self:
+        url = _checked_url(url)
+        return cls(url, _authorization(api_key), timeout, retries, Pool(url), waiting)
 
     def once(self, timeout: float | None) -> Self:
         """Return a copy that never retries."""
         return replace(self, timeout=timeout, retries=0)
 
-    def get(self, kind: type[Result], path: str, /, **query: object) -> Result:
-        return self.read(kind, self.send("GET", path, query=query))
+    async def get(self, kind: type[Result], path: str, /, **query: object) -> Result:
+        return self.read(kind, await self.send("GET", path, query=query))
 
-    def post(self, kind: type[Result], path: str, /, **body: object) -> Result:
+    async def post(self, kind: type[Result], path: str, /, **body: object) -> Result:
         """Send a POST that is safe to repeat. Fields that are None are left out."""
-        return self.read(kind, self.send("POST", path, body=body))
+        return self.read(kind, await self.send("POST", path, body=body))
 
-    def delete(self, path: str) -> None:
-        self.send("DELETE", path, repeatable=False)
+    async def delete(self, path: str) -> None:
+        await self.send("DELETE", path, repeatable=False)
 
-    def items(self, kind: type[Result], path: str, /, **query: object) -> Iterator[Result]:
+    async def items(
+        self, kind: type[Result], path: str, /, **query: object
+    ) -> AsyncIterator[Result]:
         """Yield the items of a list, fetching each page when it is needed."""
-        cursor = None
+        page_of: Any = Page
+        query["limit"] = PAGE_SIZE
         while True:
-            response = self.send("GET", path, query={**query, "limit": PAGE_SIZE, "cursor": cursor})
-            with self._json_of(response) as page:
-                items, cursor = (
-                    [from_json(kind, item) for item in page["items"]],
-                    page["next_cursor"],
-                )
-            yield from items
-            if cursor is None:
+            page = await self.get(page_of[kind], path, **query)
+            for item in page.items:
+                yield item
+            if page.next_cursor is None:
                 return
+            query["cursor"] = page.next_cursor
 
-    def read(self, kind: type[Result], response: httpx.Response) -> Result:
-        with self._json_of(response) as answer:
-            return from_json(kind, answer)
+    def read(self, kind: type[Result], response: Response) -> Result:
+        try:
+            return from_json(kind, orjson.loads(response.content))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise self._unexpected(response) from None
 
-    def send(
+    async def send(
         self,
         method: str,
         path: str,
         *,
         query: Mapping[str, object] | None = None,
         body: Mapping[str, object] | None = None,
+        stream: Callable[[], Blocks] | None = None,
         headers: Mapping[str, str] | None = None,
         repeatable: bool = True,
-        **multipart: Any,
-    ) -> httpx.Response:
-        """Send with retries. Unless `repeatable`, retry only what cannot have had an effect."""
-        content = None if body is None else write_json(_without_none(body))
-        typed = {} if body is None else {"Content-Type": "application/json"}
-        connect = min(self.timeout or _CONNECT_SECONDS, _CONNECT_SECONDS)
+    ) -> Response:
+        """Send with retries. Unless `repeatable`, retry only what cannot have had an effect.
+
+        `body` is sent as JSON. In its place, `stream` is called for each attempt's bytes.
+        """
+        url = self.url + path + (_query_string(query) if query else "")
+        lines = [*self.headers, *map(_header_line, (headers or {}).items())]
+        content = None
+        if body is not None:
+            content = write_json(_without_none(body))
+            lines.append("Content-Type: application/json")
+
         for attempt in count():
-            pause = _FIRST_PAUSE_SECONDS * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
+            request = Request(method, url, lines, stream() if stream else content, repeatable)
+            pause = 0.0
             try:
-                response = self.connections.get().request(
-                    method,
-                    self.url + path,
-                    params=_without_none(query or {}),
-                    content=content,
-                    headers={**self.headers, **typed, **(headers or {})},
-                    timeout=httpx.Timeout(self.timeout, connect=connect),
-                    **multipart,
-                )
-            except UnicodeEncodeError:
-                raise _lone_surrogate() from None
-            except httpx.RequestError as cause:
+                response = await self.pool.exchange(request, self.timeout, self.waiting)
+            except NoAnswer as cause:
                 error: TokenryError = self._no_answer(cause)
-                is_safe = isinstance(cause, _UNSENT) or (repeatable and isinstance(cause, _BROKEN))
+                is_safe = isinstance(cause, NotConnected) or (
+                    repeatable and not isinstance(cause, Silence)
+                )
             else:
-                if response.is_success:
+                if 200 <= (status := response.status) < 300:
                     break
-                error, status = self._problem(response), response.status_code
+                error = self._problem(response)
                 is_safe = status == 429 or (repeatable and status in _TEMPORARY_STATUSES)
-                if (asked := response.headers.get("Retry-After", "")).isdecimal():
-                    pause += int(asked)
-            if not is_safe or attempt >= self.retries or pause > _LONGEST_PAUSE_SECONDS + 1:
+                if (asked := response.header("Retry-After") or "").isdecimal():
+                    pause = int(asked)
+            if not is_safe or attempt >= self.retries or pause > _LONGEST_PAUSE_SECONDS:
                 raise error
-            sleep(pause)
+            pause += _FIRST_PAUSE_SECONDS * 2 ** min(attempt, 5) * random.uniform(0.5, 1)
+            await self.waiting.sleep(pause)
         return response
 
-    @contextmanager
-    def _json_of(self, response: httpx.Response) -> Iterator[Any]:
-        try:
-            yield orjson.loads(response.content)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise self._unexpected(response) from None
-
-    def _no_answer(self, cause: httpx.RequestError) -> Unavailable:
-        if isinstance(cause, _UNSENT):
+    def _no_answer(self, cause: NoAnswer) -> Unavailable:
+        if isinstance(cause, NotConnected):
             return Unavailable(
                 "server_unreachable",
                 f"No server answers at {self.url} ({cause}). "
                 "Start one with `tokenry serve`, or set TOKENRY_URL.",
             )
-        if isinstance(cause, httpx.TimeoutException):
+        if isinstance(cause, Silence):
             return Unavailable("timed_out", f"{self.url} was silent for {self.timeout:g} s.")
         return Unavailable("connection_lost", f"The connection to {self.url} broke: {cause}")
 
-    def _problem(self, response: httpx.Response) -> TokenryError:
+    def _problem(self, response: Response) -> TokenryError:
         try:
             problem = orjson.loads(response.content)
             fields = problem.get("errors") or [{"pointer": None}]
@@ -174,19 +161,26 @@ class Transport:
             parameters = dict(problem.get("parameters", {}))
         except (orjson.JSONDecodeError, LookupError, TypeError, AttributeError):
             return self._unexpected(response)
-        if response.status_code == 500:
-            detail += f" (X-Request-ID: {response.headers.get('X-Request-ID')})"
-        error = _error(response.status_code, code, detail, pointer)
+        if response.status == 500:
+            detail += f" (X-Request-ID: {response.header('X-Request-ID')})"
+        error = _error(response.status, code, detail, pointer)
         error.parameters = parameters
         return error
 
-    def _unexpected(self, response: httpx.Response) -> TokenryError:
+    def _unexpected(self, response: Response) -> TokenryError:
         return _error(
-            response.status_code,
+            response.status,
             "unexpected_answer",
-            f"{self.url} answered {response.status_code} {response.reason_phrase}, and not as "
-            "tokenry does. Check the address, and any proxy in between.",
+            f"{self.url} answered with the status {response.status}, and not as tokenry does. "
+            "Check the address, and any proxy in between.",
         )
+
+
+class Resource:
+    """A group of methods, such as `client.corpora`."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
 
 
 def path_of(template: str, *names: object) -> str:
@@ -226,6 +220,26 @@ def _without_none(fields: Mapping[str, object]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def _query_string(query: Mapping[str, object]) -> str:
+    fields = _without_none(query)
+    for name, value in fields.items():
+        if isinstance(value, bool):
+            fields[name] = str(value).lower()
+        elif isinstance(value, date):
+            fields[name] = value.isoformat()
+    try:
+        return f"?{urlencode(fields, doseq=True)}" if fields else ""
+    except UnicodeEncodeError:
+        raise _lone_surrogate() from None
+
+
+def _header_line(header: tuple[str, str]) -> str:
+    name, value = header
+    if not (value.isascii() and value.isprintable()):
+        raise InvalidInput("invalid_request", f"The {name} must be printable ASCII.")
+    return f"{name}: {value}"
+
+
 def _error(status: int, code: str, detail: str, pointer: str | None = None) -> TokenryError:
     error = _ERRORS.get(status, TokenryError)(code, detail, pointer)
     error.status = status
@@ -233,18 +247,20 @@ def _error(status: int, code: str, detail: str, pointer: str | None = None) -> T
 
 
 def _checked_url(url: str) -> str:
-    with suppress(httpx.InvalidURL):
-        parsed = httpx.URL(url.strip() if "://" in url else f"http://{url.strip()}")
-        is_bare_url = not (parsed.userinfo or parsed.query or parsed.fragment)
-        if parsed.scheme in ("http", "https") and parsed.host and is_bare_url:
-            return str(parsed).rstrip("/")
+    with suppress(ValueError):
+        parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
+        is_bare_url = not ("@" in parts.netloc or parts.query or parts.fragment)
+        has_address = parts.hostname and parts.port != 0 and " " not in parts.netloc
+        if parts.scheme in ("http", "https") and has_address and is_bare_url:
+            address = parts.netloc.lower().encode("idna").decode()
+            return f"{parts.scheme}://{address}{quote(parts.path, safe='/%@:').rstrip('/')}"
     raise InvalidInput(
         "invalid_url", f"The server's address must look like {DEFAULT_URL}, with no user or query."
     )
 
 
-def _authorization(api_key: str) -> dict[str, str]:
+def _authorization(api_key: str) -> tuple[str, ...]:
     key = api_key.strip()
     if not (key.isascii() and key.isprintable()):
         raise InvalidInput("invalid_key", "The API key holds a character that no key has.")
-    return {"Authorization": f"Bearer {key}"} if key else {}
+    return (f"Authorization: Bearer {key}",) if key else ()

@@ -1,53 +1,52 @@
 """`client.vocabularies`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from email.message import Message
 from os import PathLike
 from pathlib import Path, PureWindowsPath
 from typing import Any, TypeVar
 
-from tokenry.client.transport import Transport, path_of, write_json
+from tokenry.client.transport import Resource, path_of, write_json
 from tokenry.client.uploads import Source, Upload
 from tokenry.contract.common import CountedToken
-from tokenry.contract.inspection import Curve, Diff, LedgerRow
-from tokenry.contract.vocabularies import Alias, Export, ExportFormat, Split, Version
+from tokenry.contract.inspection import Curve, CurveQuery, Diff, LedgerRow, MergeQuery, TokenQuery
+from tokenry.contract.keywords import takes
+from tokenry.contract.vocabularies import Alias, Export, ExportFormat, ImportOptions, Split, Version
 from tokenry.formats.gguf.header import header_of
 
 Row = TypeVar("Row")
 
 
-class Vocabularies:
+class Vocabularies(Resource):
     """The stored vocabularies, as `client.vocabularies`.
 
     A reference is `name` (its highest version), `name@3`, `name@alias` or `name@sha256:<hex>`.
     """
 
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
-
-    def get(self, reference: str) -> Version:
+    async def get(self, reference: str) -> Version:
         """Describe the version that a reference names.
 
         >>> version = client.vocabularies.get("demo@1")
         >>> version.vocabulary, version.size
         ('demo@1', 260)
         """
-        return self._transport.get(Version, path_of("/vocabularies/{}", reference))
+        return await self._transport.get(Version, path_of("/vocabularies/{}", reference))
 
-    def list(self) -> Iterator[Version]:
+    def list(self) -> AsyncIterator[Version]:
         """Iterate over the highest version of each name."""
         return self._transport.items(Version, "/vocabularies")
 
-    def versions(self, name: str) -> Iterator[Version]:
+    def versions(self, name: str) -> AsyncIterator[Version]:
         """Iterate over all versions of one name."""
         return self._transport.items(Version, path_of("/vocabularies/{}/versions", name))
 
-    def delete(self, reference: str) -> None:
+    async def delete(self, reference: str) -> None:
         """Delete one version, given as `name@3`."""
-        self._transport.delete(path_of("/vocabularies/{}", reference))
+        await self._transport.delete(path_of("/vocabularies/{}", reference))
 
-    def merges(self, reference: str, *, contains: str | None = None) -> Iterator[LedgerRow]:
+    @takes(MergeQuery)
+    def merges(self, reference: str, **filters: Any) -> AsyncIterator[LedgerRow]:
         """Iterate over the merges in the order they were learned, with their counts.
 
         `contains` keeps only the merges whose token contains that text.
@@ -55,16 +54,16 @@ class Vocabularies:
         >>> [(row.left.text, row.right.text) for row in client.vocabularies.merges("demo@1")]
         [('l', 'o'), ('lo', 'w')]
         """
-        return self._rows(LedgerRow, reference, "merges", contains=contains)
+        return self._rows(LedgerRow, reference, "merges", **filters)
 
+    @takes(TokenQuery)
     def tokens(
         self,
         reference: str,
         *,
-        contains: str | None = None,
-        max_frequency: int | None = None,
         ids: Sequence[int] = (),
-    ) -> Iterator[CountedToken]:
+        **filters: Any,
+    ) -> AsyncIterator[CountedToken]:
         """Iterate over the tokens in order of id.
 
         `contains` keeps only tokens with that text in them, and `max_frequency` only those that
@@ -75,24 +74,24 @@ class Vocabularies:
         >>> [token.text for token in client.vocabularies.tokens("demo@1", ids=[257])]
         ['low']
         """
-        filters = {"contains": contains, "max_frequency": max_frequency}
         listed = ",".join(map(str, ids)) or None
         return self._rows(CountedToken, reference, "tokens", **filters, ids=listed)
 
-    def split(self, reference: str) -> Split:
+    async def split(self, reference: str) -> Split:
         """Return the steps by which a version splits text into pieces.
 
         >>> client.vocabularies.split("demo@1").steps
         ['words']
         """
-        return self._transport.get(Split, path_of("/vocabularies/{}/split", reference))
+        return await self._transport.get(Split, path_of("/vocabularies/{}/split", reference))
 
-    def curve(self, reference: str, *, points: int | None = None) -> Curve:
+    @takes(CurveQuery)
+    async def curve(self, reference: str, **options: Any) -> Curve:
         """Return how the training text shrank as merges were learned, at up to `points` sizes."""
         path = path_of("/vocabularies/{}/curve", reference)
-        return self._transport.get(Curve, path, points=points)
+        return await self._transport.get(Curve, path, **options)
 
-    def diff(self, reference: str, old: str) -> Diff:
+    async def diff(self, reference: str, old: str) -> Diff:
         """Map a version's ids to those of `old`, to resize an embedding matrix.
 
         `old_ids[i]` is the id that token `i` had, or None. `spellings` has, for each added token,
@@ -104,10 +103,11 @@ class Vocabularies:
         (260, [259, None], {260: [60, 256, 62]})
         """
         path = path_of("/vocabularies/{}/diff", reference)
-        diff = self._transport.get(Diff, path, **{"from": old})
+        diff = await self._transport.get(Diff, path, **{"from": old})
         return replace(diff, spellings={int(token): ids for token, ids in diff.spellings.items()})
 
-    def import_files(self, name: str, *files: Source, **options: Any) -> Version:
+    @takes(ImportOptions)
+    async def import_files(self, name: str, *files: Source, **options: Any) -> Version:
         """Import tokenizer files (paths or binary files) as the next version of `name`.
 
         `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
@@ -121,7 +121,9 @@ class Vocabularies:
         'imported@1'
         """
         given = {
-            field: value if isinstance(value, str) else write_json(value)
+            field: value.encode(errors="surrogatepass")
+            if isinstance(value, str)
+            else write_json(value)
             for field, value in options.items()
             if value is not None
         }
@@ -129,27 +131,27 @@ class Vocabularies:
         sent = [
             (isinstance(file, str | PathLike) and header_of(Path(file))) or file for file in files
         ]
-        return Upload(sent).send(self._transport, Version, path, data=given)
+        return await Upload(sent).send(self._transport, Version, path, form=given)
 
-    def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
+    async def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
         """Download a version in a file format. The result has the `data` and a `filename`."""
         path = path_of("/vocabularies/{}/export", reference)
-        response = self._transport.send("GET", path, query={"format": format})
+        response = await self._transport.send("GET", path, query={"format": format})
         attachment = Message()
-        attachment["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+        attachment["Content-Disposition"] = response.header("Content-Disposition") or ""
         return Export(
-            vocabulary=response.headers.get("Tokenry-Vocabulary", ""),
-            digest=response.headers.get("Tokenry-Digest", ""),
+            vocabulary=response.header("Tokenry-Vocabulary") or "",
+            digest=response.header("Tokenry-Digest") or "",
             filename=PureWindowsPath(attachment.get_filename("export")).name,  # never a path
             data=response.content,
-            split_pattern=response.headers.get("Tokenry-Split-Pattern"),
+            split_pattern=response.header("Tokenry-Split-Pattern"),
         )
 
-    def get_alias(self, name: str, alias: str) -> Alias:
+    async def get_alias(self, name: str, alias: str) -> Alias:
         """Return the version that an alias points at."""
-        return self._transport.get(Alias, _alias_path(name, alias))
+        return await self._transport.get(Alias, _alias_path(name, alias))
 
-    def set_alias(self, name: str, alias: str, version: int) -> Alias:
+    async def set_alias(self, name: str, alias: str, version: int) -> Alias:
         """Create an alias, or move it to another version.
 
         >>> client.vocabularies.set_alias("demo", "stable", 1).vocabulary
@@ -157,19 +159,23 @@ class Vocabularies:
         >>> client.vocabularies.get("demo@stable").version
         1
         """
-        response = self._transport.send(
+        response = await self._transport.send(
             "PUT", _alias_path(name, alias), body={"version": version}, repeatable=False
         )
         return self._transport.read(Alias, response)
 
-    def delete_alias(self, name: str, alias: str) -> None:
+    async def delete_alias(self, name: str, alias: str) -> None:
         """Delete an alias. The version that it points at is kept."""
-        self._transport.delete(_alias_path(name, alias))
+        await self._transport.delete(_alias_path(name, alias))
 
-    def _rows(self, kind: type[Row], reference: str, table: str, **query: object) -> Iterator[Row]:
+    async def _rows(
+        self, kind: type[Row], reference: str, table: str, **query: object
+    ) -> AsyncIterator[Row]:
         """Resolve the reference first, so that all pages are of one version if an alias moves."""
-        path = path_of("/vocabularies/{}/{}", self.get(reference).vocabulary, table)
-        return self._transport.items(kind, path, **query)
+        version = await self.get(reference)
+        path = path_of("/vocabularies/{}/{}", version.vocabulary, table)
+        async for row in self._transport.items(kind, path, **query):
+            yield row
 
 
 def _alias_path(name: str, alias: str) -> str:

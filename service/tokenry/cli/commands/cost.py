@@ -114,8 +114,8 @@ def cost(
     if len(models) > 1:
         if "price" in request:
             raise click.UsageError("Compared models take their published prices, and no others.")
-        assumed = _pairs("--family", families, "model", "MODEL=FAMILY")
-        comparison = options.connect().compare_costs(models, families=assumed or None, **request)
+        request["families"] = _pairs("--family", families, "model", "MODEL=FAMILY") or None
+        comparison = options.connect().compare_costs(models, **request)
         _show_comparison(comparison, as_json)
         return
     if len(families) > 1:

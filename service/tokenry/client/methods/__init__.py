@@ -1,1 +1,0 @@
-"""The methods of `Client`, a module for each topic."""
