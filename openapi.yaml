@@ -378,11 +378,14 @@ paths:
               prefix: A
               top: 2
       summary: Predict the next token
-      description: The likeliest come first. Ties go by id, with the end marker last.
+      description: 'The likeliest come first. Ties go by id, with the end marker last. A corpus can be
+        rebuilt
+
+        from these counts, so they need the role that reads corpora.'
       tags:
       - bigrams
       operationId: predict_next_token
-      x-role: reader
+      x-role: writer
     parameters:
     - in: path
       name: name
@@ -391,6 +394,97 @@ paths:
         type: string
         minLength: 1
       example: demo
+  /audit:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next_cursor` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: action
+        description: Keep only this kind of change.
+        schema:
+          type: string
+          enum:
+          - corpus.create
+          - corpus.delete
+          - vocabulary.create
+          - vocabulary.delete
+          - alias.move
+          - alias.delete
+          - dataset.create
+          - dataset.delete
+          - bigram_model.create
+          - bigram_model.delete
+          - job.create
+          - job.cancel
+          - model.put
+          - model.delete
+          - key.create
+          - key.update
+          - key.revoke
+        required: false
+      - in: query
+        name: object
+        description: Keep only this object's. A final `*` covers many.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: created_by
+        description: Keep only the changes made by this key.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: since
+        description: From this time on. In UTC, unless it has an offset.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: until
+        description: Before this time.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AuditEntryPage'
+              example:
+                items:
+                - created_at: '2026-01-15T09:30:00+00:00'
+                  created_by: ci
+                  action: vocabulary.delete
+                  object: demo@1
+                next_cursor: null
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: List every change, newest first
+      description: A scoped key sees the changes to what is its own.
+      tags:
+      - audit
+      operationId: list_changes
+      x-role: admin
   /compat/llamacpp/{ref}/tokenize:
     post:
       responses:
@@ -474,8 +568,6 @@ paths:
   /compat/openai/v1/responses/input_tokens:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/Problem'
         '200':
           description: OK
           content:
@@ -492,25 +584,29 @@ paths:
                 warnings: []
         default:
           $ref: '#/components/responses/Problem'
+      summary: Count a request, for `openai.responses.input_tokens.count`
+      tags:
+      - providers
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/ProviderRequest'
+              type: object
+              properties:
+                vocabulary:
+                  type:
+                  - string
+                  - 'null'
+                  description: Clients send it in `extra_body`.
             example:
               model: gpt-5
               input: Hello there
-      summary: Count a request, for `openai.responses.input_tokens.count`
-      tags:
-      - providers
       operationId: openai_input_tokens
       x-role: reader
   /compat/anthropic/v1/messages/count_tokens:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/Problem'
         '200':
           description: OK
           content:
@@ -526,28 +622,32 @@ paths:
                 warnings: []
         default:
           $ref: '#/components/responses/Problem'
+      summary: Count a request, for `anthropic.messages.count_tokens`
+      description: The key may come in `x-api-key`.
+      tags:
+      - providers
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/ProviderRequest'
+              type: object
+              properties:
+                vocabulary:
+                  type:
+                  - string
+                  - 'null'
+                  description: Clients send it in `extra_body`.
             example:
               model: claude-sonnet-4-5
               messages:
               - role: user
                 content: Hello
-      summary: Count a request, for `anthropic.messages.count_tokens`
-      description: The key may come in `x-api-key`.
-      tags:
-      - providers
       operationId: anthropic_count_tokens
       x-role: reader
   /compat/gemini/v1beta/models/{model}:countTokens:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/Problem'
         '200':
           description: OK
           content:
@@ -563,20 +663,26 @@ paths:
                 warnings: []
         default:
           $ref: '#/components/responses/Problem'
+      summary: Count a request, for `genai.models.count_tokens`
+      description: The key may come in `x-goog-api-key`.
+      tags:
+      - providers
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/ProviderRequest'
+              type: object
+              properties:
+                vocabulary:
+                  type:
+                  - string
+                  - 'null'
+                  description: Clients send it in `extra_body`.
             example:
               contents:
               - parts:
                 - text: Why is the sky so blue?
-      summary: Count a request, for `genai.models.count_tokens`
-      description: The key may come in `x-goog-api-key`.
-      tags:
-      - providers
       operationId: gemini_count_tokens
       x-role: reader
     parameters:
@@ -588,8 +694,6 @@ paths:
   /compat/gemini/v1/models/{model}:countTokens:
     post:
       responses:
-        '422':
-          $ref: '#/components/responses/Problem'
         '200':
           description: OK
           content:
@@ -605,19 +709,25 @@ paths:
                 warnings: []
         default:
           $ref: '#/components/responses/Problem'
+      summary: The same under `v1`, which later releases of `google-genai` ask for
+      tags:
+      - providers
       requestBody:
         required: true
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/ProviderRequest'
+              type: object
+              properties:
+                vocabulary:
+                  type:
+                  - string
+                  - 'null'
+                  description: Clients send it in `extra_body`.
             example:
               contents:
               - parts:
                 - text: Why is the sky so blue?
-      summary: The same under `v1`, which later releases of `google-genai` ask for
-      tags:
-      - providers
       operationId: gemini_v1_count_tokens
       x-role: reader
     parameters:
@@ -640,30 +750,7 @@ paths:
                 items:
                   type: array
                   items:
-                    type: object
-                    properties:
-                      id:
-                        type: integer
-                      text:
-                        type: string
-                      special:
-                        type: boolean
-                      start:
-                        type:
-                        - integer
-                        - 'null'
-                        description: In bytes of UTF-8. Null if `special`.
-                      stop:
-                        type:
-                        - integer
-                        - 'null'
-                        description: In bytes of UTF-8. Null if `special`.
-                    required:
-                    - id
-                    - text
-                    - special
-                    - start
-                    - stop
+                    $ref: '#/components/schemas/TeiToken'
               example:
               - - id: 257
                   text: low
@@ -900,6 +987,7 @@ paths:
               example:
                 name: demo
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                kind: text
                 document_count: 1
                 bytes: 17
                 languages:
@@ -918,6 +1006,7 @@ paths:
               example:
                 name: demo
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                kind: text
                 document_count: 1
                 bytes: 17
                 languages:
@@ -945,7 +1034,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/InlineCorpus'
+              $ref: '#/components/schemas/CorpusRequest'
             example:
               name: demo
               documents:
@@ -1016,6 +1105,7 @@ paths:
                 items:
                 - name: demo
                   digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  kind: text
                   document_count: 1
                   bytes: 17
                   languages:
@@ -1045,6 +1135,7 @@ paths:
               example:
                 name: demo
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                kind: text
                 document_count: 1
                 bytes: 17
                 languages:
@@ -1215,7 +1306,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/CostAnswer'
+                $ref: '#/components/schemas/CostEstimate'
               example:
                 vocabulary: null
                 digest: null
@@ -1258,7 +1349,13 @@ paths:
                   requests: 50000
                   cost_per_request: '0.0035'
                   cost: '175'
+                  cost_interval:
+                  - '175'
+                  - '175'
                 total_cost: '175'
+                total_cost_interval:
+                - '175'
+                - '175'
                 gini: 0.0
                 warnings: []
             text/csv:
@@ -1274,7 +1371,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/CostRequest'
+              $ref: '#/components/schemas/EstimateRequest'
             example:
               model: gpt-4o
               input_tokens: 1000
@@ -1318,7 +1415,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/ComparisonAnswer'
+                $ref: '#/components/schemas/CostComparison'
               example:
                 estimates:
                 - model: gpt-4o
@@ -1364,7 +1461,13 @@ paths:
                     requests: 50000
                     cost_per_request: '0.0035'
                     cost: '175'
+                    cost_interval:
+                    - '175'
+                    - '175'
                   total_cost: '175'
+                  total_cost_interval:
+                  - '175'
+                  - '175'
                   gini: 0.0
                   warnings: []
                 cheapest:
@@ -1383,7 +1486,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/ComparisonRequest'
+              $ref: '#/components/schemas/CostComparisonRequest'
             example:
               models:
               - gpt-4o
@@ -1423,9 +1526,10 @@ paths:
       - in: query
         name: group_by
         description: Any of `model`, `provider`, `processing`, `day`, `month` and the records' own keys,
-          separated by commas. `model` by default.
+          separated by commas.
         schema:
           type: string
+          default: model
         required: false
       - in: query
         name: model
@@ -1433,24 +1537,31 @@ paths:
         schema:
           type: string
           minLength: 1
-          maxLength: 200
+          maxLength: 256
         required: false
       - in: query
         name: provider
-        description: Of each record that names none.
+        description: Of each record that names none, if it sells the record's model.
         schema:
           type: string
           minLength: 1
-          maxLength: 200
+          maxLength: 256
         required: false
       - in: query
         name: processing
-        description: Of each record that names none.
+        description: Of each record that states none.
         schema:
           type: string
           enum:
           - standard
           - batch
+        required: false
+      - in: query
+        name: date
+        description: Whose prices apply to each record that has no time. Today by default.
+        schema:
+          type: string
+          format: date
         required: false
       - in: query
         name: charset
@@ -1480,8 +1591,10 @@ paths:
                   output_tokens: 100
                   cost: '0.0035'
                 total_cost: '0.0035'
+                stated_cost: null
                 currency: USD
                 requests: 1
+                repeats: 0
                 unpriced: []
                 source: genai-prices
                 version: 0.4.0
@@ -1495,10 +1608,12 @@ paths:
         default:
           $ref: '#/components/responses/Problem'
       summary: Price a log of requests
-      description: 'The body is JSON Lines or a table, or multipart files, and may be compressed. A record
-        has a
+      description: 'The body is JSON Lines or a table, or multipart files, and may be compressed. It may
+        hold
 
-        provider''s own `model` and `usage`, or token columns. The log is not stored.'
+        providers'' responses or exports, token columns, or the logs of LiteLLM, Bedrock, Langfuse,
+
+        LangChain or OpenTelemetry. The log is not stored.'
       tags:
       - cost
       requestBody:
@@ -1534,7 +1649,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Truncation'
+                $ref: '#/components/schemas/Truncated'
               example:
                 vocabulary: demo@1
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
@@ -1569,7 +1684,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Chunks'
+                $ref: '#/components/schemas/ChunksAnswer'
               example:
                 vocabulary: demo@1
                 digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
@@ -1658,8 +1773,9 @@ paths:
               format: npy
               separator: ''
       summary: Encode corpora into token files
-      description: The dataset appears once the job has succeeded. A name or a destination that is taken
-        is a 409.
+      description: 'Chats become `input_ids` and `labels`, by the vocabulary''s chat template.
+
+        The dataset appears once the job has succeeded. A name or a destination that is taken is a 409.'
       tags:
       - datasets
       parameters:
@@ -1704,15 +1820,23 @@ paths:
                   corpora:
                   - name: demo
                     digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                  kind: text
                   format: npy
                   dtype: uint16
                   separator: ''
                   add_bos: false
+                  on_error: fail
                   tokens_per_file: null
                   validation_share: 0
                   destination: null
                   documents: 1
                   tokens: 9
+                  lengths:
+                    median: 9
+                    p90: 9
+                    p99: 9
+                    max: 9
+                  left_out: []
                   bytes: 146
                   file_count: 1
                   job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
@@ -1742,15 +1866,23 @@ paths:
                 corpora:
                 - name: demo
                   digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                kind: text
                 format: npy
                 dtype: uint16
                 separator: ''
                 add_bos: false
+                on_error: fail
                 tokens_per_file: null
                 validation_share: 0
                 destination: null
                 documents: 1
                 tokens: 9
+                lengths:
+                  median: 9
+                  p90: 9
+                  p99: 9
+                  max: 9
+                left_out: []
                 bytes: 146
                 file_count: 1
                 job: 0f8c1d6e52b94a37a1c0d4e7b2f96358
@@ -1875,8 +2007,17 @@ paths:
                   bytes_per_token: 2.25
                   attention_ratio: 1.0
                   round_trip: true
+                  changed_characters: 0
+                  renyi_efficiency: null
+                  crossing_share: null
+                  crossing_token_count: null
+                  crossing_tokens: null
+                  unreachable_token_count: null
+                  unreachable_tokens: null
+                  numbers: null
                 recommended: demo@1
-                reason: demo@1 needs the fewest tokens (4) among those with a coverage of at least 0.995.
+                tied: []
+                reason: demo@1 needs the fewest tokens (4) among those that keep the text.
         default:
           $ref: '#/components/responses/Problem'
       requestBody:
@@ -2001,6 +2142,7 @@ paths:
           5, which replaces the steps that the files have.'
         schema:
           type: boolean
+          default: false
         required: false
       responses:
         '422':
@@ -2101,6 +2243,8 @@ paths:
                   minItems: 1
                 split:
                   type: string
+                  description: For a rank file other than OpenAI's four, a vocab.json that is not split
+                    as GPT-2's, or a GGUF that names no known split.
                   enum:
                   - gpt2
                   - cl100k
@@ -2109,8 +2253,6 @@ paths:
                   - o200k
                   - words
                   - none
-                  description: For a rank file other than OpenAI's four, a vocab.json that is not split
-                    as GPT-2's, or a GGUF that names no known split.
                 special_tokens:
                   type: string
                   description: 'For a rank file or a vocab.json. JSON: an object of texts and their ids,
@@ -2335,10 +2477,13 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/HubRepository'
               example:
                 id: tokenry/demo
+                author: tokenry
                 sha: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+                private: true
+                tags: []
                 siblings:
                 - rfilename: tokenizer.json
                   size: 5120
@@ -2366,10 +2511,13 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/HubRepository'
               example:
                 id: tokenry/demo
+                author: tokenry
                 sha: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
+                private: true
+                tags: []
                 siblings:
                 - rfilename: tokenizer.json
                   size: 5120
@@ -2406,7 +2554,7 @@ paths:
               schema:
                 type: array
                 items:
-                  type: object
+                  $ref: '#/components/schemas/HubFile'
               example:
               - type: file
                 path: tokenizer.json
@@ -2444,7 +2592,7 @@ paths:
               schema:
                 type: array
                 items:
-                  type: object
+                  $ref: '#/components/schemas/HubFile'
               example: []
         default:
           $ref: '#/components/responses/Problem'
@@ -2485,7 +2633,7 @@ paths:
               schema:
                 type: array
                 items:
-                  type: object
+                  $ref: '#/components/schemas/HubFile'
               example:
               - type: file
                 path: tokenizer.json
@@ -2546,7 +2694,7 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/HubRefs'
               example:
                 branches:
                 - name: main
@@ -2592,7 +2740,7 @@ paths:
               schema:
                 type: array
                 items:
-                  type: object
+                  $ref: '#/components/schemas/HubCommit'
               example:
               - id: 9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0
                 title: demo@1
@@ -2712,6 +2860,7 @@ paths:
         required: false
       - in: query
         name: state
+        description: Keep only jobs in this state.
         schema:
           type: string
           enum:
@@ -2723,7 +2872,7 @@ paths:
         required: false
       - in: query
         name: name
-        description: Of what the job makes.
+        description: Keep only jobs that make something with this name.
         schema:
           type: string
         required: false
@@ -2867,6 +3016,14 @@ paths:
         minLength: 1
   /keys:
     post:
+      parameters:
+      - in: query
+        name: dry_run
+        description: Give the answer, or the refusal, and change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem'
@@ -2897,7 +3054,10 @@ paths:
               role: reader
               name: search
       summary: Make a key
-      description: The first key closes an open server for good, so make that one an admin's.
+      description: 'The first key closes an open server for good, so make that one an admin''s. With the
+        `name` and
+
+        `secret` of a live key, this replaces that key''s role, scope and limits.'
       tags:
       - keys
       operationId: create_key
@@ -3014,9 +3174,11 @@ paths:
         required: false
       - in: query
         name: provider
+        description: Only this provider's.
         schema:
           type: string
-          maxLength: 200
+          minLength: 1
+          maxLength: 256
         required: false
       responses:
         '422':
@@ -3044,16 +3206,101 @@ paths:
                   version: 0.4.0
                   name: gpt 4o
                   context_window: 128000
+                  max_input_tokens: null
                   family: o200k_base
                 next_cursor: null
         default:
           $ref: '#/components/responses/Problem'
-      summary: Search the models that have a token price
-      description: A model's maker comes before those who resell it.
+      summary: Search the registry's own models, and the published ones that have a token price
+      description: The registry's come first, and a model's maker comes before those who resell it.
       tags:
       - models
       operationId: list_models
       x-role: reader
+  /models/{name}:
+    put:
+      parameters:
+      - in: query
+        name: dry_run
+        description: Give the answer, or the refusal, and change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RegistryModel'
+              example:
+                name: azure/support-bot
+                like: gpt-4o
+                discount: '0.2'
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ModelEntry'
+            example:
+              like: gpt-4o
+              discount: '0.2'
+      summary: Create or replace one of the registry's own models
+      description: 'The name may hold slashes, and may end in `*` to cover many. Estimates, comparisons,
+        counts,
+
+        fitting and cost reports use it in every process within a second.'
+      tags:
+      - models
+      operationId: put_model
+      x-role: admin
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+      example: demo
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RegistryModel'
+              example:
+                name: azure/support-bot
+                like: gpt-4o
+                discount: '0.2'
+                created_at: '2026-01-15T09:30:00+00:00'
+                created_by: ci
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Show one of the registry's own models
+      tags:
+      - models
+      operationId: get_model
+      x-role: reader
+    delete:
+      responses:
+        '204':
+          description: No Content
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Delete one of the registry's own models
+      tags:
+      - models
+      operationId: delete_model
+      x-role: admin
   /vocabularies/{ref}/merges:
     get:
       parameters:
@@ -3343,7 +3590,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/CountedRequest'
+                $ref: '#/components/schemas/RequestCount'
               example:
                 count: 8
                 basis: exact
@@ -3423,7 +3670,9 @@ paths:
                   messages:
                   - role: user
                     content: Hello
+                max_tokens: 1000
                 dropped: []
+                trimmed: []
         default:
           $ref: '#/components/responses/Problem'
       requestBody:
@@ -3440,11 +3689,11 @@ paths:
                 - role: user
                   content: Hello
               max_tokens: 1000
-      summary: Drop a request's oldest turns until it fits
-      description: 'The system text, the tools and the last user turn stay, and a tool call stays with
-        its result.
+      summary: Drop a request's oldest steps and turns until it fits
+      description: 'The system text, the tools, a summary and the last user message stay, and a tool call
+        stays
 
-        An estimate is fitted by its `high`.'
+        with its result. An estimate is fitted by its `high`.'
       tags:
       - requests
       operationId: fit_request
@@ -3481,7 +3730,9 @@ paths:
               text: lower
       summary: Turn text into ids
       description: '`messages` give the ids of the prompt that the vocabulary''s chat template makes of
-        them.'
+        them. No
+
+        message can write a special token or be left out, unless `parse_special` is set.'
       tags:
       - tokenizing
       operationId: encode
@@ -3548,10 +3799,10 @@ paths:
               vocabulary: demo
               text: lower
       summary: Count the tokens of a text, a batch or a chat
-      description: '`messages` are rendered with the vocabulary''s own chat template, which decides every
-        special
+      description: '`messages` are rendered with the vocabulary''s own chat template, as in /encode. It
+        decides
 
-        token: `parse_special` and `add_special` have no effect on them.'
+        every special token, so `add_special` has no effect on them.'
       tags:
       - tokenizing
       operationId: count_tokens
@@ -3944,6 +4195,8 @@ tags:
   description: See how a text is tokenized, and how tokens are learned
 - name: bigrams
   description: Baseline language models that count pairs of tokens
+- name: audit
+  description: Who changed what, and when
 - name: llamacpp
   description: The tokenizer routes of llama.cpp's server
 - name: providers
@@ -4088,7 +4341,6 @@ components:
       properties:
         id:
           type: integer
-          minimum: 0
         text:
           type: string
           description: Bytes that are not whole UTF-8 show as `\xNN`.
@@ -4108,11 +4360,9 @@ components:
           description: As prepared.
         start:
           type: integer
-          minimum: 0
           description: In code points of the text as sent.
         end:
           type: integer
-          minimum: 0
           description: Excluded.
         symbols:
           type: array
@@ -4121,10 +4371,9 @@ components:
             $ref: '#/components/schemas/Token'
         ids:
           type: array
+          description: After every merge.
           items:
             type: integer
-            minimum: 0
-          description: After every merge.
       required:
       - end
       - ids
@@ -4137,16 +4386,13 @@ components:
       properties:
         piece:
           type: integer
-          minimum: 0
           description: Its index in `pieces`.
         rank:
           type:
           - integer
           - 'null'
-          minimum: 0
         position:
           type: integer
-          minimum: 0
           description: The index of `left` among the piece's tokens as they then stand.
         left:
           anyOf:
@@ -4171,7 +4417,6 @@ components:
       properties:
         id:
           type: integer
-          minimum: 0
         text:
           type: string
           description: Bytes that are not whole UTF-8 show as `\xNN`.
@@ -4180,11 +4425,9 @@ components:
           description: The exact bytes.
         start:
           type: integer
-          minimum: 0
           description: In code points of the text as sent.
         end:
           type: integer
-          minimum: 0
           description: Excluded.
         score:
           type: number
@@ -4205,11 +4448,9 @@ components:
           type: string
         start:
           type: integer
-          minimum: 0
           description: The first place that it applies to.
         end:
           type: integer
-          minimum: 0
         examples:
           type: array
           items:
@@ -4262,7 +4503,15 @@ components:
       - vocabulary
       - warnings
       additionalProperties: false
-    DigitGroupsRequest:
+    SplitPattern:
+      type: object
+      properties:
+        pattern:
+          type: string
+      required:
+      - pattern
+      additionalProperties: false
+    DigitGroups:
       type: object
       properties:
         size:
@@ -4276,7 +4525,7 @@ components:
           enum:
           - left
           - right
-          description: From the right, 1234567 is 1, 234 and 567. The default is `left`.
+          description: From the right, 1234567 is 1, 234 and 567.
       required:
       - size
       additionalProperties: false
@@ -4308,9 +4557,11 @@ components:
           type: integer
           minimum: 1
           maximum: 1024
-          description: 256 by default.
+          description: Skip merges that make a longer token. The default is 256.
         split:
-          oneOf:
+          description: 'How text is cut into pieces: a name, or your own regular expression as `{pattern}`.
+            Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`.'
+          anyOf:
           - type: string
             enum:
             - gpt2
@@ -4320,21 +4571,13 @@ components:
             - o200k
             - words
             - none
-          - type: object
-            properties:
-              pattern:
-                type: string
-            required:
-            - pattern
-            additionalProperties: false
-          description: How text is cut into pieces. Unless you choose, `o200k` for `byte_bpe` and with
-            `byte_fallback`, and otherwise `words`. Send a name, or your own regular expression as `{pattern}`.
+          - $ref: '#/components/schemas/SplitPattern'
         split_digits:
           type: boolean
           description: Make each digit a piece of its own.
         digit_groups:
           description: Cut numbers into groups of digits, from the left or the right.
-          $ref: '#/components/schemas/DigitGroupsRequest'
+          $ref: '#/components/schemas/DigitGroups'
         normalize:
           type: string
           enum:
@@ -4364,9 +4607,9 @@ components:
           description: With `superwords_from`, the most words in a token. The default is 4.
         special_tokens:
           type: array
+          description: Tokens whose text is a boundary, and is not trained on.
           items:
             type: string
-          description: Tokens whose text is a boundary, and is not trained on.
         special_tokens_first:
           type: boolean
           description: Number special tokens from 0, so that they keep their ids at any size.
@@ -4384,8 +4627,7 @@ components:
           description: The special token that pads a batch.
         add_bos:
           type: boolean
-          default: true
-          description: Whether `add_special` and exports put BOS before a text. On by default.
+          description: Whether `add_special` and exports put BOS before a text. The default is true.
         add_eos:
           type: boolean
           description: Whether `add_special` and exports put EOS after a text.
@@ -4406,20 +4648,8 @@ components:
           description: Remove the tokens of `base` that the text needs least, down to this size.
         documents:
           type: array
-          items:
-            oneOf:
-            - type: string
-            - type: object
-              properties:
-                text:
-                  type: string
-                language:
-                  type:
-                  - string
-                  - 'null'
-              required:
-              - text
-              additionalProperties: false
+          items: {}
+          description: Each a text, or `{text, language}`.
         base:
           type: string
           description: A BPE vocabulary to extend or prune. The ledger then holds only the new merges.
@@ -4434,7 +4664,6 @@ components:
       properties:
         rank:
           type: integer
-          minimum: 0
           description: From 1.
         left:
           $ref: '#/components/schemas/Token'
@@ -4446,24 +4675,20 @@ components:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: How often the pair stood, overlaps included.
         replacements:
           type:
           - integer
           - 'null'
-          minimum: 0
         corpus_tokens:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: After the merge.
         vocab_size:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: After the merge.
         bytes_per_token:
           type:
@@ -4508,10 +4733,8 @@ components:
       properties:
         corpus_tokens:
           type: integer
-          minimum: 0
         vocab_size:
           type: integer
-          minimum: 0
         bytes_per_token:
           type:
           - number
@@ -4536,7 +4759,6 @@ components:
       properties:
         id:
           type: integer
-          minimum: 0
         text:
           type: string
           description: Bytes that are not whole UTF-8 show as `\xNN`.
@@ -4545,11 +4767,9 @@ components:
           description: The exact bytes.
         start:
           type: integer
-          minimum: 0
           description: In code points of the text as sent.
         end:
           type: integer
-          minimum: 0
           description: Excluded.
       required:
       - end
@@ -4571,7 +4791,6 @@ components:
           - 'null'
         size:
           type: integer
-          minimum: 0
         base:
           anyOf:
           - $ref: '#/components/schemas/Provenance'
@@ -4627,24 +4846,26 @@ components:
           - 'null'
         done:
           type: integer
-          minimum: 0
         total:
           type:
           - integer
           - 'null'
-          minimum: 0
       required:
       - done
       - phase
       - total
       additionalProperties: false
-    Notice:
+    JobError:
       type: object
       properties:
         code:
           type: string
         detail:
           type: string
+        parameters:
+          type: object
+          description: The facts that `detail` states.
+          additionalProperties: {}
       required:
       - code
       - detail
@@ -4672,6 +4893,7 @@ components:
         request:
           type: object
           description: As sent, with inline documents as their corpus's name.
+          additionalProperties: {}
         state:
           type: string
           enum:
@@ -4684,7 +4906,6 @@ components:
           $ref: '#/components/schemas/Progress'
         attempts:
           type: integer
-          minimum: 0
           description: How often a worker has claimed it.
         result:
           type:
@@ -4692,9 +4913,10 @@ components:
           - 'null'
           description: Once it has succeeded. A training's holds `vocabulary` and `digest`. An evaluation's
             quotes its corpus, so it is null for a reader.
+          additionalProperties: {}
         error:
           anyOf:
-          - $ref: '#/components/schemas/Notice'
+          - $ref: '#/components/schemas/JobError'
           - type: 'null'
         started_at:
           type:
@@ -4724,6 +4946,22 @@ components:
     BigramModel:
       type: object
       properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        targets:
+          type: integer
+          description: Every id in use, and the end marker.
+        pairs:
+          type: integer
+          description: Distinct pairs, which are all that is stored.
+        observations:
+          type: integer
+          description: The corpus's tokens, and an end marker for each document.
+        name:
+          type: string
         created_at:
           type: string
           format: date-time
@@ -4732,29 +4970,10 @@ components:
           - string
           - 'null'
           description: The name of a key.
-        vocabulary:
-          type: string
-          description: The version that answered, as `name@3`.
-        digest:
-          type: string
-        name:
-          type: string
         corpus:
           type: string
         corpus_digest:
           type: string
-        targets:
-          type: integer
-          minimum: 0
-          description: Every id in use, and the end marker.
-        pairs:
-          type: integer
-          minimum: 0
-          description: Distinct pairs, which are all that is stored.
-        observations:
-          type: integer
-          minimum: 0
-          description: The corpus's tokens, and an end marker for each document.
         job:
           type:
           - string
@@ -4806,7 +5025,6 @@ components:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: Null for the end marker.
         text:
           type: string
@@ -4814,7 +5032,6 @@ components:
           type: string
         count:
           type: integer
-          minimum: 0
           description: How often it followed the context.
         probability:
           type: number
@@ -4835,16 +5052,15 @@ components:
         digest:
           type: string
         context:
+          description: The prefix's last token.
           anyOf:
           - $ref: '#/components/schemas/Token'
           - type: 'null'
         observations:
           type: integer
-          minimum: 0
-          description: How often anything followed the context, the prefix's last token.
+          description: How often anything followed the context.
         targets:
           type: integer
-          minimum: 0
           description: Every id in use, and the end marker.
         predictions:
           type: array
@@ -4862,18 +5078,74 @@ components:
       - targets
       - vocabulary
       additionalProperties: false
+    AuditEntry:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        action:
+          type: string
+          enum:
+          - corpus.create
+          - corpus.delete
+          - vocabulary.create
+          - vocabulary.delete
+          - alias.move
+          - alias.delete
+          - dataset.create
+          - dataset.delete
+          - bigram_model.create
+          - bigram_model.delete
+          - job.create
+          - job.cancel
+          - model.put
+          - model.delete
+          - key.create
+          - key.update
+          - key.revoke
+        object:
+          type: string
+          description: A name, `name@3`, `name@alias` or a job's id.
+      required:
+      - action
+      - created_at
+      - created_by
+      - object
+      additionalProperties: false
+    AuditEntryPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/AuditEntry'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+      required:
+      - items
+      - next_cursor
+      additionalProperties: false
     LlamaTokenizeRequest:
       type: object
       properties:
         content:
-          type:
-          - string
-          - array
-          items:
-            type:
-            - string
-            - integer
           description: A text, or a list of texts and ids.
+          anyOf:
+          - type: string
+          - type: array
+            items:
+              anyOf:
+              - type: string
+              - type: integer
+                minimum: 0
         add_special:
           type: boolean
           default: false
@@ -4883,25 +5155,31 @@ components:
         with_pieces:
           type: boolean
           default: false
+    LlamaPiece:
+      type: object
+      properties:
+        id:
+          type: integer
+        piece:
+          description: A list of bytes, if they are not UTF-8.
+          anyOf:
+          - type: string
+          - type: array
+            items:
+              type: integer
+      required:
+      - id
+      - piece
+      additionalProperties: false
     LlamaTokens:
       type: object
       properties:
         tokens:
           type: array
           items:
-            oneOf:
+            anyOf:
             - type: integer
-            - type: object
-              properties:
-                id:
-                  type: integer
-                piece:
-                  type:
-                  - string
-                  - array
-                  items:
-                    type: integer
-          description: A piece that is not UTF-8 is a list of bytes.
+            - $ref: '#/components/schemas/LlamaPiece'
       required:
       - tokens
       additionalProperties: false
@@ -4921,15 +5199,17 @@ components:
       required:
       - content
       additionalProperties: false
-    ProviderRequest:
+    Notice:
       type: object
       properties:
-        vocabulary:
-          type:
-          - string
-          - 'null'
-          description: As in /requests/count. Clients send it as `extra_body`.
-      additionalProperties: true
+        code:
+          type: string
+        detail:
+          type: string
+      required:
+      - code
+      - detail
+      additionalProperties: false
     InputTokens:
       type: object
       properties:
@@ -4940,18 +5220,16 @@ components:
           - estimated
         low:
           type: integer
-          minimum: 0
         high:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: Null if anything is uncounted.
         uncounted:
           type: array
+          description: JSON Pointers to what only the provider can count.
           items:
             type: string
-          description: JSON Pointers to what only the provider can count.
         warnings:
           type: array
           items:
@@ -4961,7 +5239,6 @@ components:
           description: For OpenAI's clients.
         input_tokens:
           type: integer
-          minimum: 0
       required:
       - basis
       - high
@@ -4980,25 +5257,22 @@ components:
           - estimated
         low:
           type: integer
-          minimum: 0
         high:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: Null if anything is uncounted.
         uncounted:
           type: array
+          description: JSON Pointers to what only the provider can count.
           items:
             type: string
-          description: JSON Pointers to what only the provider can count.
         warnings:
           type: array
           items:
             $ref: '#/components/schemas/Notice'
         totalTokens:
           type: integer
-          minimum: 0
       required:
       - basis
       - high
@@ -5011,12 +5285,12 @@ components:
       type: object
       properties:
         inputs:
-          type:
-          - string
-          - array
-          items:
-            type: string
           description: A text, or a batch of them.
+          anyOf:
+          - type: string
+          - type: array
+            items:
+              type: string
         add_special_tokens:
           type: boolean
           default: true
@@ -5025,18 +5299,45 @@ components:
           description: 'Refused: a vocabulary holds no Sentence Transformers prompts.'
       required:
       - inputs
+    TeiToken:
+      type: object
+      properties:
+        id:
+          type: integer
+        text:
+          type: string
+        special:
+          type: boolean
+        start:
+          type:
+          - integer
+          - 'null'
+          description: In bytes of UTF-8. Null if `special`.
+        stop:
+          type:
+          - integer
+          - 'null'
+      required:
+      - id
+      - special
+      - start
+      - stop
+      - text
+      additionalProperties: false
     TeiDecodeRequest:
       type: object
       properties:
         ids:
           type: array
-          items:
-            type:
-            - integer
-            - array
-            items:
-              type: integer
           description: Ids, or a batch of them.
+          items:
+            anyOf:
+            - type: integer
+              minimum: 0
+            - type: array
+              items:
+                type: integer
+                minimum: 0
         skip_special_tokens:
           type: boolean
           default: true
@@ -5055,7 +5356,7 @@ components:
               role:
                 type: string
               content: {}
-          description: A chat, as OpenAI's API and transformers take it.
+            additionalProperties: {}
         add_special_tokens:
           type: boolean
           description: By default true for `prompt`, and false for `messages`.
@@ -5072,10 +5373,10 @@ components:
           type: array
           items:
             type: object
-          description: JSON schemas of the tools on offer.
+            additionalProperties: {}
         chat_template_kwargs:
           type: object
-          description: Further variables for the chat template, such as `enable_thinking`.
+          additionalProperties: {}
         chat_template:
           type: string
           description: Refused, as vLLM refuses it by default.
@@ -5084,23 +5385,20 @@ components:
       properties:
         count:
           type: integer
-          minimum: 0
         max_model_len:
           type: integer
-          minimum: 0
           description: 'Always 2147483647: a vocabulary has no context window.'
         tokens:
           type: array
           items:
             type: integer
-            minimum: 0
         token_strs:
           type:
           - array
           - 'null'
+          description: As `convert_ids_to_tokens` spells them.
           items:
             type: string
-          description: As `convert_ids_to_tokens` spells them.
       required:
       - count
       - max_model_len
@@ -5125,19 +5423,19 @@ components:
       required:
       - prompt
       additionalProperties: false
-    InlineCorpus:
+    CorpusRequest:
       type: object
       properties:
         language:
           type: string
-          description: Of each document that names none.
+          description: The language of each document that names none.
         document_per:
           type: string
           enum:
           - file
           - line
           - paragraph
-          description: For plain text. `file` by default.
+          description: What counts as a document in plain text. The file, by default.
         format:
           type: string
           enum:
@@ -5148,39 +5446,34 @@ components:
           - tsv
           - xlsx
           - parquet
-          description: Overrides the files' names and media types.
-        field:
-          type: string
-          description: The key, path (`meta.body`) or column that holds the text. `text` by default.
+          description: The files' format, whatever their names and media types.
         charset:
           type: string
-          description: UTF-8 by default. It is never guessed.
+          description: The files' encoding. UTF-8 by default.
+        field:
+          type: string
+          description: The key, path (`meta.body`) or column that holds the text. By default it is `text`,
+            or else the record's chat.
         name:
           type: string
           pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
         documents:
           type: array
+          items: {}
+          description: Each a text, or `{text, language}`.
+        chats:
+          type: array
+          description: Records such as `{messages, tools}`.
           items:
-            oneOf:
-            - type: string
-            - type: object
-              properties:
-                text:
-                  type: string
-                language:
-                  type:
-                  - string
-                  - 'null'
-              required:
-              - text
-              additionalProperties: false
+            type: object
+            additionalProperties: {}
         parallel:
           type: object
+          description: The same sentences by language, in the same order.
           additionalProperties:
             type: array
             items:
               type: string
-          description: The same sentences by language, in the same order.
         source:
           type: string
           description: 'Links files where they lie: a `file://` or `s3://` pattern under one of TOKENRY_STORAGE_PREFIXES.
@@ -5203,13 +5496,16 @@ components:
           type: string
         digest:
           type: string
+        kind:
+          type: string
+          enum:
+          - text
+          - chats
         document_count:
           type: integer
-          minimum: 0
         bytes:
           type: integer
-          minimum: 0
-          description: Of its text, as UTF-8.
+          description: Of its text, or of its chats' JSON, as UTF-8.
         languages:
           type: array
           items:
@@ -5231,6 +5527,7 @@ components:
       - created_by
       - digest
       - document_count
+      - kind
       - languages
       - name
       - parallel
@@ -5257,7 +5554,6 @@ components:
       properties:
         index:
           type: integer
-          minimum: 0
           description: From 0.
         language:
           type:
@@ -5265,6 +5561,7 @@ components:
           - 'null'
         text:
           type: string
+          description: For a chat, the JSON of its `messages` and `tools`.
         truncated:
           type: boolean
           description: Whether `text` is only the start of a very long document.
@@ -5296,13 +5593,11 @@ components:
           type: string
         size:
           type: integer
-          minimum: 0
           description: In bytes, as it lies.
         sha256:
           type: string
         document_count:
           type: integer
-          minimum: 0
       required:
       - document_count
       - sha256
@@ -5324,53 +5619,57 @@ components:
       - items
       - next_cursor
       additionalProperties: false
-    PriceRequest:
+    GivenPrice:
       type: object
       properties:
         input_per_million:
+          description: For a million input tokens.
           oneOf:
           - type: string
             pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
           - type: number
             minimum: 0
-          description: Of input tokens.
         output_per_million:
-          oneOf:
-          - type: string
-            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
-          - type: number
-            minimum: 0
           description: Needed if there are output tokens.
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
         cached_per_million:
+          description: The input's by default.
           oneOf:
           - type: string
             pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
           - type: number
             minimum: 0
-          description: The input rate by default.
         cache_write_per_million:
+          description: The input's by default.
           oneOf:
           - type: string
             pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
           - type: number
             minimum: 0
-          description: The input rate by default.
         currency:
           type: string
+          default: USD
           minLength: 1
           maxLength: 200
-          description: 'Only a label: nothing is converted. USD by default.'
+          description: 'Only a label for these rates: nothing is converted.'
       required:
       - input_per_million
       additionalProperties: false
-    CostRequest:
+    EstimateRequest:
       type: object
       properties:
         translations:
           type: object
+          minLength: 1
+          maxLength: 1000
+          description: One request's text in each language, the reference included.
           additionalProperties:
             type: string
-          description: One request's text in each language, the reference included.
+            minLength: 1
         text:
           type: string
           description: One request in the reference language.
@@ -5383,69 +5682,79 @@ components:
           type: string
           default: en
           description: The reference.
-        corpus:
-          type: string
-          description: The parallel corpus that gives the premiums. By default, the built-in measurements
-            of `flores200`, or `starter` with a `vocabulary`.
         languages:
           type: array
+          maxItems: 1000
+          description: Which to estimate, in order. All by default.
           items:
             type: string
-          description: Which to estimate, in order. All by default.
+        corpus:
+          type: string
+          description: The parallel corpus that gives the premiums. By default `flores200`, the built-in
+            measurements, or `starter` for a vocabulary that they do not cover.
         output_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: In the reference language.
+          description: Of a request, in the reference language.
         cached_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
           description: The part of the input that is read from a cache.
         cache_write_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: The part of the input that is written to a cache.
+          description: The part of it that is written to a cache.
         fixed_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: Further input that is the same in every language. It is never scaled.
+          description: Further input that is the same in every language.
         fixed_cached_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: The part of `fixed_tokens` that is read from a cache.
+          description: The cached part of `fixed_tokens`.
         fixed_cache_write_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: The part of `fixed_tokens` that is written to a cache.
+          description: The part of it that is written.
         requests:
-          oneOf:
+          default: 1
+          description: In each language, or by language. A language that a mix leaves out has none.
+          anyOf:
           - type: number
-            minimum: 0
+            minimum: 0.0
           - type: object
+            minLength: 1
+            maxLength: 1000
             additionalProperties:
               type: number
-              minimum: 0
-          description: In each language (1), or by language. A language that a mix leaves out has none.
+              minimum: 0.0
         provider:
           type: string
           minLength: 1
-          maxLength: 200
+          maxLength: 256
           description: Who sells the model. By default, the one in its name, or its maker.
         processing:
           type: string
           enum:
           - standard
           - batch
-          description: Which of the model's rates apply. `standard` by default.
+          description: Which of the model's rates apply.
         date:
           type: string
           format: date
-          description: Of the model's price. Today (UTC) by default.
+          description: Of the model's price. Today by default.
         context_window:
           type: integer
           minimum: 1
@@ -5453,11 +5762,11 @@ components:
         model:
           type: string
           minLength: 1
-          maxLength: 200
-          description: A published model, also as gateways spell it. See /models.
+          maxLength: 256
+          description: Also as gateways spell it. See /models.
         vocabulary:
           type: string
-          description: Counts with this stored one, in place of the model's own.
+          description: A stored one, in place of the model's own.
         family:
           type: string
           enum:
@@ -5473,15 +5782,18 @@ components:
           - deepseek_v3
           - tekken
           - mistral_v1
-          description: The vocabulary family to assume, in place of the model's own.
+          description: The one to assume, in place of the model's.
         price:
-          $ref: '#/components/schemas/PriceRequest'
+          $ref: '#/components/schemas/GivenPrice'
       additionalProperties: false
     PriceTier:
       type: object
       properties:
         input_per_million:
-          type: string
+          type:
+          - string
+          - 'null'
+          description: Null only for a registry's model with no price.
         output_per_million:
           type:
           - string
@@ -5496,7 +5808,6 @@ components:
           - 'null'
         above_input_tokens:
           type: integer
-          minimum: 0
           description: A request with more input than this pays these rates for all.
       required:
       - above_input_tokens
@@ -5505,11 +5816,14 @@ components:
       - input_per_million
       - output_per_million
       additionalProperties: false
-    PriceAnswer:
+    Price:
       type: object
       properties:
         input_per_million:
-          type: string
+          type:
+          - string
+          - 'null'
+          description: Null only for a registry's model with no price.
         output_per_million:
           type:
           - string
@@ -5549,15 +5863,18 @@ components:
           description: The day whose rates these are.
         source:
           type: string
+          description: '`genai-prices` or `registry`.'
         version:
           type: string
-          description: Of the source, whose data has no date of its own.
+          description: Of genai-prices, whose data has no date.
       required:
       - cache_write_per_million
       - cached_per_million
       - currency
       - input_per_million
       - output_per_million
+      - per_request
+      - tiers
       additionalProperties: false
     LanguageCost:
       type: object
@@ -5572,20 +5889,18 @@ components:
           enum:
           - measured
           - projected
+          - assumed
+          description: '`assumed` where the counts rest on a vocabulary that is not known.'
         input_tokens:
           type: integer
-          minimum: 0
           description: With the fixed ones.
         cached_tokens:
           type: integer
-          minimum: 0
           description: A part of the input.
         output_tokens:
           type: integer
-          minimum: 0
         cache_write_tokens:
           type: integer
-          minimum: 0
           description: A part of the input.
         premium:
           type: number
@@ -5594,12 +5909,11 @@ components:
           type:
           - array
           - 'null'
+          description: 95%, by bootstrap, or all that an assumed one could be. Null for a single sentence.
           items:
             type: number
-          description: 95%, by bootstrap. Null for a single sentence.
         sentences:
           type: integer
-          minimum: 0
           description: How many the premium rests on.
         attention_ratio:
           type: number
@@ -5613,7 +5927,7 @@ components:
           type:
           - boolean
           - 'null'
-          description: Whether a request is within the window and the cap on input.
+          description: Within the window and the cap on input. Null if that is not known.
         requests:
           type: number
         cost_per_request:
@@ -5624,6 +5938,13 @@ components:
           type:
           - string
           - 'null'
+        cost_interval:
+          type:
+          - array
+          - 'null'
+          description: The least and the most that `cost` could be.
+          items:
+            type: string
       required:
       - attention_ratio
       - basis
@@ -5631,6 +5952,7 @@ components:
       - cached_tokens
       - context_share
       - cost
+      - cost_interval
       - cost_per_request
       - fits
       - input_tokens
@@ -5642,14 +5964,14 @@ components:
       - requests
       - sentences
       additionalProperties: false
-    CostAnswer:
+    CostEstimate:
       type: object
       properties:
         vocabulary:
           type:
           - string
           - 'null'
-          description: The version that counted, as `name@3`, if one did.
+          description: The stored version that was used, as `name@3`.
         digest:
           type:
           - string
@@ -5658,7 +5980,7 @@ components:
           type:
           - string
           - 'null'
-          description: The vocabulary family. Null with a `vocabulary`.
+          description: The vocabulary family, where that is known or was stated.
         counter:
           type:
           - string
@@ -5675,18 +5997,16 @@ components:
           - 'null'
         price:
           anyOf:
-          - $ref: '#/components/schemas/PriceAnswer'
+          - $ref: '#/components/schemas/Price'
           - type: 'null'
         context_window:
           type:
           - integer
           - 'null'
-          minimum: 0
         max_input_tokens:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: The provider's cap on the input alone.
         languages:
           type: array
@@ -5696,6 +6016,13 @@ components:
           type:
           - string
           - 'null'
+        total_cost_interval:
+          type:
+          - array
+          - 'null'
+          description: The sums of the languages' intervals.
+          items:
+            type: string
         gini:
           type: number
           description: 'Of the premiums: 0 when every language takes the same tokens.'
@@ -5715,17 +6042,21 @@ components:
       - max_input_tokens
       - price
       - total_cost
+      - total_cost_interval
       - vocabulary
       - warnings
       additionalProperties: false
-    ComparisonRequest:
+    CostComparisonRequest:
       type: object
       properties:
         translations:
           type: object
+          minLength: 1
+          maxLength: 1000
+          description: One request's text in each language, the reference included.
           additionalProperties:
             type: string
-          description: One request's text in each language, the reference included.
+            minLength: 1
         text:
           type: string
           description: One request in the reference language.
@@ -5738,83 +6069,98 @@ components:
           type: string
           default: en
           description: The reference.
-        corpus:
-          type: string
-          description: The parallel corpus that gives the premiums. By default, the built-in measurements
-            of `flores200`, or `starter` with a `vocabulary`.
         languages:
           type: array
+          maxItems: 1000
+          description: Which to estimate, in order. All by default.
           items:
             type: string
-          description: Which to estimate, in order. All by default.
+        corpus:
+          type: string
+          description: The parallel corpus that gives the premiums. By default `flores200`, the built-in
+            measurements, or `starter` for a vocabulary that they do not cover.
         output_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: In the reference language.
+          description: Of a request, in the reference language.
         cached_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
           description: The part of the input that is read from a cache.
         cache_write_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: The part of the input that is written to a cache.
+          description: The part of it that is written to a cache.
         fixed_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: Further input that is the same in every language. It is never scaled.
+          description: Further input that is the same in every language.
         fixed_cached_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: The part of `fixed_tokens` that is read from a cache.
+          description: The cached part of `fixed_tokens`.
         fixed_cache_write_tokens:
           type: integer
+          default: 0
           minimum: 0
           maximum: 1000000000
-          description: The part of `fixed_tokens` that is written to a cache.
+          description: The part of it that is written.
         requests:
-          oneOf:
+          default: 1
+          description: In each language, or by language. A language that a mix leaves out has none.
+          anyOf:
           - type: number
-            minimum: 0
+            minimum: 0.0
           - type: object
+            minLength: 1
+            maxLength: 1000
             additionalProperties:
               type: number
-              minimum: 0
-          description: In each language (1), or by language. A language that a mix leaves out has none.
+              minimum: 0.0
         provider:
           type: string
           minLength: 1
-          maxLength: 200
+          maxLength: 256
           description: Who sells the model. By default, the one in its name, or its maker.
         processing:
           type: string
           enum:
           - standard
           - batch
-          description: Which of the model's rates apply. `standard` by default.
+          description: Which of the model's rates apply.
         date:
           type: string
           format: date
-          description: Of the model's price. Today (UTC) by default.
+          description: Of the model's price. Today by default.
         context_window:
           type: integer
           minimum: 1
           description: The model's by default.
         models:
           type: array
-          items:
-            type: string
-          description: Token counts are in the first one's tokens. See /models.
           minItems: 1
           maxItems: 20
+          description: Token counts are in the first one's tokens. See /models.
+          items:
+            type: string
+            minLength: 1
+            maxLength: 256
         families:
           type: object
+          maxLength: 20
+          description: The vocabulary family to assume, for any of `models`.
           additionalProperties:
+            type: string
             enum:
             - o200k_base
             - cl100k_base
@@ -5828,7 +6174,6 @@ components:
             - deepseek_v3
             - tekken
             - mistral_v1
-          description: The vocabulary family to assume, for any of `models`.
       required:
       - models
       additionalProperties: false
@@ -5839,7 +6184,7 @@ components:
           type:
           - string
           - 'null'
-          description: The version that counted, as `name@3`, if one did.
+          description: The stored version that was used, as `name@3`.
         digest:
           type:
           - string
@@ -5848,7 +6193,7 @@ components:
           type:
           - string
           - 'null'
-          description: The vocabulary family. Null with a `vocabulary`.
+          description: The vocabulary family, where that is known or was stated.
         counter:
           type:
           - string
@@ -5865,18 +6210,16 @@ components:
           - 'null'
         price:
           anyOf:
-          - $ref: '#/components/schemas/PriceAnswer'
+          - $ref: '#/components/schemas/Price'
           - type: 'null'
         context_window:
           type:
           - integer
           - 'null'
-          minimum: 0
         max_input_tokens:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: The provider's cap on the input alone.
         languages:
           type: array
@@ -5886,6 +6229,13 @@ components:
           type:
           - string
           - 'null'
+        total_cost_interval:
+          type:
+          - array
+          - 'null'
+          description: The sums of the languages' intervals.
+          items:
+            type: string
         gini:
           type: number
           description: 'Of the premiums: 0 when every language takes the same tokens.'
@@ -5913,10 +6263,11 @@ components:
       - price
       - token_ratio
       - total_cost
+      - total_cost_interval
       - vocabulary
       - warnings
       additionalProperties: false
-    ComparisonAnswer:
+    CostComparison:
       type: object
       properties:
         estimates:
@@ -5925,9 +6276,12 @@ components:
             $ref: '#/components/schemas/ComparedEstimate'
         cheapest:
           type: object
+          description: By language, among the models that the request may fit. Null where the ranges overlap,
+            or the cheapest is not known to fit.
           additionalProperties:
-            type: string
-          description: By language. A model that the request does not fit loses to any that it does.
+            type:
+            - string
+            - 'null'
         warnings:
           type: array
           items:
@@ -5942,27 +6296,22 @@ components:
       properties:
         keys:
           type: object
+          description: A value for each of `group_by`, as text. Null where the records have none.
           additionalProperties:
             type:
             - string
             - 'null'
-          description: A value for each of `group_by`, as text. Null where the records have none.
         requests:
           type: integer
-          minimum: 0
         input_tokens:
           type: integer
-          minimum: 0
           description: With those read from and written to a cache.
         cached_tokens:
           type: integer
-          minimum: 0
         cache_write_tokens:
           type: integer
-          minimum: 0
         output_tokens:
           type: integer
-          minimum: 0
           description: With those of reasoning.
         cost:
           type: string
@@ -5978,6 +6327,13 @@ components:
     UnpricedRecords:
       type: object
       properties:
+        keys:
+          type: object
+          description: A value for each of `group_by`, as text. Null where the records have none.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
         model:
           type:
           - string
@@ -5990,10 +6346,9 @@ components:
           description: That of the first of these records.
         requests:
           type: integer
-          minimum: 0
+          description: The number of records.
         first_line:
           type: integer
-          minimum: 0
         file:
           type: string
           description: The file that `first_line` is in, as messages name it.
@@ -6001,6 +6356,7 @@ components:
       - code
       - file
       - first_line
+      - keys
       - model
       - reason
       - requests
@@ -6015,19 +6371,26 @@ components:
         total_cost:
           type: string
           description: Of the records that were priced.
+        stated_cost:
+          type:
+          - string
+          - 'null'
+          description: The sum of the log's own costs, where it has them.
         currency:
           type: string
         requests:
           type: integer
-          minimum: 0
           description: Those that were priced.
+        repeats:
+          type: integer
+          description: The lines that repeated a response, which is counted once.
         unpriced:
           type: array
           items:
             $ref: '#/components/schemas/UnpricedRecords'
         source:
           type: string
-          description: Of the prices.
+          description: Of the published prices.
         version:
           type: string
           description: Of the source.
@@ -6038,8 +6401,10 @@ components:
       required:
       - currency
       - groups
+      - repeats
       - requests
       - source
+      - stated_cost
       - total_cost
       - unpriced
       - version
@@ -6051,32 +6416,31 @@ components:
         vocabulary:
           type: string
           description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        max_tokens:
+          type: integer
+          minimum: 1
         parse_special:
           type: boolean
           default: false
           description: Read the text of a special token as that token.
         add_special:
           type: boolean
-          default: false
-          description: Apply the vocabulary's BOS and EOS template.
-        max_tokens:
-          type: integer
-          minimum: 1
-          description: With `add_special`, the template's tokens count.
-        text:
-          type: string
+          default: true
+          description: Leave room for the vocabulary's BOS and EOS.
         keep:
           type: string
           default: start
           enum:
           - start
           - end
+        text:
+          type: string
       required:
       - max_tokens
       - text
       - vocabulary
       additionalProperties: false
-    Truncation:
+    Truncated:
       type: object
       properties:
         vocabulary:
@@ -6086,10 +6450,10 @@ components:
           type: string
         text:
           type: string
+          description: The part that was kept.
         count:
           type: integer
-          minimum: 0
-          description: What `text` encodes to by itself.
+          description: What `text` encodes to by itself, with BOS and EOS unless `add_special` is false.
         truncated:
           type: boolean
       required:
@@ -6105,25 +6469,17 @@ components:
         vocabulary:
           type: string
           description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+        max_tokens:
+          type: integer
+          minimum: 1
         parse_special:
           type: boolean
           default: false
           description: Read the text of a special token as that token.
         add_special:
           type: boolean
-          default: false
-          description: Apply the vocabulary's BOS and EOS template.
-        max_tokens:
-          type: integer
-          minimum: 1
-          description: With `add_special`, the template's tokens count.
-        text:
-          type: string
-        texts:
-          type: array
-          items:
-            type: string
-          description: A batch, in place of `text`.
+          default: true
+          description: Leave room for the vocabulary's BOS and EOS.
         overlap:
           type: integer
           default: 0
@@ -6150,6 +6506,13 @@ components:
           - c
           - cpp
           description: Required for `code`, and only for it.
+        text:
+          type: string
+        texts:
+          type: array
+          description: A batch, in place of `text`.
+          items:
+            type: string
       required:
       - max_tokens
       - vocabulary
@@ -6161,21 +6524,18 @@ components:
           type: string
         start:
           type: integer
-          minimum: 0
           description: In code points of the text as sent.
         end:
           type: integer
-          minimum: 0
           description: Excluded.
         count:
           type: integer
-          minimum: 0
-          description: What `text` encodes to by itself.
+          description: What `text` encodes to by itself, with BOS and EOS unless `add_special` is false.
         path:
           type: array
+          description: 'For `markdown` and `code`: its headings or definitions, outermost first.'
           items:
             type: string
-          description: 'For `markdown` and `code`: its headings or definitions, outermost first.'
       required:
       - count
       - end
@@ -6192,18 +6552,18 @@ components:
       required:
       - chunks
       additionalProperties: false
-    Chunks:
+    ChunksAnswer:
       type: object
       properties:
-        chunks:
-          type: array
-          items:
-            $ref: '#/components/schemas/Chunk'
         vocabulary:
           type: string
           description: The version that answered, as `name@3`.
         digest:
           type: string
+        chunks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Chunk'
         results:
           type: array
           description: For `texts`.
@@ -6224,9 +6584,11 @@ components:
           pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
         corpora:
           type: array
+          minItems: 1
+          maxItems: 1000
+          description: Names, in the order to write.
           items:
             type: string
-          description: Names, in the order to write.
         format:
           type: string
           enum:
@@ -6234,13 +6596,30 @@ components:
           - llmc
           - npy
           - parquet
+          description: Required for text. Chats and packed rows are always `parquet`.
         separator:
           type: string
-          description: The special token that follows each document, or in `llmc` precedes it. The vocabulary's
-            EOS by default; `""` for none.
+          description: The special token that follows each document, or in `llmc` precedes it. By default
+            the end-of-text token, or else EOS; `""` for none.
         add_bos:
           type: boolean
-          description: Start each document with BOS. False by default.
+          description: Start each document with BOS. By default, if the vocabulary adds it.
+        max_tokens:
+          type: integer
+          minimum: 1
+          description: Leave out longer documents or chats. None is ever cut.
+        pack_to:
+          type: integer
+          minimum: 1
+          maximum: 16777216
+          description: Join whole documents or chats into rows of at most this many tokens.
+        on_error:
+          type: string
+          default: fail
+          enum:
+          - fail
+          - skip
+          description: What to do about a document or chat that cannot be encoded.
         tokens_per_file:
           type: integer
           minimum: 1
@@ -6248,15 +6627,15 @@ components:
           description: An upper bound. Files end between documents, and a longer document gets its own.
         validation_share:
           type: number
+          default: 0.0
           minimum: 0.0
           maximum: 1.0
-          description: Of the documents, chosen by their hashes. 0 by default.
+          description: Of the documents, chosen by their hashes, such as 0.01.
         destination:
           type: string
           description: A folder under TOKENRY_STORAGE_PREFIXES. Without it, the files go into the database.
       required:
       - corpora
-      - format
       - name
       - vocabulary
       additionalProperties: false
@@ -6270,6 +6649,39 @@ components:
       required:
       - digest
       - name
+      additionalProperties: false
+    Lengths:
+      type: object
+      properties:
+        median:
+          type: integer
+        p90:
+          type: integer
+        p99:
+          type: integer
+        max:
+          type: integer
+      required:
+      - max
+      - median
+      - p90
+      - p99
+      additionalProperties: false
+    LeftOut:
+      type: object
+      properties:
+        reason:
+          type: string
+          description: '`too_long`, or the code of the error that was skipped.'
+        count:
+          type: integer
+        first_document:
+          type: integer
+          description: Its index from 0, through all the corpora in their order.
+      required:
+      - count
+      - first_document
+      - reason
       additionalProperties: false
     Dataset:
       type: object
@@ -6287,12 +6699,15 @@ components:
           description: The version that answered, as `name@3`.
         digest:
           type: string
-        name:
-          type: string
         corpora:
           type: array
           items:
             $ref: '#/components/schemas/DatasetCorpus'
+        kind:
+          type: string
+          enum:
+          - text
+          - chats
         format:
           type: string
           enum:
@@ -6310,31 +6725,50 @@ components:
           type: string
         add_bos:
           type: boolean
+        max_tokens:
+          type: integer
+        pack_to:
+          type: integer
+        on_error:
+          type: string
+          enum:
+          - fail
+          - skip
         tokens_per_file:
           type:
           - integer
           - 'null'
-          minimum: 0
         validation_share:
           type: number
+        documents:
+          type: integer
+          description: Or chats. Those that were left out do not count.
+        tokens:
+          type: integer
+          description: With separators and BOS.
+        trained_tokens:
+          type: integer
+          description: 'For chats: the labels that are not -100.'
+        rows:
+          type: integer
+          description: With `pack_to`.
+        lengths:
+          $ref: '#/components/schemas/Lengths'
+        left_out:
+          type: array
+          items:
+            $ref: '#/components/schemas/LeftOut'
+        bytes:
+          type: integer
+          description: Of all its files.
+        file_count:
+          type: integer
+        name:
+          type: string
         destination:
           type:
           - string
           - 'null'
-        documents:
-          type: integer
-          minimum: 0
-        tokens:
-          type: integer
-          minimum: 0
-          description: With separators and BOS.
-        bytes:
-          type: integer
-          minimum: 0
-          description: Of all its files.
-        file_count:
-          type: integer
-          minimum: 0
         job:
           type: string
       required:
@@ -6350,7 +6784,10 @@ components:
       - file_count
       - format
       - job
+      - kind
+      - left_out
       - name
+      - on_error
       - separator
       - tokens
       - tokens_per_file
@@ -6384,16 +6821,13 @@ components:
           - validation
         bytes:
           type: integer
-          minimum: 0
         sha256:
           type: string
         documents:
           type: integer
-          minimum: 0
           description: 0 for an index file.
         tokens:
           type: integer
-          minimum: 0
           description: 0 for an index file.
       required:
       - bytes
@@ -6419,12 +6853,15 @@ components:
           description: The version that answered, as `name@3`.
         digest:
           type: string
-        name:
-          type: string
         corpora:
           type: array
           items:
             $ref: '#/components/schemas/DatasetCorpus'
+        kind:
+          type: string
+          enum:
+          - text
+          - chats
         format:
           type: string
           enum:
@@ -6442,31 +6879,50 @@ components:
           type: string
         add_bos:
           type: boolean
+        max_tokens:
+          type: integer
+        pack_to:
+          type: integer
+        on_error:
+          type: string
+          enum:
+          - fail
+          - skip
         tokens_per_file:
           type:
           - integer
           - 'null'
-          minimum: 0
         validation_share:
           type: number
+        documents:
+          type: integer
+          description: Or chats. Those that were left out do not count.
+        tokens:
+          type: integer
+          description: With separators and BOS.
+        trained_tokens:
+          type: integer
+          description: 'For chats: the labels that are not -100.'
+        rows:
+          type: integer
+          description: With `pack_to`.
+        lengths:
+          $ref: '#/components/schemas/Lengths'
+        left_out:
+          type: array
+          items:
+            $ref: '#/components/schemas/LeftOut'
+        bytes:
+          type: integer
+          description: Of all its files.
+        file_count:
+          type: integer
+        name:
+          type: string
         destination:
           type:
           - string
           - 'null'
-        documents:
-          type: integer
-          minimum: 0
-        tokens:
-          type: integer
-          minimum: 0
-          description: With separators and BOS.
-        bytes:
-          type: integer
-          minimum: 0
-          description: Of all its files.
-        file_count:
-          type: integer
-          minimum: 0
         job:
           type: string
         files:
@@ -6487,7 +6943,10 @@ components:
       - files
       - format
       - job
+      - kind
+      - left_out
       - name
+      - on_error
       - separator
       - tokens
       - tokens_per_file
@@ -6509,14 +6968,14 @@ components:
           default: 0.995
           minimum: 0.0
           maximum: 1.0
-          description: What a vocabulary needs to be recommended.
+          description: The coverage that a vocabulary needs to be recommended.
         text:
           type: string
         texts:
           type: array
+          description: Encoded one by one, and measured together.
           items:
             type: string
-          description: Encoded one by one, and measured together.
         details:
           type: boolean
           default: false
@@ -6532,7 +6991,6 @@ components:
           description: As spelled in the text, up to 200 code points.
         count:
           type: integer
-          minimum: 0
       required:
       - count
       - text
@@ -6542,14 +7000,18 @@ components:
       properties:
         example:
           type: array
+          description: The tokens of 1234567.
           items:
             type: string
-          description: The tokens of 1234567.
         digit_groups:
           type:
           - object
           - 'null'
           description: '`{size, from}`, if no token spans two such groups. Otherwise null.'
+          additionalProperties:
+            anyOf:
+            - type: integer
+            - type: string
         whole_share:
           type:
           - number
@@ -6570,14 +7032,11 @@ components:
           type: string
         token_count:
           type: integer
-          minimum: 0
         word_count:
           type: integer
-          minimum: 0
           description: 'By ICU''s word breaker: its segments that hold a letter or a number.'
         unknown_count:
           type: integer
-          minimum: 0
         fertility:
           type:
           - number
@@ -6608,31 +7067,40 @@ components:
         round_trip:
           type: boolean
           description: Whether decoding gives the text back exactly.
+        changed_characters:
+          type: integer
+          description: Those that decoding drops or alters, as by lowering a case.
         renyi_efficiency:
           type:
           - number
           - 'null'
           description: Of order 2.5. It is 1 if every id is used equally often.
-        crossing_token_count:
-          type: integer
-          minimum: 0
-          description: Tokens that hold part of a character and some of another.
-        crossing_tokens:
-          type: array
-          description: The first 20, by id.
-          items:
-            $ref: '#/components/schemas/Token'
         crossing_share:
           type:
           - number
           - 'null'
-          description: Their share of the text's tokens.
+          description: The share of the text's tokens that cross a character.
+        crossing_token_count:
+          type:
+          - integer
+          - 'null'
+          description: Tokens that hold part of a character and some of another.
+        crossing_tokens:
+          type:
+          - array
+          - 'null'
+          description: The first 20, by id.
+          items:
+            $ref: '#/components/schemas/Token'
         unreachable_token_count:
-          type: integer
-          minimum: 0
+          type:
+          - integer
+          - 'null'
           description: Tokens that encoding never produces. It may miss some.
         unreachable_tokens:
-          type: array
+          type:
+          - array
+          - 'null'
           description: The first 20, by id.
           items:
             $ref: '#/components/schemas/Token'
@@ -6643,35 +7111,50 @@ components:
       required:
       - attention_ratio
       - bytes_per_token
+      - changed_characters
       - chars_per_token
       - coverage
+      - crossing_share
+      - crossing_token_count
+      - crossing_tokens
       - digest
       - fertility
+      - numbers
+      - renyi_efficiency
       - round_trip
       - token_count
       - unknown_count
       - unknown_fragments
+      - unreachable_token_count
+      - unreachable_tokens
       - vocabulary
       - word_count
       additionalProperties: false
     Comparison:
       type: object
       properties:
-        results:
-          type: array
-          items:
-            $ref: '#/components/schemas/Measures'
         recommended:
           type:
           - string
           - 'null'
-          description: The fewest tokens among those with enough coverage.
+          description: Of those with enough coverage that change the text least, the one with the fewest
+            tokens.
+        tied:
+          type: array
+          description: In a tie, all that are equally good. `recommended` is the first.
+          items:
+            type: string
         reason:
           type: string
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Measures'
       required:
       - reason
       - recommended
       - results
+      - tied
       additionalProperties: false
     EvaluationRequest:
       type: object
@@ -6688,7 +7171,7 @@ components:
           default: 0.995
           minimum: 0.0
           maximum: 1.0
-          description: What a vocabulary needs to be recommended.
+          description: The coverage that a vocabulary needs to be recommended.
         corpus:
           type: string
         corpora:
@@ -6729,7 +7212,6 @@ components:
           type: string
         weight:
           type: integer
-          minimum: 0
         share:
           type: number
           description: Its part of the mix, if one was asked for.
@@ -6753,7 +7235,6 @@ components:
           type: string
         version:
           type: integer
-          minimum: 0
         vocabulary:
           type: string
           description: The reference that pins it, as `name@3`.
@@ -6763,16 +7244,14 @@ components:
           type: string
         size:
           type: integer
-          minimum: 0
           description: The highest id plus one.
         merge_count:
           type: integer
-          minimum: 0
         special_tokens:
           type: object
+          description: Ids by text.
           additionalProperties:
             type: integer
-          description: Ids by text.
         aliases:
           type: array
           items:
@@ -6782,6 +7261,7 @@ components:
           - object
           - 'null'
           description: What it was trained with, defaults included.
+          additionalProperties: {}
         corpora:
           type: array
           items:
@@ -6864,6 +7344,133 @@ components:
       - broker
       - status
       additionalProperties: false
+    HubSibling:
+      type: object
+      properties:
+        rfilename:
+          type: string
+        size:
+          type: integer
+        blobId:
+          type: string
+      required:
+      - blobId
+      - rfilename
+      - size
+      additionalProperties: false
+    HubRepository:
+      type: object
+      properties:
+        id:
+          type: string
+        author:
+          type: string
+        sha:
+          type: string
+        private:
+          type: boolean
+        tags:
+          type: array
+          items:
+            type: string
+        siblings:
+          type: array
+          items:
+            $ref: '#/components/schemas/HubSibling'
+      required:
+      - author
+      - id
+      - private
+      - sha
+      - siblings
+      - tags
+      additionalProperties: false
+    HubFile:
+      type: object
+      properties:
+        type:
+          type: string
+        path:
+          type: string
+        size:
+          type: integer
+        oid:
+          type: string
+      required:
+      - oid
+      - path
+      - size
+      - type
+      additionalProperties: false
+    HubRef:
+      type: object
+      properties:
+        name:
+          type: string
+        ref:
+          type: string
+        targetCommit:
+          type: string
+      required:
+      - name
+      - ref
+      - targetCommit
+      additionalProperties: false
+    HubRefs:
+      type: object
+      properties:
+        branches:
+          type: array
+          items:
+            $ref: '#/components/schemas/HubRef'
+        tags:
+          type: array
+          items:
+            $ref: '#/components/schemas/HubRef'
+        converts:
+          type: array
+          items:
+            $ref: '#/components/schemas/HubRef'
+        pullRequests:
+          type: array
+          items:
+            $ref: '#/components/schemas/HubRef'
+      required:
+      - branches
+      - converts
+      - pullRequests
+      - tags
+      additionalProperties: false
+    HubAuthor:
+      type: object
+      properties:
+        user:
+          type: string
+      required:
+      - user
+      additionalProperties: false
+    HubCommit:
+      type: object
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        message:
+          type: string
+        authors:
+          type: array
+          items:
+            $ref: '#/components/schemas/HubAuthor'
+        date:
+          type: string
+      required:
+      - authors
+      - date
+      - id
+      - message
+      - title
+      additionalProperties: false
     JobPage:
       type: object
       properties:
@@ -6882,6 +7489,26 @@ components:
     KeyRequest:
       type: object
       properties:
+        names:
+          type: array
+          maxItems: 100
+          description: Patterns such as `search.*`, for all that it may see and change.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        uses:
+          type: array
+          maxItems: 100
+          description: Patterns for further vocabularies, which it may only use.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        storage:
+          type: array
+          maxItems: 100
+          description: The folders that it may link from and write to.
+          items:
+            type: string
         role:
           type: string
           enum:
@@ -6903,6 +7530,10 @@ components:
           - string
           - 'null'
           description: Such as `100/second`, in place of TOKENRY_RATE_LIMIT.
+        secret:
+          type: string
+          pattern: ^[!-~]{32,512}$
+          description: The key itself, from your secret store. By default the server makes one.
       required:
       - role
       additionalProperties: false
@@ -6917,6 +7548,26 @@ components:
           - string
           - 'null'
           description: The name of a key.
+        names:
+          type: array
+          maxItems: 100
+          description: Patterns such as `search.*`, for all that it may see and change.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        uses:
+          type: array
+          maxItems: 100
+          description: Patterns for further vocabularies, which it may only use.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        storage:
+          type: array
+          maxItems: 100
+          description: The folders that it may link from and write to.
+          items:
+            type: string
         id:
           type: string
         name:
@@ -6961,6 +7612,26 @@ components:
           - string
           - 'null'
           description: The name of a key.
+        names:
+          type: array
+          maxItems: 100
+          description: Patterns such as `search.*`, for all that it may see and change.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        uses:
+          type: array
+          maxItems: 100
+          description: Patterns for further vocabularies, which it may only use.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        storage:
+          type: array
+          maxItems: 100
+          description: The folders that it may link from and write to.
+          items:
+            type: string
         id:
           type: string
         name:
@@ -7008,6 +7679,26 @@ components:
     Caller:
       type: object
       properties:
+        names:
+          type: array
+          maxItems: 100
+          description: Patterns such as `search.*`, for all that it may see and change.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        uses:
+          type: array
+          maxItems: 100
+          description: Patterns for further vocabularies, which it may only use.
+          items:
+            type: string
+            pattern: ^(?:[a-z0-9][a-z0-9._-]{0,63}\*?|\*)$
+        storage:
+          type: array
+          maxItems: 100
+          description: The folders that it may link from and write to.
+          items:
+            type: string
         name:
           type:
           - string
@@ -7042,7 +7733,10 @@ components:
       type: object
       properties:
         input_per_million:
-          type: string
+          type:
+          - string
+          - 'null'
+          description: Null only for a registry's model with no price.
         output_per_million:
           type:
           - string
@@ -7082,16 +7776,21 @@ components:
           description: The day whose rates these are.
         source:
           type: string
+          description: '`genai-prices` or `registry`.'
         version:
           type: string
-          description: Of the source, whose data has no date of its own.
+          description: Of genai-prices, whose data has no date.
         name:
           type: string
         context_window:
           type:
           - integer
           - 'null'
-          minimum: 0
+        max_input_tokens:
+          type:
+          - integer
+          - 'null'
+          description: A cap on the input alone, where that is lower.
         family:
           type:
           - string
@@ -7104,8 +7803,11 @@ components:
       - currency
       - family
       - input_per_million
+      - max_input_tokens
       - name
       - output_per_million
+      - per_request
+      - tiers
       additionalProperties: false
     PricedModelPage:
       type: object
@@ -7121,6 +7823,142 @@ components:
       required:
       - items
       - next_cursor
+      additionalProperties: false
+    DatedRates:
+      type: object
+      properties:
+        from:
+          type: string
+          format: date
+          description: The first day, in UTC.
+        input_per_million:
+          description: US dollars for a million input tokens.
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+        output_per_million:
+          description: Likewise, for output.
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+        cached_per_million:
+          description: For input read from a cache.
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+        cache_write_per_million:
+          description: For input written to one.
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+      required:
+      - input_per_million
+      additionalProperties: false
+    ModelEntry:
+      type: object
+      properties:
+        like:
+          type: string
+          minLength: 1
+          maxLength: 256
+          description: The published model whose rules, window and prices it takes.
+        vocabulary:
+          type: string
+          description: A stored vocabulary, which counts for it with its own chat template.
+        context_window:
+          type: integer
+          minimum: 1
+          description: Input and output together.
+        max_input_tokens:
+          type: integer
+          minimum: 1
+          description: A cap on the input alone.
+        prices:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          description: Each holds from its day until the next one's.
+          items:
+            $ref: '#/components/schemas/DatedRates'
+        discount:
+          description: From 0 to 1, taken off its prices.
+          oneOf:
+          - type: string
+            pattern: ^([0-9]{1,15}(\.[0-9]{0,30})?|\.[0-9]{1,30})$
+          - type: number
+            minimum: 0
+      additionalProperties: false
+    DatedRatesAnswer:
+      type: object
+      properties:
+        from:
+          type: string
+          format: date
+          description: The first day, in UTC.
+        input_per_million:
+          type: string
+          description: US dollars for a million input tokens.
+        output_per_million:
+          type: string
+          description: Likewise, for output.
+        cached_per_million:
+          type: string
+          description: For input read from a cache.
+        cache_write_per_million:
+          type: string
+          description: For input written to one.
+      required:
+      - input_per_million
+      additionalProperties: false
+    RegistryModel:
+      type: object
+      properties:
+        created_at:
+          type: string
+          format: date-time
+        created_by:
+          type:
+          - string
+          - 'null'
+          description: The name of a key.
+        like:
+          type: string
+          minLength: 1
+          maxLength: 256
+          description: The published model whose rules, window and prices it takes.
+        vocabulary:
+          type: string
+          description: A stored vocabulary, which counts for it with its own chat template.
+        context_window:
+          type: integer
+          description: Input and output together.
+        max_input_tokens:
+          type: integer
+          description: A cap on the input alone.
+        prices:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          description: Each holds from its day until the next one's.
+          items:
+            $ref: '#/components/schemas/DatedRatesAnswer'
+        discount:
+          type: string
+          description: From 0 to 1, taken off its prices.
+        name:
+          type: string
+      required:
+      - created_at
+      - created_by
+      - name
       additionalProperties: false
     LedgerRowPage:
       type: object
@@ -7166,7 +8004,6 @@ components:
       properties:
         id:
           type: integer
-          minimum: 0
         text:
           type: string
           description: Bytes that are not whole UTF-8 show as `\xNN`.
@@ -7177,8 +8014,7 @@ components:
           type:
           - integer
           - 'null'
-          minimum: 0
-          description: In the encoded training corpus. Null for an import, and for any caller but an admin.
+          description: How often it occurs in the training text, if that is known.
       required:
       - frequency
       - hex
@@ -7195,6 +8031,7 @@ components:
           type: string
         items:
           type: array
+          description: Only an admin gets each `frequency`.
           items:
             $ref: '#/components/schemas/CountedToken'
         next_cursor:
@@ -7215,34 +8052,31 @@ components:
           description: The version that answered, as `name@3`.
         digest:
           type: string
-        old:
-          description: What `from` resolved to.
-          $ref: '#/components/schemas/Provenance'
         kept:
           type: integer
-          minimum: 0
           description: The number of tokens that both have.
         added:
           type: integer
-          minimum: 0
         removed:
           type: integer
-          minimum: 0
         old_ids:
           type: array
+          description: By id, the id that the token had. Null for an added token, and for an id not in
+            use.
           items:
             type:
             - integer
             - 'null'
-          description: By id, the id that the token had. Null for an added token, and for an id not in
-            use.
         spellings:
           type: object
+          description: For each added token's id, the old vocabulary's ids for its bytes.
           additionalProperties:
             type: array
             items:
               type: integer
-          description: For each added token's id, the old vocabulary's ids for its bytes.
+        old:
+          description: What `from` resolved to.
+          $ref: '#/components/schemas/Provenance'
       required:
       - added
       - digest
@@ -7266,13 +8100,14 @@ components:
         request:
           type: object
           description: The body as it would be sent to the provider.
+          additionalProperties: {}
         model:
           type: string
-          description: 'In place of the request''s own: a published name, in any gateway''s spelling,
-            or a stored vocabulary that has a chat template.'
+          description: 'In place of the request''s own: a published name in any gateway''s spelling, one
+            of the registry''s models, or a stored vocabulary that has a chat template.'
         vocabulary:
           type: string
-          description: Counts with this one, and not the earliest that has the model's ids.
+          description: Counts with this one, and not the model's own.
       required:
       - format
       - request
@@ -7282,25 +8117,20 @@ components:
       properties:
         system:
           type: integer
-          minimum: 0
           description: System text that the format keeps outside its list of messages.
         messages:
           type: array
+          description: One for each message of the request, without images and PDFs.
           items:
             type: integer
-          description: One for each message of the request, without images.
         tools:
           type: integer
-          minimum: 0
         schema:
           type: integer
-          minimum: 0
         media:
           type: integer
-          minimum: 0
         overhead:
           type: integer
-          minimum: 0
       required:
       - media
       - messages
@@ -7309,7 +8139,7 @@ components:
       - system
       - tools
       additionalProperties: false
-    CountedRequest:
+    RequestCount:
       type: object
       properties:
         basis:
@@ -7319,25 +8149,22 @@ components:
           - estimated
         low:
           type: integer
-          minimum: 0
         high:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: Null if anything is uncounted.
         uncounted:
           type: array
+          description: JSON Pointers to what only the provider can count.
           items:
             type: string
-          description: JSON Pointers to what only the provider can count.
         warnings:
           type: array
           items:
             $ref: '#/components/schemas/Notice'
         count:
           type: integer
-          minimum: 0
           description: Input tokens, as the provider bills them.
         parts:
           description: They add up to `count`.
@@ -7362,7 +8189,6 @@ components:
           type:
           - integer
           - 'null'
-          minimum: 0
         cost:
           type:
           - string
@@ -7396,18 +8222,26 @@ components:
         request:
           type: object
           description: The body as it would be sent to the provider.
+          additionalProperties: {}
         model:
           type: string
-          description: 'In place of the request''s own: a published name, in any gateway''s spelling,
-            or a stored vocabulary that has a chat template.'
+          description: 'In place of the request''s own: a published name in any gateway''s spelling, one
+            of the registry''s models, or a stored vocabulary that has a chat template.'
         vocabulary:
           type: string
-          description: Counts with this one, and not the earliest that has the model's ids.
+          description: Counts with this one, and not the model's own.
         max_tokens:
           type: integer
           minimum: 1
-          description: By default the context window less the output that the request asks for, or the
-            provider's cap on input if that is lower.
+          description: The limit. By default the context window, less room for the answer.
+        uncounted_tokens:
+          type: integer
+          minimum: 0
+          description: The room to leave for all that only the provider can count.
+        trim_results:
+          type: boolean
+          default: false
+          description: Shorten long tool results before dropping anything.
       required:
       - format
       - request
@@ -7422,25 +8256,22 @@ components:
           - estimated
         low:
           type: integer
-          minimum: 0
         high:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: Null if anything is uncounted.
         uncounted:
           type: array
+          description: JSON Pointers to what only the provider can count.
           items:
             type: string
-          description: JSON Pointers to what only the provider can count.
         warnings:
           type: array
           items:
             $ref: '#/components/schemas/Notice'
         count:
           type: integer
-          minimum: 0
           description: Input tokens, as the provider bills them.
         parts:
           description: They add up to `count`.
@@ -7465,7 +8296,6 @@ components:
           type:
           - integer
           - 'null'
-          minimum: 0
         cost:
           type:
           - string
@@ -7474,11 +8304,20 @@ components:
         request:
           type: object
           description: Ready to send.
+          additionalProperties: {}
+        max_tokens:
+          type: integer
+          description: The limit that it was fitted to.
         dropped:
           type: array
+          description: The indexes of the messages that were left out.
           items:
             type: integer
-          description: The indexes of the messages that were left out.
+        trimmed:
+          type: array
+          description: The indexes, as sent, of the messages whose results were cut.
+          items:
+            type: integer
       required:
       - basis
       - context_window
@@ -7489,9 +8328,11 @@ components:
       - dropped
       - high
       - low
+      - max_tokens
       - model
       - parts
       - request
+      - trimmed
       - uncounted
       - vocabulary
       - warnings
@@ -7548,43 +8389,12 @@ components:
           type: boolean
           default: false
           description: Leave out the final tokens that more text could change.
+        assistant_mask:
+          type: boolean
+          default: false
+          description: Mark the ids that the model would have generated, and give each message's span.
       required:
       - vocabulary
-      additionalProperties: false
-    PlacedToken1:
-      type: object
-      properties:
-        id:
-          type: integer
-        text:
-          type: string
-          description: Bytes that are not whole UTF-8 show as `\xNN`.
-        hex:
-          type: string
-          description: The exact bytes.
-        start:
-          type: integer
-          description: In code points of the text as sent.
-        end:
-          type: integer
-          description: Excluded.
-      required:
-      - end
-      - hex
-      - id
-      - start
-      - text
-      additionalProperties: false
-    Notice1:
-      type: object
-      properties:
-        code:
-          type: string
-        detail:
-          type: string
-      required:
-      - code
-      - detail
       additionalProperties: false
     Encoding:
       type: object
@@ -7599,10 +8409,24 @@ components:
           type: array
           description: With `details`.
           items:
-            $ref: '#/components/schemas/PlacedToken1'
+            $ref: '#/components/schemas/PlacedToken'
       required:
       - count
       - ids
+      additionalProperties: false
+    MessageSpan:
+      type: object
+      properties:
+        message:
+          type: integer
+        start:
+          type: integer
+        end:
+          type: integer
+      required:
+      - end
+      - message
+      - start
       additionalProperties: false
     EncodedAnswer:
       type: object
@@ -7622,7 +8446,7 @@ components:
           type: array
           description: With `details`.
           items:
-            $ref: '#/components/schemas/PlacedToken1'
+            $ref: '#/components/schemas/PlacedToken'
         remainder:
           type: string
           description: 'With `heal`: the text after the last id.'
@@ -7635,12 +8459,22 @@ components:
           type: array
           description: For `messages` and `heal`.
           items:
-            $ref: '#/components/schemas/Notice1'
+            $ref: '#/components/schemas/Notice'
         results:
           type: array
           description: For `texts`.
           items:
             $ref: '#/components/schemas/Encoding'
+        assistant_mask:
+          type: array
+          description: For each id, 1 if the model would have generated it, and else 0.
+          items:
+            type: integer
+        message_spans:
+          type: array
+          description: With `assistant_mask`.
+          items:
+            $ref: '#/components/schemas/MessageSpan'
       required:
       - count
       - digest
@@ -7790,11 +8624,28 @@ components:
           type: array
           description: For `messages`.
           items:
-            $ref: '#/components/schemas/Notice1'
+            $ref: '#/components/schemas/Notice'
       required:
       - count
       - digest
       - vocabulary
+      additionalProperties: false
+    WeightedCorpus:
+      type: object
+      properties:
+        name:
+          type: string
+        weight:
+          type: integer
+          minimum: 1
+          description: How many times it counts.
+        share:
+          type: number
+          minimum: 0.0
+          exclusiveMinimum: 0
+          description: Its part of the bytes trained on.
+      required:
+      - name
       additionalProperties: false
     TrainingRequest:
       type: object
@@ -7825,7 +8676,9 @@ components:
           minimum: 1
           description: Skip merges that make a longer token. The default is 256.
         split:
-          oneOf:
+          description: 'How text is cut into pieces: a name, or your own regular expression as `{pattern}`.
+            Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`.'
+          anyOf:
           - type: string
             enum:
             - gpt2
@@ -7835,21 +8688,13 @@ components:
             - o200k
             - words
             - none
-          - type: object
-            properties:
-              pattern:
-                type: string
-            required:
-            - pattern
-            additionalProperties: false
-          description: How text is cut into pieces. Unless you choose, `o200k` for `byte_bpe` and with
-            `byte_fallback`, and otherwise `words`. Send a name, or your own regular expression as `{pattern}`.
+          - $ref: '#/components/schemas/SplitPattern'
         split_digits:
           type: boolean
           description: Make each digit a piece of its own.
         digit_groups:
           description: Cut numbers into groups of digits, from the left or the right.
-          $ref: '#/components/schemas/DigitGroupsRequest'
+          $ref: '#/components/schemas/DigitGroups'
         normalize:
           type: string
           enum:
@@ -7879,9 +8724,9 @@ components:
           description: With `superwords_from`, the most words in a token. The default is 4.
         special_tokens:
           type: array
+          description: Tokens whose text is a boundary, and is not trained on.
           items:
             type: string
-          description: Tokens whose text is a boundary, and is not trained on.
         special_tokens_first:
           type: boolean
           description: Number special tokens from 0, so that they keep their ids at any size.
@@ -7899,8 +8744,7 @@ components:
           description: The special token that pads a batch.
         add_bos:
           type: boolean
-          default: true
-          description: Whether `add_special` and exports put BOS before a text. On by default.
+          description: Whether `add_special` and exports put BOS before a text. The default is true.
         add_eos:
           type: boolean
           description: Whether `add_special` and exports put EOS after a text.
@@ -7936,47 +8780,23 @@ components:
           description: How many merges go by frequency before `parity` takes over.
         name:
           type: string
-          description: Each success adds the next version of this name.
           pattern: ^(?!.*(?:\.\.|--|\.git$))[a-z0-9](?:[a-z0-9._-]{0,62}[a-z0-9])?$
+          description: Each success adds the next version of this name.
         corpora:
           type: array
-          items:
-            oneOf:
-            - type: string
-            - type: object
-              properties:
-                name:
-                  type: string
-                weight:
-                  type: integer
-                  minimum: 1
-                share:
-                  type: number
-                  exclusiveMinimum: 0
-              required:
-              - name
-              additionalProperties: false
+          maxItems: 1000
           description: Names, `{name, weight}`, or `{name, share}` for a part of the bytes trained on.
+          items:
+            anyOf:
+            - type: string
+            - $ref: '#/components/schemas/WeightedCorpus'
         documents:
           type: array
-          items:
-            oneOf:
-            - type: string
-            - type: object
-              properties:
-                text:
-                  type: string
-                language:
-                  type:
-                  - string
-                  - 'null'
-              required:
-              - text
-              additionalProperties: false
+          items: {}
           description: In place of `corpora`. They are stored as the corpus `inline-<hex>`.
         base:
           type: string
-          description: A BPE vocabulary to extend or prune or, with no corpus, to edit or cut down.
+          description: A BPE vocabulary to extend or prune or, with no text, to edit or cut down.
         parity_corpus:
           type: string
           description: The parallel corpus that steers `parity`.
@@ -8008,9 +8828,9 @@ components:
           type: string
         steps:
           type: array
+          description: In order. Each is a split's name, `digits`, a pattern or a pre-tokenizer.
           items:
             type: string
-          description: In order. Each is a split's name, `digits`, a pattern or a pre-tokenizer.
       required:
       - digest
       - steps
@@ -8031,13 +8851,11 @@ components:
           type:
           - integer
           - 'null'
-          minimum: 0
           description: Null where the alias was deleted.
         previous:
           type:
           - integer
           - 'null'
-          minimum: 0
       required:
       - created_at
       - created_by
@@ -8058,7 +8876,6 @@ components:
           type: string
         version:
           type: integer
-          minimum: 0
         moves:
           type: array
           description: Oldest first.

@@ -2,12 +2,9 @@
 
 import re
 import shutil
-from dataclasses import fields
+from runpy import run_path
 
 from support.manual import PROJECT, run_shell, shell_blocks
-from tokenry.settings import Settings
-
-UNITS = {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 
 
 def test_the_readme_curl_calls_run_as_printed(start_server, tmp_path):
@@ -32,13 +29,6 @@ def test_the_readme_curl_calls_run_as_printed(start_server, tmp_path):
     assert {job["state"] for job in server.get("/jobs")["items"]} == {"succeeded"}
 
 
-def test_every_setting_is_documented_with_its_default():
-    page = (PROJECT / "docs/operations.md").read_text()
-    rows = re.findall(r"^\| `TOKENRY_(\w+)` \| (.*?) \|", page, re.MULTILINE)
-    documented = {name.lower(): default for name, default in rows}
-    assert documented.keys() == {setting.name for setting in fields(Settings)}
-
-    for setting in fields(Settings):
-        if isinstance(setting.default, int | float):
-            number, *unit = documented[setting.name].replace(",", "").split()
-            assert float(number) * (UNITS[unit[0]] if unit else 1) == setting.default, setting.name
+def test_the_generated_pages_are_current():
+    for path, text in run_path(str(PROJECT / "docs/generate.py"))["pages"]().items():
+        assert path.read_text() == text, "run `python docs/generate.py`"

@@ -1,5 +1,7 @@
 """Checks that a response is a well-formed RFC 9457 problem."""
 
+from tokenry.contract.codes import CODES
+
 
 def problem(response, status, code=None):
     assert response.status_code == status, response.text
@@ -7,6 +9,7 @@ def problem(response, status, code=None):
     body = response.json()
     assert body["status"] == status
     assert body["detail"]
+    assert status in CODES[body["code"]].statuses, "see contract/codes.py"
     assert code in (None, body["code"]), body
     return body
 

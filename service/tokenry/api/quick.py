@@ -65,5 +65,5 @@ class QuickPath:
             return None
         if "text" not in body:  # what comes with a text is flat
             check_depth(environ)
-        request.check_limits(service.settings)
+        request.check_limits(body, service.settings)
         return json_body(serve(service, environ, route.handler, request))

@@ -110,11 +110,12 @@ class Request(_Declared):
             if getattr(self, declared.name) != declared.default and getattr(self, other) is None:
                 raise invalid(declared.name, f"This goes only with `{other}`.", goes_with=other)
 
-    def check_limits(self, settings: Settings) -> None:
-        """Refuse a list that is longer than its setting allows."""
-        for declared in _fields_with("limit", type(self)):
-            if items := getattr(self, declared.name):
-                declared.details["limit"].check(len(items), settings, f"/{declared.name}")
+    @classmethod
+    def check_limits(cls, body: Mapping[str, Any], settings: Settings) -> None:
+        """Refuse a list that is longer than its setting allows, before its items are read."""
+        for declared in _fields_with("limit", cls):
+            if isinstance(items := body.get(declared.json_name), list):
+                declared.details["limit"].check(len(items), settings, f"/{declared.json_name}")
 
 
 class Answer(_Declared):

@@ -4,13 +4,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from tokenry.contract.names import ALIAS_PATTERN as ALIAS_PATTERN
-from tokenry.contract.names import MAX_NAME_LENGTH as MAX_NAME_LENGTH
-from tokenry.contract.names import NAME_PATTERN as NAME_PATTERN
-from tokenry.contract.names import RESERVED_ALIASES as RESERVED_ALIASES
-from tokenry.contract.names import check_alias as check_alias
-from tokenry.contract.names import check_name as check_name
-from tokenry.contract.names import quoted as quoted
+from tokenry.contract.names import MAX_NAME_LENGTH
 
 NEIGHBOURS = 12  # how many names on each side of an unknown one are compared with it
 

@@ -89,7 +89,7 @@ def schema_of(kind: Any, place: Place) -> type[Schema]:
         return type(name, (Schema,), members)
     unknown = EXCLUDE if kind.ignores_unknown_fields else RAISE
     meta = type("Meta", (), {"include": members, "unknown": unknown, "register": False})
-    return type(name, (_RequestSchema,), {"Meta": meta, "_kind": kind})
+    return type(name, (RequestSchema,), {"Meta": meta, "request_type": kind})
 
 
 class _Message(str):
@@ -104,8 +104,8 @@ def _message(text: str, parameters: Mapping[str, Any]) -> _Message:
     return message
 
 
-class _RequestSchema(Schema):
-    _kind: ClassVar[type[Request]]
+class RequestSchema(Schema):
+    request_type: ClassVar[type[Request]]
 
     @pre_load
     def _refuse_unknown_fields(self, given: Any, **_: Any) -> Any:
@@ -114,7 +114,7 @@ class _RequestSchema(Schema):
             return given
         if self.unknown != RAISE:  # other servers' clients send null for a field that is not set
             return {name: value for name, value in given.items() if value is not None}
-        known = [field.json_name for field in fields_of(self._kind)]
+        known = [field.json_name for field in fields_of(self.request_type)]
         for name in given:
             if name not in known:
                 near = get_close_matches(name[:80], known, n=1)
@@ -124,7 +124,7 @@ class _RequestSchema(Schema):
 
     @post_load
     def _make_request(self, loaded: dict[str, Any], **_: Any) -> Request:
-        request = self._kind(**loaded)
+        request = self.request_type(**loaded)
         try:
             request.check()
         except InvalidInput as error:
@@ -137,7 +137,7 @@ class _RequestSchema(Schema):
         """Add to each field's messages what the field takes, and what was sent for it."""
         if not isinstance(data, Mapping):
             return
-        for field in fields_of(self._kind):
+        for field in fields_of(self.request_type):
             messages = error.messages_dict.get(field.json_name)
             if isinstance(messages, list) and type(messages[0]) is str:
                 parameters = _parameters(field, data.get(field.json_name, MISSING))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from inspect import unwrap
 from types import UnionType
-from typing import Any, ClassVar, NamedTuple, NoReturn, cast, get_args, get_origin, overload
+from typing import Any, ClassVar, NamedTuple, NoReturn, cast, get_args, get_origin
 
 import flask
 import flask_smorest
@@ -18,7 +18,7 @@ from tokenry.api.http.bodies import check_depth, read_json
 from tokenry.api.http.context import settings
 from tokenry.api.http.streaming import json_body
 from tokenry.contract.declaring import Request, is_declared
-from tokenry.validation.schemas import InvalidFields, Loaded, Place, schema_of
+from tokenry.validation.schemas import InvalidFields, Loaded, Place, RequestSchema, schema_of
 
 View = Callable[..., Any]
 Decorator = Callable[[View], View]
@@ -35,13 +35,8 @@ class _Parser(FlaskParser):
         check_depth(req.environ)
         if not isinstance(body, dict):
             raise InvalidFields("The body must be a JSON object.")
+        cast(RequestSchema, schema).request_type.check_limits(body, settings())
         return body
-
-    def parse(self, *args: Any, **kwargs: Any) -> Any:
-        request = super().parse(*args, **kwargs)
-        if isinstance(request, Request):
-            request.check_limits(settings())
-        return request
 
     def handle_error(self, error: ValidationError, *args: Any, **kwargs: Any) -> NoReturn:
         (messages,) = error.messages_dict.values()  # under the name of their location
@@ -57,13 +52,10 @@ class QuickRoute(NamedTuple):
     on_loop: OnLoop
 
 
-@overload
-def load_body(kind: type[Schema]) -> dict[str, Any]: ...
-@overload
-def load_body(kind: type[Loaded]) -> Loaded: ...
-def load_body(kind: Any) -> Any:
+def load_body(kind: type[Loaded]) -> Loaded:
     """What `Blueprint.body` does, for a route whose body is not always JSON."""
-    return _Parser().parse(_schema(kind, "body"), location="json")
+    body: Loaded = _Parser().parse(schema_of(kind, "body"), location="json")
+    return body
 
 
 def _schema(kind: Any, place: Place) -> Any:
@@ -113,19 +105,19 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
     def delete(self, rule: str, *, role: Role) -> Decorator:
         return self._operation("DELETE", rule, role, documented=True)
 
-    def body(self, kind: Any, *, example: Any) -> Decorator:
+    def body(self, kind: type[Request], *, example: Any) -> Decorator:
         """Pass the JSON body to the view, as an instance of this `Request`."""
 
         def decorate(view: View) -> Any:
-            parsing = self.arguments(_schema(kind, "body"), example=example)(view)
+            parsing = self.arguments(schema_of(kind, "body"), example=example)(view)
             parsing.request_type = kind
             return parsing
 
         return decorate
 
-    def query(self, kind: Any) -> Decorator:
+    def query(self, kind: type[Request]) -> Decorator:
         """Pass the query string to the view, as an instance of this `Request`."""
-        return cast(Decorator, self.arguments(_schema(kind, "query"), location="query"))
+        return cast(Decorator, self.arguments(schema_of(kind, "query"), location="query"))
 
     def response(self, status: int, kind: Any = None, **options: Any) -> Decorator:
         """Document the view's answer, and write it: an `Answer`, a `Page`, a union or a list."""

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from tokenry.api.http.answers import write_json
 from tokenry.contract.common import FieldProblem, Problem
 from tokenry.errors import TokenryError, TooMany, Unavailable
-from tokenry.validation.schemas import InvalidFields as InvalidFields
+from tokenry.validation.schemas import InvalidFields
 
 PROBLEM_TYPE = "application/problem+json"
 RETRY_SECONDS = 5

@@ -10,9 +10,8 @@ from itertools import chain, islice
 from typing import Any
 
 import orjson
-from flask import Response
 
-from tokenry.api.http.answers import JSON_TYPE, write_json
+from tokenry.api.http.answers import write_json
 from tokenry.contract.declaring import Answer
 from tokenry.contract.json_form import members_of
 from tokenry.settings import KIB, MIB
@@ -46,17 +45,12 @@ def lazily(items: Iterable[Any]) -> Any:
 
 
 def json_body(value: Any) -> JsonBody:
-    """Write an answer as `json_parts` does. Bytes are taken to be JSON already."""
-    return value if isinstance(value, bytes) else whole_or_blocks(json_parts(value))
+    """Write an answer as `json_parts` does. Bytes are taken to be JSON already.
 
-
-def stream_json(value: Any) -> Response:
-    """Answer with `value`, as `json_parts` writes it.
-
-    Most of a long answer is written after the view has returned and the status has been sent.
+    Most of a long answer is written after the handler has returned and the status has been sent.
     So check the request first, and use nothing of `context` in an iterator.
     """
-    return Response(json_body(value), content_type=JSON_TYPE)
+    return value if isinstance(value, bytes) else whole_or_blocks(json_parts(value))
 
 
 def whole_or_blocks(parts: Iterable[bytes]) -> bytes | Iterator[bytes]:

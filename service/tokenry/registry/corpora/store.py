@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from tokenry.access import current_scope, require_own
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
+from tokenry.contract.names import check_name, quoted
 from tokenry.errors import Conflict, NotFound, TokenryError
 from tokenry.intake import Intake
 from tokenry.registry.corpora.reclaiming import reclaim
@@ -19,7 +20,7 @@ from tokenry.registry.database.models import STARTER as STARTER
 from tokenry.registry.database.models import Corpus, JobNeed
 from tokenry.registry.database.paging import names_near, page_by
 from tokenry.registry.jobs.store import refuse_if_needed
-from tokenry.registry.names import check_name, quoted, suggestion
+from tokenry.registry.names import suggestion
 from tokenry.settings import Settings
 
 

@@ -10,12 +10,10 @@ from typing import Any, TypeVar
 from sqlalchemy import ColumnElement, Integer, Select, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-from tokenry.contract.common import DEFAULT_PAGE_SIZE
-from tokenry.contract.common import Page as Page
+from tokenry.contract.common import Page
 from tokenry.errors import InvalidInput
 from tokenry.registry.names import NEIGHBOURS, as_name
 
-DEFAULT_LIMIT = DEFAULT_PAGE_SIZE
 _PAGE_CHARACTERS = 4 * 2**20
 
 SortKey = TypeVar("SortKey", int, str)

@@ -11,6 +11,7 @@ from tokenry.access import SERVER, acting_as
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
 from tokenry.contract.datasets import DatasetCorpus, DatasetRecipe, DatasetRequest
 from tokenry.contract.json_form import to_json
+from tokenry.contract.names import quoted
 from tokenry.datasets.layout import resolve_layout
 from tokenry.errors import Conflict, NotFound
 from tokenry.intake.documents import check_one_kind
@@ -21,7 +22,7 @@ from tokenry.registry.database.models import Dataset, DatasetFile, Job
 from tokenry.registry.database.paging import names_near, page_by
 from tokenry.registry.jobs.broker import Broker
 from tokenry.registry.jobs.store import UNFINISHED, Jobs, Plan, add_job, new_job
-from tokenry.registry.names import quoted, suggestion
+from tokenry.registry.names import suggestion
 from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.settings import Settings
 

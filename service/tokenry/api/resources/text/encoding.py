@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
+from tokenry.analysis.describing import describe_token
 from tokenry.api.http.context import provenance, service
-from tokenry.api.http.schemas import token_object
 from tokenry.api.http.streaming import IDS_PER_BLOCK, array_parts, id_array, in_blocks, written
 from tokenry.chat.messages import ChatEncoding, encode_chat
 from tokenry.contract.tokenizing import (
@@ -139,7 +139,7 @@ def _results(members: list[Iterable[bytes]], counts: list[int]) -> Iterator[byte
 
 def token_starter(tokenizer: Tokenizer) -> Callable[[int], bytes]:
     """Return a function that writes a token's JSON object, without its closing brace."""
-    return cache(lambda token: orjson.dumps(token_object(tokenizer, token))[:-1])
+    return cache(lambda token: orjson.dumps(describe_token(tokenizer, token))[:-1])
 
 
 def token_array(spans: Spans, start_token: Callable[[int], bytes]) -> Iterator[bytes]:
