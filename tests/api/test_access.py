@@ -77,7 +77,7 @@ def test_a_reader_sees_nothing_that_quotes_or_counts_a_private_corpus(keyed, cal
 
     assert "雪" in str(job["result"])
     assert "雪" not in str([reader.get(f"/jobs/{job['id']}"), reader.get("/jobs")])
-    problem(reader.http.get(f"/corpora/{unique}/documents"), 403)
+    problem(reader.http.get(f"/corpora/{unique}/documents"), 403, "role_required")
     assert reader.get("/corpora/starter/documents")["items"]
     for role, frequencies in (("writer", [None]), ("admin", [4])):
         tokens = callers[role].get("/vocabularies/demo/tokens", contains="low")["items"]
