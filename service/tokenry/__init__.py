@@ -5,23 +5,30 @@ Their types are in __init__.pyi.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 
-_MODULES = {
+_CLIENT = {
     "AsyncClient": "client.client",
     "AsyncJob": "client.jobs",
     "Client": "client.blocking",
     "Job": "client.jobs",
-    "Tokenizer": "client.tokenizer",
     "TokenryError": "errors",
 }
+_LIBRARY = {"Tokenizer": "client.tokenizer"}  # which the light distribution lacks
+_MODULES = _CLIENT | _LIBRARY if find_spec("tokenry.tokenizer") else _CLIENT
 
-__all__ = [*_MODULES]
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> object:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'tokenry' has no attribute {name!r}")
-    return getattr(import_module(f"tokenry.{_MODULES[name]}"), name)
+    if name in _MODULES:
+        return getattr(import_module(f"tokenry.{_MODULES[name]}"), name)
+    if name in _LIBRARY:
+        raise ImportError(
+            "Tokenizing in process needs the full install, and this is tokenry-client. Uninstall "
+            "it and install tokenry, or ask the server, as with `client.encode`."
+        )
+    raise AttributeError(f"module 'tokenry' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
+import tokenry
 from tokenry.client.audit import Audit
 from tokenry.client.bigrams import BigramModels
 from tokenry.client.corpora import Corpora
@@ -41,9 +42,6 @@ from tokenry.contract.tokenizing import (
     EncodeRequest,
 )
 from tokenry.contract.training import PreviewRequest, TrainingRequest
-
-if TYPE_CHECKING:
-    from tokenry.client.tokenizer import Tokenizer
 
 Result = TypeVar("Result")
 Ids = Sequence[int] | memoryview
@@ -92,15 +90,14 @@ class AsyncClient:
         """End the idle connections. A later request opens a new one."""
         self._transport.pool.close()
 
-    async def tokenizer(self, vocabulary: str, *, threads: int = 0) -> "Tokenizer":
+    async def tokenizer(self, vocabulary: str, *, threads: int = 0) -> "tokenry.Tokenizer":
         """The vocabulary in this process. A batch or a long text uses `threads`, or all cores."""
-        # These load both engines, which a caller of the routes alone never needs.
+        tokenizer_class = tokenry.Tokenizer  # which the light distribution refuses to give
         from tokenry.client.cache import Cache, default_folder
-        from tokenry.client.tokenizer import Tokenizer
 
         folder = Path(self._cache_dir).expanduser() if self._cache_dir else default_folder()
         pinned, document = await Cache(self._transport, folder).fetch(vocabulary)
-        return await self._transport.waiting.run(Tokenizer, pinned, document, threads)
+        return await self._transport.waiting.run(tokenizer_class, pinned, document, threads)
 
     @takes(EncodeRequest)
     async def encode(self, vocabulary: str, text: str, **options: Any) -> Encoded:

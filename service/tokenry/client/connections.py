@@ -33,9 +33,8 @@ _CONNECTING_ERRORS = (
     pycurl.E_COULDNT_CONNECT,
     pycurl.E_OPERATION_TIMEDOUT,  # libcurl times only the connecting
     pycurl.E_SSL_CONNECT_ERROR,
-    pycurl.E_SSL_CACERT_BADFILE,
-    pycurl.E_PEER_FAILED_VERIFICATION,
 )
+_CERTIFICATE_ERRORS = (pycurl.E_SSL_CACERT_BADFILE, pycurl.E_PEER_FAILED_VERIFICATION)
 
 
 class NoAnswer(Exception):
@@ -43,6 +42,10 @@ class NoAnswer(Exception):
 
 
 class NotConnected(NoAnswer):
+    pass
+
+
+class NotTrusted(NotConnected):
     pass
 
 
@@ -150,6 +153,8 @@ class _Connection:
             raise self._body_errors[0]
         if failures:
             _, code, message = failures[0]
+            if code in _CERTIFICATE_ERRORS:
+                raise NotTrusted(message)
             raise NotConnected(message) if code in _CONNECTING_ERRORS else NoAnswer(message)
         content = b"".join(blocks)
         blocks.clear()  # libcurl's handle holds the list until its next request

@@ -95,7 +95,7 @@ def _function(member: Any) -> str:
     node: Any = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
     node.decorator_list = [ast.Name("classmethod")] if isinstance(member, classmethod) else []
     if node.returns:
-        node.returns = ast.Name(ast.unparse(node.returns).strip("'"))
+        node.returns = ast.Name(ast.unparse(node.returns).strip("'").removeprefix("tokenry."))
     if "takes" in vars(function):
         node.args.kwarg = None
         for field in keywords_of(function):

@@ -17,6 +17,7 @@ from tokenry.client.connections import (
     Blocks,
     NoAnswer,
     NotConnected,
+    NotTrusted,
     Pool,
     Request,
     Response,
@@ -143,6 +144,12 @@ class Transport:
         return response
 
     def _no_answer(self, cause: NoAnswer) -> Unavailable:
+        if isinstance(cause, NotTrusted):
+            return Unavailable(
+                "server_unreachable",
+                f"The certificate of {self.url} was refused ({cause}). "
+                "For a private authority, name its certificate in SSL_CERT_FILE.",
+            )
         if isinstance(cause, NotConnected):
             return Unavailable(
                 "server_unreachable",

@@ -70,7 +70,7 @@ class Api(flask_smorest.Api):  # type: ignore[misc]
                 parameter.update(_PATH_PARAMETERS.get(parameter["name"], {}))
             for method in path.keys() - {"parameters"}:
                 _name_problems(path[method]["responses"])
-        _drop_unbounded_maxima(document)
+        _adjust_schemas(document)
         return write_json(document)
 
     @property
@@ -93,11 +93,14 @@ def _name_problems(responses: dict[str, Any]) -> None:
             responses[status] = {"$ref": "#/components/responses/Problem"}
 
 
-def _drop_unbounded_maxima(node: Any) -> None:
+def _adjust_schemas(node: Any) -> None:
+    """Drop maxima that bound nothing, and say that an object with no listed fields has any."""
     if isinstance(node, dict):
         if node.get("maximum") == MAX_INTEGER:
             del node["maximum"]
+        if node.get("type") == "object" and node.keys() <= {"type", "required", "description"}:
+            node["additionalProperties"] = True  # a generator would take it to be empty
         node = list(node.values())
     if isinstance(node, list):
         for inner in node:
-            _drop_unbounded_maxima(inner)
+            _adjust_schemas(inner)
