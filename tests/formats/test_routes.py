@@ -1,6 +1,8 @@
 """Import and export on a real server, and the routes on which other tokenizers fail."""
 
+import io
 import json
+import zipfile
 
 import pytest
 import tokenizers
@@ -41,6 +43,25 @@ def test_cleaning_up_spaces_makes_a_new_version_with_the_same_digest(server, uni
     versions = [version(cleans_up) for cleans_up in (False, True, True)]
     assert [each["version"] for each in versions] == [1, 2, 2]
     assert len({each["digest"] for each in versions}) == 1
+
+
+def test_the_export_and_the_hub_have_the_settings_of_the_version(any_server, unique):
+    def served(**settings):
+        config = json.dumps({"do_lower_case": True, **settings})
+        files = {"vocab.txt": "[UNK]\n[CLS]\n[SEP]\n", "tokenizer_config.json": config}
+        digest = post_files(any_server, unique, files).json()["digest"]
+        path = f"/hub/tokenry/{unique}/resolve/{{}}/tokenizer_config.json"
+        on_hub = any_server.http.get(path.format("main"))
+        commit = on_hub.headers["X-Repo-Commit"]
+        archive = any_server.http.get(f"/vocabularies/{unique}/export?format=huggingface")
+        exported = zipfile.ZipFile(io.BytesIO(archive.content)).read("tokenizer_config.json")
+        assert on_hub.content == exported == any_server.http.get(path.format(commit)).content
+        assert any_server.http.get(path.format(digest[7:47])).status_code == 200
+        return commit, on_hub.json()["model_max_length"]
+
+    (first, short), (second, long) = served(model_max_length=128), served(model_max_length=512)
+    assert (short, long) == (128, 512)
+    assert first != second
 
 
 def test_the_default_export_imports_with_the_same_digest(any_server, unique):

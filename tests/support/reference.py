@@ -24,6 +24,7 @@ ON_HUGGING_FACE = {
     "flan-t5": ("google/flan-t5-small", _TOKENIZER_FILES),
     "xlm-r": ("FacebookAI/xlm-roberta-base", _TOKENIZER_FILES),
     "roberta": ("FacebookAI/roberta-base", _TOKENIZER_FILES),
+    "whisper": ("openai/whisper-tiny", _TOKENIZER_FILES),
 }
 
 

@@ -6,23 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-import orjson
-
 from tokenry.formats.common.files import Clue, Evidence, File, Recognized, only_file
 from tokenry.formats.common.refusals import bad_file
-from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken, CannotCarry, Vocabulary
+from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
 
 FILENAMES = (
     *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("chat_template.json", "chat_template.jinja", "tool_use.jinja"),
-    "additional_chat_templates/*.jinja",
+    *("additional_chat_templates/*.jinja", "config.json"),
 )
 _TEMPLATE = "chat template"
 _SETTINGS = "tokenizer_config.json"
-_CLEAN_UP = "clean_up_tokenization_spaces"
-_CLEAN_UP_BPE = f"{_CLEAN_UP}_for_bpe_even_though_it_will_corrupt_output"
-_ROLE_ORDER = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
+_MODEL_SETTINGS = "config.json"
+EXTRA_TOKENS = ("additional_special_tokens", "extra_special_tokens")
+ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
 _TYPICAL_SETTINGS = {"tokenizer_class", "chat_template", "added_tokens_decoder", "model_max_length"}
 
 
@@ -33,6 +30,9 @@ class Configuration:
     added_tokens: list[AddedToken] = field(default_factory=list)
     # tokenizer_config.json as it stands.
     settings: Mapping[str, Any] = field(default_factory=dict)
+    # The model's config.json, which decides the class where the settings name none.
+    model_settings: Mapping[str, Any] = field(default_factory=dict)
+    extra_special_tokens: list[str] = field(default_factory=list)  # those without a role
 
     @property
     def tokenizer_class(self) -> str:
@@ -42,16 +42,11 @@ class Configuration:
     @property
     def named_tokens(self) -> list[str]:
         """The texts that transformers would make added tokens of, in its order."""
-        lists = map(self.settings.get, ("additional_special_tokens", "extra_special_tokens"))
+        lists = map(self.settings.get, EXTRA_TOKENS)
         extra = [text for each in lists if type(each) is list for text in each if type(text) is str]
-        roles = [self.roles[role] for role in (*_ROLE_ORDER, *self.roles) if role in self.roles]
+        roles = [self.roles[role] for role in (*ROLES, *self.roles) if role in self.roles]
         added = [token.text for token in sorted(self.added_tokens)]
         return list(dict.fromkeys([*added, *roles, *extra]))
-
-    def cleans_up_spaces(self, mode: str) -> bool:
-        """Whether transformers removes spaces before punctuation when it decodes."""
-        names = [_CLEAN_UP, _CLEAN_UP_BPE] if mode.endswith("bpe") else [_CLEAN_UP]
-        return all(self.settings.get(name) for name in names)
 
     def rules_of(self, token: AddedToken) -> dict[str, bool]:
         """Those of the added token's matching rules that the settings state."""
@@ -69,7 +64,9 @@ def read_configuration(files: Sequence[Recognized]) -> Configuration:
     found = Configuration()
     for kind, read in _READERS.items():
         matching = [each.file for each in files if each.kind == kind]
-        for file in [only_file(files, kind)] if matching and kind != _TEMPLATE else matching:
+        if matching and kind not in (_TEMPLATE, _MODEL_SETTINGS):
+            matching = [only_file(files, kind)]
+        for file in matching:
             with _refusing_bad_shapes(file):
                 read(file, found)
     return found
@@ -78,6 +75,7 @@ def read_configuration(files: Sequence[Recognized]) -> Configuration:
 def _read_settings(file: File, found: Configuration) -> None:
     found.settings = file.fields
     found.roles = _read_roles(file.fields)
+    found.extra_special_tokens = _read_extra_tokens(file.fields)
     found.chat_templates = _read_templates(file.fields.get("chat_template"))
     found.added_tokens = [
         AddedToken(int(token), _text(entry["content"]), bool(entry.get("special")))
@@ -88,6 +86,11 @@ def _read_settings(file: File, found: Configuration) -> None:
 def _read_special_tokens_map(file: File, found: Configuration) -> None:
     if "added_tokens_decoder" not in found.settings:
         found.roles |= _read_roles(file.fields)
+        found.extra_special_tokens = _read_extra_tokens(file.fields) or found.extra_special_tokens
+
+
+def _read_model_settings(file: File, found: Configuration) -> None:
+    found.model_settings = found.model_settings or file.fields
 
 
 def _read_added_tokens(file: File, found: Configuration) -> None:
@@ -114,6 +117,7 @@ _READERS: Mapping[str, Callable[[File, Configuration], None]] = {
     "added_tokens.json": _read_added_tokens,
     "chat_template.json": _read_template_json,
     _TEMPLATE: _read_template_file,
+    _MODEL_SETTINGS: _read_model_settings,
 }
 KINDS = tuple(_READERS)
 
@@ -130,13 +134,18 @@ def _is_template(file: File) -> bool:
     return file.basename.endswith(".jinja") and bool(file.text.strip())
 
 
+def _is_model_settings(file: File) -> bool:
+    return file.basename == _MODEL_SETTINGS and "model_type" in file.fields
+
+
 def _has_typical_settings(file: File) -> bool:
-    return file.basename != "config.json" and not _TYPICAL_SETTINGS.isdisjoint(file.fields)
+    return file.basename != _MODEL_SETTINGS and not _TYPICAL_SETTINGS.isdisjoint(file.fields)
 
 
 CLUES = (
     Clue(_TEMPLATE, Evidence.TEXT_MARK, _is_template),
-    *(_known_by_name(kind) for kind in KINDS if kind != _TEMPLATE),
+    *(_known_by_name(kind) for kind in KINDS if kind not in (_TEMPLATE, _MODEL_SETTINGS)),
+    Clue(_MODEL_SETTINGS, Evidence.NAME, _is_model_settings),
     Clue(_SETTINGS, Evidence.SHAPE, _has_typical_settings),
 )
 
@@ -149,6 +158,14 @@ def _read_roles(content: Mapping[str, Any]) -> dict[str, str]:
         for role, token in named.items()
         if role.endswith("_token") and token and isinstance(token, str | dict)
     }
+
+
+def _read_extra_tokens(content: Mapping[str, Any]) -> list[str]:
+    listed = [
+        token for each in map(content.get, EXTRA_TOKENS) if type(each) is list for token in each
+    ]
+    texts = [token.get("content") if isinstance(token, dict) else token for token in listed]
+    return list(dict.fromkeys(text for text in texts if isinstance(text, str)))
 
 
 def _read_templates(templates: Any) -> dict[str, str]:
@@ -172,21 +189,6 @@ def _refusing_bad_shapes(file: File) -> Iterator[None]:
     except (LookupError, TypeError, ValueError, AttributeError):
         reason = "has a token or a chat template in a shape that transformers does not write."
         raise bad_file("invalid_configuration", file.name, reason) from None
-
-
-def write_configuration(tokenizer: Tokenizer, settings: Mapping[str, Any]) -> bytes:
-    """Return a tokenizer_config.json with `settings`, the roles and the chat templates."""
-    templates = tokenizer.vocabulary.chat_templates
-    config = {**settings, _CLEAN_UP: False}
-    added = {token.text for token in tokenizer.added_tokens}
-    for role, text in sorted(tokenizer.vocabulary.roles.items()):
-        # transformers makes an added token of every role, which would change the ids of its text.
-        if text in added:
-            config[role] = text
-        elif any(role in template for template in templates.values()):
-            raise CannotCarry(f"its chat template needs {role}, which is not an added token")
-    config |= template_setting(tokenizer.vocabulary)
-    return orjson.dumps(config, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def template_setting(vocabulary: Vocabulary) -> dict[str, Any]:

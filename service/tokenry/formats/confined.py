@@ -20,6 +20,7 @@ from tokenry.isolation.pool import ChildFailed, Pool
 from tokenry.settings import GIB, MIB
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_stored
+from tokenry.tokenizer.vocabulary.pipeline import Json
 
 Result = TypeVar("Result")
 
@@ -40,14 +41,18 @@ def import_files(files: Files, options: ImportOptions, *, max_bytes: int, max_id
         raise bad_file("unsafe_vocabulary", largest, reason) from None
 
 
-def export(document: bytes, format: ExportFormat) -> exporting.Export:
+def export(
+    document: bytes, format: ExportFormat, source_settings: Json | None = None
+) -> exporting.Export:
     """Run `exporting.export` on a stored document, in a child."""
-    return _from_document(document, partial(exporting.export, format=format), exporting.Export)
+    write = partial(exporting.export, format=format, source_settings=source_settings or {})
+    return _from_document(document, write, exporting.Export)
 
 
-def hub_files(document: bytes) -> Files:
+def hub_files(document: bytes, source_settings: Json) -> Files:
     """Run `exporting.hub_files` on a stored document, in a child."""
-    return _from_document(document, exporting.hub_files, dict[str, bytes])
+    write = partial(exporting.hub_files, source_settings=source_settings)
+    return _from_document(document, write, dict[str, bytes])
 
 
 def _from_document(
@@ -72,7 +77,7 @@ def _allowance(input_bytes: int) -> Allowance:
 
 def _import(files: Files, **options: Any) -> Packed:
     imported = read_vocabulary(files, **options)
-    return pack(imported.tokenizer, imported.warnings, imported.cleans_up_spaces)
+    return pack(imported.tokenizer, imported.warnings, imported.source_settings)
 
 
 def _apply(function: Callable[[Tokenizer], Result], document: bytes) -> Result:

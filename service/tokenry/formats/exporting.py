@@ -2,16 +2,22 @@
 
 import io
 import zipfile
+from types import MappingProxyType
 from typing import NamedTuple
+
+import orjson
 
 from tokenry.contract.vocabularies import ExportFormat
 from tokenry.errors import InvalidInput
 from tokenry.formats.checks.probe import first_difference
 from tokenry.formats.common.interface import ZIP_TYPE, Files
-from tokenry.formats.huggingface.tokenizer_json import TOKENIZER_CLASS as TOKENIZER_CLASS
 from tokenry.formats.supported import EXPORTERS
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import CannotCarry
+from tokenry.tokenizer.vocabulary.pipeline import Json
+
+NO_SETTINGS: Json = MappingProxyType({})
+_JSON_LAYOUT = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
 
 
 class Export(NamedTuple):
@@ -21,23 +27,30 @@ class Export(NamedTuple):
     split_pattern: str | None = None
 
 
-def export(tokenizer: Tokenizer, format: ExportFormat) -> Export:
-    """Return the export as one file. The same vocabulary always gives the same bytes."""
-    exporter, files = EXPORTERS[format], export_files(tokenizer, format)
+def export(
+    tokenizer: Tokenizer, format: ExportFormat, source_settings: Json = NO_SETTINGS
+) -> Export:
+    """Return the export as one file. The same version always gives the same bytes."""
+    exporter, files = EXPORTERS[format], export_files(tokenizer, format, source_settings)
     data = _zip(files) if exporter.media_type == ZIP_TYPE else files[exporter.filename]
     return Export(exporter.filename, exporter.media_type, data, exporter.split_pattern(tokenizer))
 
 
-def hub_files(tokenizer: Tokenizer) -> Files:
+def hub_files(tokenizer: Tokenizer, source_settings: Json) -> Files:
     """Return the files of a repository on the Hugging Face Hub."""
-    return export_files(tokenizer, "huggingface")
+    return export_files(tokenizer, "huggingface", source_settings)
 
 
-def export_files(tokenizer: Tokenizer, format: ExportFormat) -> Files:
+def export_files(
+    tokenizer: Tokenizer, format: ExportFormat, source_settings: Json = NO_SETTINGS
+) -> Files:
     """Write and verify the format's files. Raises `export_would_change_ids`, with the reason."""
     exporter = EXPORTERS[format]
     try:
         files = exporter.write(tokenizer)
+        if exporter.configure:
+            settings = exporter.configure(tokenizer.vocabulary, source_settings)
+            files = {**files, "tokenizer_config.json": orjson.dumps(settings, option=_JSON_LAYOUT)}
         reference = exporter.verify and exporter.verify(tokenizer, files)
         if reference and (difference := first_difference(tokenizer, reference)):
             raise CannotCarry(difference)

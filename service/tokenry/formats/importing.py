@@ -23,6 +23,7 @@ from tokenry.formats.common.files import (
 )
 from tokenry.formats.common.interface import Format, Source
 from tokenry.formats.common.refusals import BadFile, bad_file, refusing_bad_fields
+from tokenry.formats.huggingface.tokenizer_config import settings_to_keep
 from tokenry.formats.supported import CLUES, FORMATS
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.interface import Tokenizer
@@ -39,7 +40,7 @@ class Imported(NamedTuple):
     vocabulary: Vocabulary
     tokenizer: Tokenizer
     warnings: list[Notice]
-    cleans_up_spaces: bool
+    source_settings: dict[str, Any]  # for `exporting`; they are outside the digest
 
 
 def read_vocabulary(
@@ -77,8 +78,7 @@ def read_vocabulary(
         *notices.about_configuration(config, tokenizer),
         *notices.about_unused_files(unused),
     ]
-    cleans_up_spaces = config.cleans_up_spaces(tokenizer.mode)
-    return Imported(reading.vocabulary, tokenizer, warnings, cleans_up_spaces)
+    return Imported(reading.vocabulary, tokenizer, warnings, settings_to_keep(config))
 
 
 def _recognize_all(files: Iterable[File]) -> tuple[list[Recognized], dict[str, BadFile]]:

@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+import orjson
+
 from tokenry.errors import Notice
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
 
 
@@ -16,7 +19,7 @@ class Packed(NamedTuple):
     document: bytes
     merges: bytes  # each merge's left, right and resulting id, as 32-bit integers
     warnings: Sequence[Notice]
-    cleans_up_spaces: bool
+    source_settings: bytes  # as JSON
     mode: str
     size: int
     special_tokens: Mapping[str, int]
@@ -24,13 +27,13 @@ class Packed(NamedTuple):
 
 
 def pack(
-    tokenizer: Tokenizer, warnings: Sequence[Notice] = (), cleans_up_spaces: bool = False
+    tokenizer: Tokenizer, warnings: Sequence[Notice] = (), source_settings: Json | None = None
 ) -> Packed:
     return Packed(
         document=dump_document(tokenizer.vocabulary),
         merges=array("i", chain.from_iterable(tokenizer.merges())).tobytes(),
         warnings=warnings,
-        cleans_up_spaces=cleans_up_spaces,
+        source_settings=orjson.dumps(source_settings or {}),
         mode=tokenizer.mode,
         size=tokenizer.size,
         special_tokens=dict(tokenizer.special_tokens),

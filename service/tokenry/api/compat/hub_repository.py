@@ -1,7 +1,10 @@
 """A name as a repository on the Hugging Face Hub: its versions are commits, each of two files."""
 
 import hashlib
+from itertools import product
 from typing import NamedTuple
+
+import orjson
 
 from tokenry.api.http.context import registry
 from tokenry.contract.compatibility import HubAuthor, HubCommit, HubFile, HubRef, HubRefs
@@ -22,6 +25,13 @@ class File(NamedTuple):
 
 def commit_of(entry: Entry | Version) -> str:
     """Clients never ask again about a commit that they hold, so it must follow the content."""
+    if settings := registry().vocabularies.source_settings(entry):
+        content = orjson.dumps([entry.digest, settings], option=orjson.OPT_SORT_KEYS)
+        return hashlib.sha256(content).hexdigest()[:40]
+    return _start_of_digest(entry)
+
+
+def _start_of_digest(entry: Entry | Version) -> str:
     return entry.digest.removeprefix("sha256:")[:40]
 
 
@@ -29,8 +39,8 @@ def find_revision(name: str, revision: str) -> Entry:
     catalog = registry().catalog
     if entry := catalog.snapshot().references.get(f"{name}@{revision}"):
         return entry
-    for entry in catalog.versions(name):
-        if commit_of(entry) == revision:
+    for name_of, entry in product((commit_of, _start_of_digest), catalog.versions(name)):
+        if name_of(entry) == revision:
             return entry
     try:
         return catalog.find(f"{name}@{revision}")
@@ -72,11 +82,12 @@ def list_files(entry: Entry) -> list[HubFile]:
 
 def files_of(entry: Entry) -> dict[str, File]:
     def export() -> tuple[dict[str, File], int]:
-        exported = hub_files(registry().vocabularies.document(entry))
+        vocabularies = registry().vocabularies
+        exported = hub_files(vocabularies.document(entry), vocabularies.source_settings(entry))
         files = {name: File(data, _blob_id(data)) for name, data in exported.items()}
         return files, sum(map(len, exported.values()))
 
-    return registry().cache.get(("hub", entry.digest), export)
+    return registry().cache.get(("hub", commit_of(entry)), export)
 
 
 def _blob_id(data: bytes) -> str:

@@ -27,9 +27,7 @@ from tokenry.contract.compatibility import (
 )
 from tokenry.errors import InvalidInput
 from tokenry.formats.configuration import template_setting
-from tokenry.formats.exporting import TOKENIZER_CLASS
-from tokenry.registry.vocabularies.catalog import Resolved
-from tokenry.settings import KIB
+from tokenry.formats.huggingface.tokenizer_config import GENERAL_CLASS, cleans_up_spaces
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 blueprint = Blueprint("vllm", "vLLM's tokenizer routes")
@@ -83,7 +81,9 @@ def vllm_detokenize(body: VllmDetokenizeRequest, ref: str) -> WithHeaders[VllmPr
     resolved = resolve(ref)
     check_decoded_size(resolved.tokenizer, [body.tokens])
     data = resolved.tokenizer.decode(body.tokens)
-    if _cleans_up_spaces(resolved):
+    if cleans_up_spaces(
+        registry().vocabularies.source_settings(resolved.entry), resolved.tokenizer.mode
+    ):
         for spaced in _SPACED:
             data = data.replace(spaced, spaced.strip())
     count_tokens("decode", len(body.tokens))
@@ -94,13 +94,13 @@ def vllm_detokenize(body: VllmDetokenizeRequest, ref: str) -> WithHeaders[VllmPr
 @blueprint.response(
     200,
     {"type": "object", "required": ["tokenizer_class"]},
-    example={"tokenizer_class": TOKENIZER_CLASS, "eos_token": "<|end|>"},
+    example={"tokenizer_class": GENERAL_CLASS, "eos_token": "<|end|>"},
 )
 def vllm_tokenizer_info(ref: str) -> WithHeaders[Response]:
     """Show token roles and the chat template, as vLLM does"""
     resolved = resolve(ref)
     vocabulary = resolved.tokenizer.vocabulary
-    info = {"tokenizer_class": TOKENIZER_CLASS, "name_or_path": resolved.reference}
+    info = {"tokenizer_class": GENERAL_CLASS, "name_or_path": resolved.reference}
     return json_answer(
         {**info, **vocabulary.roles, **template_setting(vocabulary)}
     ), provenance_headers(resolved.entry)
@@ -163,13 +163,6 @@ def _tool(tool: Json) -> Json:
 def _spellings(tokenizer: Tokenizer, ids: memoryview) -> Iterator[bytes]:
     spell = cache(lambda token: orjson.dumps(tokenizer.token_spelling(token)))
     return array_parts(in_blocks(map(spell, ids)))
-
-
-def _cleans_up_spaces(resolved: Resolved) -> bool:
-    def look_up() -> tuple[bool, int]:
-        return registry().vocabularies.get(resolved.reference).cleans_up_spaces, KIB
-
-    return registry().cache.get(("cleans_up_spaces", resolved.entry.id), look_up)
 
 
 def vllm_error(error: Exception) -> werkzeug.Response:

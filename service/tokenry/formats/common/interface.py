@@ -10,6 +10,7 @@ from tokenry.formats.common.files import Clue, File
 from tokenry.formats.configuration import Configuration
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
 
 JSON_TYPE, ZIP_TYPE, TEXT_TYPE = "application/json", "application/zip", "text/plain"
 
@@ -55,6 +56,8 @@ class Exporter(NamedTuple):
     alternatives: str = "tokenry"  # what a refusal suggests
     # For a format that has no place for the pattern, which the user must then be told.
     split_pattern: Callable[[Tokenizer], str | None] = lambda _: None
+    # For a format with a tokenizer_config.json: its content, given the source's settings.
+    configure: Callable[[Vocabulary, Json], Json] | None = None
 
 
 @dataclass(frozen=True)

@@ -27,11 +27,17 @@ from tokenry.formats.common.interface import (
     Source,
 )
 from tokenry.formats.common.refusals import bad_file, check_id, cut_short, unsupported
-from tokenry.formats.configuration import write_configuration
+from tokenry.formats.huggingface.tokenizer_config import common_settings
 from tokenry.formats.ranks import END_OF_TEXT
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, AddedToken, CannotCarry
+from tokenry.tokenizer.vocabulary.definition import (
+    SPLIT_PATTERNS,
+    AddedToken,
+    CannotCarry,
+    Vocabulary,
+)
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.plain import byte_bpe
 from tokenry.tokenizer.vocabulary.spelling import read_bytes, spell_bytes
 from tokenry.tokenizer.vocabulary.tokenizer_json import spelled_ids
@@ -166,19 +172,18 @@ def _write(tokenizer: Tokenizer) -> Files:
     return {
         "vocab.json": orjson.dumps(spelled_ids(spellings, vocabulary.added_tokens)),
         "merges.txt": "".join(f"{line}\n" for line in lines).encode(),
-        "tokenizer_config.json": write_configuration(tokenizer, _settings(tokenizer)),
     }
 
 
-def _settings(tokenizer: Tokenizer) -> dict[str, object]:
-    vocabulary = tokenizer.vocabulary
-    settings: dict[str, object] = {"tokenizer_class": "GPT2Tokenizer", "unk_token": None}
+def _settings(vocabulary: Vocabulary, source_settings: Json) -> Json:
+    settings = common_settings(vocabulary, source_settings)
+    settings |= {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": False}
+    special_ids = {token.text: token.id for token in vocabulary.added_tokens if token.special}
     for role, ids in (("bos_token", vocabulary.prefix_ids), ("eos_token", vocabulary.suffix_ids)):
-        own = tokenizer.special_tokens.get(vocabulary.roles.get(role, ""))
+        own = special_ids.get(settings[role])
         if list(ids) not in ([], [own]):
             raise CannotCarry("add_special adds other tokens than its BOS and EOS")
-        # Left unset, a role would become <|endoftext|>.
-        settings |= {role: None, f"add_{role}": bool(ids)}
+        settings[f"add_{role}"] = bool(ids)
     settings["added_tokens_decoder"] = {
         str(token): {"content": text, "special": special, "normalized": False}
         for token, text, special in vocabulary.added_tokens
@@ -206,5 +211,9 @@ FORMAT = Format(
     read=_read,
     filenames=["vocab.json", "merges.txt", "encoder.json", "vocab.bpe"],
     options=["split", "special_tokens"],
-    exporters={"gpt2": Exporter("gpt2.zip", ZIP_TYPE, _write, _verify, "huggingface or tokenry")},
+    exporters={
+        "gpt2": Exporter(
+            "gpt2.zip", ZIP_TYPE, _write, _verify, "huggingface or tokenry", configure=_settings
+        )
+    },
 )

@@ -18,9 +18,10 @@ from tokenry.formats.common.interface import (
     Reference,
     Source,
 )
-from tokenry.formats.configuration import Configuration, write_configuration
+from tokenry.formats.configuration import Configuration
 from tokenry.formats.huggingface import llama_tokenizer
 from tokenry.formats.huggingface.from_sentencepiece import for_tokenizers
+from tokenry.formats.huggingface.tokenizer_config import export_settings
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import AddedToken
@@ -32,8 +33,6 @@ from tokenry.tokenizer.vocabulary.tokenizer_json import (
     read_tokenizer_json,
 )
 
-# Under any model's own class, transformers would put that model's split in place of ours.
-TOKENIZER_CLASS = "PreTrainedTokenizerFast"
 _FILENAME = "tokenizer.json"
 
 
@@ -82,11 +81,6 @@ def _write(tokenizer: Tokenizer) -> Files:
     return {_FILENAME: orjson.dumps(canonical(file_of(vocabulary).whole()))}
 
 
-def _write_with_configuration(tokenizer: Tokenizer) -> Files:
-    config = write_configuration(tokenizer, {"tokenizer_class": TOKENIZER_CLASS})
-    return {**_write(tokenizer), "tokenizer_config.json": config}
-
-
 def _verify(_: Tokenizer, files: Files) -> Reference:
     with library_errors():
         library = tokenizers.Tokenizer.from_buffer(files[_FILENAME])
@@ -100,7 +94,9 @@ FORMAT = Format(
     options=["transformers_ids"],
     supersedes=["vocab.json", "merges.txt"],
     exporters={
-        "huggingface": Exporter("huggingface.zip", ZIP_TYPE, _write_with_configuration, _verify),
+        "huggingface": Exporter(
+            "huggingface.zip", ZIP_TYPE, _write, _verify, configure=export_settings
+        ),
         "tokenizer_json": Exporter(_FILENAME, JSON_TYPE, _write, _verify),
     },
 )

@@ -292,8 +292,8 @@ class Version(Authored, Base):
     mode: Mapped[str]
     # What ran it when it was stored. What was native stays so, and the rest may have become so.
     first_engine: Mapped[str] = mapped_column("engine")
-    # transformers' clean_up_tokenization_spaces. It changes no id, so it is not in the digest.
-    cleans_up_spaces: Mapped[bool] = mapped_column(default=False)
+    # From the tokenizer_config.json of its import or its base's. They are not in the digest.
+    source_settings: Mapped[dict[str, Any]] = mapped_column(Json, default=dict, deferred=True)
     size: Mapped[int]
     merge_count: Mapped[int]
     base: Mapped[str | None]

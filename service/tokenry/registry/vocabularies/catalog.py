@@ -17,7 +17,7 @@ from tokenry.cache import Cache
 from tokenry.errors import NotFound, TokenryError
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.failures import database_unavailable
-from tokenry.registry.database.models import VocabularyDocument
+from tokenry.registry.database.models import Version, VocabularyDocument
 from tokenry.registry.vocabularies.snapshot import Entry, Snapshot, current_generation
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.interface import Tokenizer
@@ -156,7 +156,7 @@ class Catalog:
                 answering = True
 
 
-def deleted_meanwhile(entry: Entry) -> NotFound:
+def deleted_meanwhile(entry: Entry | Version) -> NotFound:
     return NotFound(
         "unknown_vocabulary", f"{entry.reference} has just been deleted.", value=entry.reference
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+import orjson
 from sqlalchemy import Select, delete, exists, select
 from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
@@ -36,6 +37,7 @@ from tokenry.tokenizer.vocabulary.stored_form import digest_of, load_document
 
 _LARGE_COLUMNS = (Version.special_tokens, Version.options, Version.corpora)
 _REASON_BYTES = 1024  # what the reason for an engine counts for in the cache
+_BYTES_PER_JSON_BYTE = 10  # about what parsed settings take
 
 
 class Vocabularies:
@@ -73,6 +75,16 @@ class Vocabularies:
     def document(self, entry: Entry) -> bytes:
         return self._catalog.document(entry)
 
+    def source_settings(self, entry: Entry | Version) -> dict[str, Any]:
+        """Return what the version keeps of its source's tokenizer_config.json."""
+
+        def read() -> tuple[dict[str, Any], int]:
+            with self._database.read() as session:
+                settings = _existing(session, entry).source_settings
+            return settings, _BYTES_PER_JSON_BYTE * len(orjson.dumps(settings))
+
+        return self._cache.get(("source settings", entry.id), read)
+
     def page(self, limit: int = DEFAULT_PAGE_SIZE, cursor: str | None = None) -> Page[Version]:
         """Each name's highest version."""
         other = aliased(Version)
@@ -101,13 +113,13 @@ class Vocabularies:
         """Also returns whether it is new, which it is not if the highest version is the same."""
         check_name(name)
         require_own(name)
-        digest, cleans_up = digest_of(packed.document), packed.cleans_up_spaces
+        digest, settings = digest_of(packed.document), orjson.loads(packed.source_settings)
         merges = LedgerColumns.of_merges(memoryview(packed.merges).cast("i"))
         ledger = merges.pack()
         highest = select(Version).where(Version.name == name).order_by(Version.version.desc())
         with self._database.write() as session:
             version = session.scalar(highest.limit(1))
-            if version and (version.digest, version.cleans_up_spaces) == (digest, cleans_up):
+            if version and version.digest == digest and settings in ({}, version.source_settings):
                 return version, False
             version = Version(
                 name=name,
@@ -115,7 +127,7 @@ class Vocabularies:
                 ledger_id=blobs.add(session, ledger),
                 merge_count=len(merges),
                 warnings=[asdict(warning) for warning in packed.warnings],
-                cleans_up_spaces=cleans_up,
+                source_settings=settings,
                 created_by=by,
                 **columns_of(packed),
             )
@@ -185,7 +197,7 @@ def corpora_behind(session: Session, version_id: int) -> list[int]:
     return list(session.scalars(select(TrainedOn.corpus_id).filter_by(version_id=version_id)))
 
 
-def _existing(session: Session, entry: Entry) -> Version:
+def _existing(session: Session, entry: Entry | Version) -> Version:
     if version := session.get(Version, entry.id):
         return version
     raise deleted_meanwhile(entry)

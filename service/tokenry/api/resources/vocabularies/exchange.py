@@ -108,7 +108,7 @@ def export_vocabulary(query: ExportQuery, ref: str) -> Response:
     if format == "tokenry":
         file = Export(exporter.filename, exporter.media_type, document)
     else:
-        file = confined.export(document, format)
+        file = confined.export(document, format, registry().vocabularies.source_settings(entry))
     filename = f"{entry.name}-{entry.version}.{file.filename}"
     response = file_answer(filename, file.media_type, file.data)
     response.headers.update(provenance_headers(entry))
