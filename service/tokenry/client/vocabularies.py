@@ -95,7 +95,8 @@ class Vocabularies(Resource):
         """Map a version's ids to those of `old`, to resize an embedding matrix.
 
         `old_ids[i]` is the id that token `i` had, or None. `spellings` has, for each added token,
-        the old ids for its bytes.
+        the old ids for its bytes. `changes` lists each part that differs, and `same_ids` is true
+        only if no text can encode differently.
 
         >>> job = client.train("wider", base="demo@1", special_tokens=["<lo>"]).wait()
         >>> diff = client.vocabularies.diff("wider@1", "demo@1")

@@ -97,8 +97,35 @@ class IdMapping(Answer):
     )
 
 
+ChangeKind = Literal[
+    "model",
+    "normalizer",
+    "split",
+    "tokens",
+    "merges",
+    "scores",
+    "added_tokens",
+    "add_special",
+    "pair_template",
+    "decoder",
+    "roles",
+    "chat_template",
+    "settings",
+]
+
+
+class Change(Answer):
+    kind: ChangeKind
+    detail: str
+    affects_ids: bool = field("Whether it can change a text's ids.")
+
+
 class Diff(IdMapping, Provenance):
     old: Provenance = field("What `from` resolved to.")
+    changes: list[Change] = field("Each part that differs.")
+    same_ids: bool = field(
+        "True only if no text can encode differently, whatever `parse_special` and `add_special`."
+    )
 
 
 # /explain

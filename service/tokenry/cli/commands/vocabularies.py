@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from tokenry.cli import options
+from tokenry.cli.commands.diff import diff
 from tokenry.cli.output import Tokens, fields, show_list, show_record, show_result
 
 VERSION_COLUMNS = fields("vocabulary", "mode", "size", "aliases", "created_at")
@@ -118,20 +119,7 @@ def tokens(vocabulary: str, limit: int | None, as_json: bool, **filters: Any) ->
     show_list(listed, TOKEN_COLUMNS, as_json, limit)
 
 
-@vocabularies.command()
-@options.vocabulary
-@click.option("--from", "old", metavar="VOCABULARY", required=True, help="The older vocabulary.")
-@options.as_json
-def diff(vocabulary: str, old: str, as_json: bool) -> None:
-    """Count the tokens kept, added and removed. --json also maps the ids.
-
-    \b
-    Example:
-      tokenry vocabularies diff notes@2 --from notes@1
-    """
-    found = options.connect().vocabularies.diff(vocabulary, old)
-    counts = f"{found.kept:,} kept, {found.added:,} added, {found.removed:,} removed"
-    show_result(found, counts, as_json)
+vocabularies.add_command(diff)
 
 
 @vocabularies.command()

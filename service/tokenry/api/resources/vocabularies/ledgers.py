@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from flask import Response
 
+from tokenry.analysis.changes import changes
 from tokenry.analysis.describing import describe_merge, describe_token
 from tokenry.analysis.diff import diff
 from tokenry.api.http.answers import csv_answer
@@ -41,7 +42,7 @@ EXAMPLE_LEDGER_ROW = {
     "language": None,
     "superword": False,
 }
-_DIFF_BYTES_PER_ID = 8  # as much memory as a body this large takes
+_DIFF_BYTES_PER_ID = 16  # as much memory as a body this large takes
 _ROLES = ("left", "right", "token")
 _FIRST_COLUMNS = [column for column in EXAMPLE_LEDGER_ROW if column != "superword"]
 _TOKEN_COLUMNS = [(role, part) for part in ("id", "hex") for role in _ROLES]
@@ -60,6 +61,14 @@ EXAMPLE_DIFF = {
     "removed": 0,
     "old_ids": [0, 1, 2, None],
     "spellings": {"3": [1, 2]},
+    "changes": [
+        {
+            "kind": "merges",
+            "detail": "9 merges, from 8. The first 8 are the same.",
+            "affects_ids": True,
+        }
+    ],
+    "same_ids": False,
 }
 
 
@@ -118,11 +127,19 @@ def list_tokens(query: TokenQuery, ref: str) -> CountedTokenPage:
 @blueprint.query(DiffQuery)
 @blueprint.response(200, Diff, example=EXAMPLE_DIFF)
 def diff_vocabularies(query: DiffQuery, ref: str) -> Diff:
-    """Map the ids to those of an older vocabulary, to resize an embedding matrix"""
+    """List what changed since an older vocabulary, and map the ids to its ids"""
     new, old = resolve(ref), resolve(query.old)
     reserve_memory(_DIFF_BYTES_PER_ID * (new.tokenizer.size + old.tokenizer.size))
     mapping = diff(new.tokenizer, old.tokenizer)
-    return Diff.of(mapping, **provenance(new), old=Provenance(**provenance(old)))
+    settings_of = registry().vocabularies.source_settings
+    found = changes(new.tokenizer, old.tokenizer, settings_of(new.entry), settings_of(old.entry))
+    return Diff.of(
+        mapping,
+        **provenance(new),
+        old=Provenance(**provenance(old)),
+        changes=found,
+        same_ids=not any(change.affects_ids for change in found),
+    )
 
 
 def _rows(resolved: Resolved, ranked: Iterable[Ranked]) -> Iterator[LedgerRow]:
