@@ -36,6 +36,7 @@ SECTIONS = {
         "models": "models:models",
         "keys": "keys:keys",
         "audit": "audit:audit",
+        "apply": "apply:apply",
     },
     "Server": {
         "serve": "server:serve",

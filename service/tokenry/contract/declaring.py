@@ -23,6 +23,7 @@ from typing import (
     TypedDict,
     TypeVar,
     Union,
+    Unpack,
     cast,
     dataclass_transform,
     get_args,
@@ -44,7 +45,7 @@ def cached(function: Function) -> Function:
     return cast(Function, cache(function))
 
 
-class Details(TypedDict, total=False):
+class DetailFields(TypedDict, total=False):
     """What a type does not say. Give these to `field`, or as `Annotated[str, Details(...)]`."""
 
     help: str
@@ -63,6 +64,15 @@ class Details(TypedDict, total=False):
     schema: Mapping[str, Any]  # further keywords of JSON Schema
 
 
+class Details(dict[str, Any]):
+    def __init__(self, **details: Unpack[DetailFields]) -> None:
+        super().__init__(details)
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        """Before Python 3.11.9, `Annotated[...] | None` hashes what it is annotated with."""
+        return hash(tuple(self))
+
+
 def field(
     help: str = "",
     *,
@@ -70,8 +80,8 @@ def field(
     default_factory: Any = MISSING,
     **details: Any,
 ) -> Any:
-    """Declare a field with a description, a default or any of `Details`."""
-    if unknown := details.keys() - Details.__annotations__.keys():
+    """Declare a field with a description, a default or any of `DetailFields`."""
+    if unknown := details.keys() - DetailFields.__annotations__.keys():
         raise TypeError(f"A field has no {', '.join(unknown)}.")
     if help:
         details["help"] = help
@@ -150,7 +160,7 @@ class Type:
     base: Any
     inner: tuple["Type", ...]
     allows_none: bool
-    details: Details
+    details: DetailFields
 
 
 @dataclass(frozen=True)
