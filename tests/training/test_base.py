@@ -109,7 +109,7 @@ def test_ranks_extended_keep_their_gaps_and_learn_after_the_last_id(server, uniq
         ("gpt2", {"documents": ["a"], "max_merges": 1, "split": "o200k"}, "conflicting_fields"),
         ("gpt2", {"documents": ["a"], "vocab_size": 1000}, "vocab_size_too_small"),
         ("gpt2", {"vocab_size": 1000}, "unsuitable_base"),
-        ("bert", {"documents": ["a"], "max_merges": 1}, "unsuitable_base"),
+        ("bert", {"documents": ["a"], "max_merges": 1, "split": "gpt2"}, "conflicting_fields"),
     ],
 )
 def test_what_a_base_rules_out_is_refused(server, unique, base, options, code):

@@ -1,6 +1,7 @@
 // Python bindings for counting and training.
 #include "bindings/common.hpp"
 #include "train/trainer.hpp"
+#include "train/unigram_trainer.hpp"
 #include "train/usage.hpp"
 
 namespace tokenry {
@@ -24,12 +25,14 @@ void bind_splitting(nb::module_& module) {
 }
 
 void bind_usage(nb::module_& module) {
-  module.def(
-      "token_frequencies",
-      [](Counter& counter, const ModelHandle& model) {
-        return token_frequencies(counter.counts(), bpe_in(model));
-      },
-      WithoutGil());
+  nb::class_<PieceList>(module, "PieceList")
+      .def(nb::init<Counter&, size_t>(), WithoutGil())
+      .def(
+          "frequencies",
+          [](const PieceList& self, const ModelHandle& model) {
+            return self.frequencies(*model.model);
+          },
+          WithoutGil());
   module.def(
       "last_merges",
       [](const ModelHandle& model) {
@@ -46,11 +49,31 @@ void bind_usage(nb::module_& module) {
   });
 }
 
+void bind_unigram_trainer(nb::module_& module) {
+  nb::class_<UnigramTrainer>(module, "UnigramTrainer")
+      .def(
+          "__init__",
+          [](UnigramTrainer* self, const PieceList& pieces, nb::iterable tokens, size_t required,
+             const std::vector<double>& fixed_scores, std::vector<u64> frequencies, u64 unit) {
+            Lexicon lexicon = lexicon_of(tokens, {});
+            nb::gil_scoped_release released;
+            new (self) UnigramTrainer(pieces, std::move(lexicon), required, fixed_scores,
+                                      std::move(frequencies), unit);
+          },
+          nb::arg("pieces"), nb::arg("tokens"), nb::kw_only(), nb::arg("required"),
+          nb::arg("fixed_scores"), nb::arg("frequencies"), nb::arg("unit"), nb::keep_alive<1, 2>())
+      .def("estimate", &UnigramTrainer::estimate, WithoutGil())
+      .def("prune", &UnigramTrainer::prune, WithoutGil())
+      .def("ids", &UnigramTrainer::ids)
+      .def("scores", &UnigramTrainer::scores);
+}
+
 }  // namespace
 
 void bind_training(nb::module_& module) {
   bind_splitting(module);
   bind_usage(module);
+  bind_unigram_trainer(module);
   nb::class_<Counter>(module, "Counter")
       .def(nb::init<Splitter, size_t, size_t>())
       .def("add",
@@ -75,8 +98,8 @@ void bind_training(nb::module_& module) {
   nb::class_<GrowingVocabulary>(module, "GrowingVocabulary")
       .def("__init__",
            [](GrowingVocabulary* self, nb::iterable tokens, const std::vector<Id>& word_ends,
-              const std::vector<nb::bytes>& reserved, const TokenRules& rules) {
-             new (self) GrowingVocabulary{lexicon_of(tokens, word_ends), {}, rules};
+              const std::vector<nb::bytes>& reserved, const TokenRules& rules, std::string prefix) {
+             new (self) GrowingVocabulary{lexicon_of(tokens, word_ends), {}, rules, prefix};
              for (const nb::bytes& token : reserved) self->reserved.emplace(view(token));
            })
       .def("add", &GrowingVocabulary::add);
@@ -87,7 +110,7 @@ void bind_training(nb::module_& module) {
           [](Trainer* self, Counter& counter, const ModelHandle& start,
              const GrowingVocabulary& vocabulary, u64 min_count, size_t expected_merges) {
             nb::gil_scoped_release released;
-            new (self) Trainer(counter, bpe_in(start), vocabulary, min_count, expected_merges);
+            new (self) Trainer(counter, *start.model, vocabulary, min_count, expected_merges);
           },
           nb::keep_alive<1, 4>())
       .def("best", &Trainer::best, WithoutGil())

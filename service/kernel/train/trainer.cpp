@@ -19,9 +19,10 @@ constexpr size_t kBatchIds = 1 << 14;
 constexpr size_t kManyTokens = 2048, kFilterCounters = 1 << 20;
 
 // Calls `visit(ids, count)` for each piece.
-void encode_each(const PieceCounts& counts, const Bpe& model, bool are_long, auto&& visit) {
+void encode_each(const PieceCounts& counts, const Model& model, bool are_long, auto&& visit) {
   Buffer<Id> ids;
-  auto words_first = are_long ? WordsFirst::of(model, true) : nullptr;
+  auto* bpe = dynamic_cast<const Bpe*>(&model);
+  auto words_first = bpe && are_long ? WordsFirst::of(*bpe, true) : nullptr;
   if (!words_first) {
     return counts.for_each([&](std::string_view piece, u64 count) {
       Id* start = ids.room(piece.size());
@@ -82,20 +83,22 @@ class RarePairFilter {
 
 bool GrowingVocabulary::allows(Id left, Id right) const {
   if (!lexicon.has(left) || !lexicon.has(right)) return false;  // <unk>, or a fallback byte
-  if (lexicon.bytes(left).size() + lexicon.bytes(right).size() > rules.max_bytes) return false;
-  std::string bytes = lexicon.joined(left, right);
+  size_t prefixes = prefix.size() * (1 + lexicon.bytes(left).starts_with(prefix));
+  size_t size = lexicon.bytes(left).size() + lexicon.bytes(right).size() - prefixes;
+  if (size > rules.max_bytes) return false;
+  std::string bytes = joined(left, right);
   return lexicon.find(bytes, lexicon.is_word_end(right)) == kNoId && !reserved.contains(bytes) &&
          rules.allow(bytes);
 }
 
-Trainer::Trainer(Counter& counter, const Bpe& model, const GrowingVocabulary& vocabulary,
+Trainer::Trainer(Counter& counter, const Model& model, const GrowingVocabulary& vocabulary,
                  u64 min_count, size_t expected_merges)
     : vocabulary_(vocabulary), widths_(vocabulary.lexicon.size(), 1), min_count_(min_count) {
   lay_out(counter.take_counts(), model, counter.budget());
   if (expected_merges) floor_ = std::max(min_count, token_count_ / expected_merges / kFloorMargin);
 }
 
-void Trainer::lay_out(const PieceCounts& counts, const Bpe& model, size_t budget) {
+void Trainer::lay_out(const PieceCounts& counts, const Model& model, size_t budget) {
   // Nearly all pieces have small counts, which are found without a search.
   std::vector<size_t> by_small_count(1024);
   std::map<u64, size_t> by_large_count;

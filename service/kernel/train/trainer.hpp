@@ -23,10 +23,12 @@ struct GrowingVocabulary {
   Lexicon lexicon;
   std::unordered_set<std::string> reserved;  // such as the added tokens' texts
   TokenRules rules;
+  std::string prefix;  // of each token that does not start its piece: WordPiece's ##
 
   bool allows(Id left, Id right) const;
-  Id add(Id left, Id right) {
-    return lexicon.add(lexicon.joined(left, right), lexicon.is_word_end(right));
+  Id add(Id left, Id right) { return lexicon.add(joined(left, right), lexicon.is_word_end(right)); }
+  std::string joined(Id left, Id right) const {
+    return std::string(lexicon.bytes(left)) += lexicon.bytes(right).substr(prefix.size());
   }
 };
 
@@ -34,7 +36,7 @@ class Trainer {
  public:
   // Takes the counter's pieces, as `model` encodes them. With `expected_merges` 0 there is no
   // floor, and `replace` may be given any pair; otherwise only what `best` returned.
-  Trainer(Counter& counter, const Bpe& model, const GrowingVocabulary& vocabulary, u64 min_count,
+  Trainer(Counter& counter, const Model& model, const GrowingVocabulary& vocabulary, u64 min_count,
           size_t expected_merges);
 
   // The most frequent allowed pair; of equals, the one with the smaller bytes.
@@ -67,7 +69,7 @@ class Trainer {
     u32* next;
   };
 
-  void lay_out(const PieceCounts& counts, const Bpe& model, size_t budget);
+  void lay_out(const PieceCounts& counts, const Model& model, size_t budget);
   void for_each_token(auto&& visit) const;
   void build_index();
   void update_pairs(std::span<const Sighting> sightings, auto&& old_pair, auto&& new_pair);

@@ -4,16 +4,6 @@
 
 namespace tokenry {
 
-std::vector<u64> token_frequencies(const PieceCounts& counts, const Bpe& model) {
-  std::vector<u64> frequencies(model.size());
-  Buffer<Id> ids;
-  counts.for_each([&](std::string_view piece, u64 count) {
-    Id* start = ids.room(piece.size());
-    for (Id id : std::span(start, model.encode(piece, start))) frequencies[id] += count;
-  });
-  return frequencies;
-}
-
 std::vector<Merge> last_merges(const Bpe& model) {
   const Lexicon& lexicon = model.lexicon();
   std::vector<Merge> merges;

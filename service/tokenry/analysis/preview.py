@@ -55,7 +55,7 @@ def preview(
     added = {token.id for token in tokenizer.added_tokens}
 
     def before_new_merges(pieces: Sequence[TracedPiece]) -> Sequence[TracedPiece]:
-        if base is None:
+        if base is None and not options.searches:
             return pieces
         return [piece._replace(symbols=_unmerged(piece.ids, parts)) for piece in pieces]
 

@@ -11,7 +11,7 @@ from tokenry.contract.json_form import to_json
 from tokenry.contract.names import Name
 from tokenry.contract.vocabularies import SplitName
 
-Mode = Literal["byte_bpe", "char_bpe", "char", "word"]
+Mode = Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
 NormalForm = Literal["none", "nfc", "nfkc"]
 
 DEFAULT_VOCAB_SIZE = 32_000
@@ -48,7 +48,8 @@ class VocabularyOptions(Request):
     max_token_bytes: int = field(_TOKEN_BYTES, default=256, minimum=1)
     split: SplitName | SplitPattern | None = field(
         "How text is cut into pieces: a name, or your own regular expression as `{pattern}`. "
-        "Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`.",
+        "Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`. "
+        "`unigram` and `wordpiece` have their own.",
         default=None,
     )
     split_digits: bool = field("Make each digit a piece of its own.", default=False)
@@ -60,7 +61,11 @@ class VocabularyOptions(Request):
     end_of_word: bool = field(
         "In `char_bpe`, mark the last character of a word with `</w>`.", default=False
     )
-    byte_fallback: bool = field("In `char_bpe`, spell an unseen character in bytes.", default=False)
+    byte_fallback: bool = field(
+        "In `char_bpe`, spell an unseen character in bytes. In `unigram` it is the default.",
+        default=False,
+        flag="--byte-fallback/--no-byte-fallback",
+    )
     whole_characters: bool = field(
         "Let no token join part of one character to another character.", default=False
     )
@@ -121,6 +126,16 @@ class VocabularyOptions(Request):
         return self.mode in ("byte_bpe", "char_bpe")
 
     @property
+    def has_ledger(self) -> bool:
+        """Whether each new token is a merge of two others."""
+        return self.is_bpe or self.mode == "wordpiece"
+
+    @property
+    def searches(self) -> bool:
+        """Whether encoding searches for tokens, and replays no merges."""
+        return self.mode in ("unigram", "wordpiece")
+
+    @property
     def has_byte_tokens(self) -> bool:
         return self.mode == "byte_bpe" or self.byte_fallback
 
@@ -175,7 +190,7 @@ class TrainingRequest(TrainingOptions):
         "In place of `corpora`. They are stored as the corpus `inline-<hex>`.", default=None
     )
     base: str | None = field(
-        "A BPE vocabulary to extend or prune or, with no text, to edit or cut down.", default=None
+        "A vocabulary to extend or prune or, with no text, to edit or cut down.", default=None
     )
     parity_corpus: str | None = field("The parallel corpus that steers `parity`.", default=None)
 
@@ -183,7 +198,7 @@ class TrainingRequest(TrainingOptions):
 class PreviewRequest(VocabularyOptions):
     documents: Documents = field(limit=limits.BATCH)
     base: str | None = field(
-        "A BPE vocabulary to extend or prune. The ledger then holds only the new merges.",
+        "A vocabulary to extend or prune. The ledger then holds only the new merges.",
         default=None,
     )
     probe: str | None = field("A text to encode with the result.", default=None)

@@ -9,6 +9,8 @@ from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.plain import FALLBACK_TOKENS
 from tokenry.training.counting import PieceCounter
+from tokenry.training.unigram import characters_for_unigram
+from tokenry.training.wordpiece import spellings_of_characters
 
 
 def with_alphabet(
@@ -17,10 +19,16 @@ def with_alphabet(
     """Add the bytes or characters that the vocabulary, which may be empty, lacks."""
     if vocabulary.mode == "byte_bpe":
         symbols = [(bytes([byte]), False) for byte in range(256)]
+    elif vocabulary.mode == "wordpiece":
+        spellings = spellings_of_characters(vocabulary, _characters(counters))
+        added = {token.text for token in vocabulary.added_tokens}
+        symbols = [(text.encode(), False) for text in spellings if text not in added]
     else:
-        is_new = not vocabulary.size
-        vocabulary = _with_fallback_tokens(vocabulary) if is_new else vocabulary
+        is_new = not any(vocabulary.ordinary_tokens())
+        vocabulary = vocabulary if vocabulary.size else _with_fallback_tokens(vocabulary)
         counts = _missing_characters(vocabulary, counters)
+        if is_new and vocabulary.mode == "unigram":
+            counts = characters_for_unigram(counts, options)
         if vocabulary.byte_fallback:
             least = 0 if is_new else options.min_pair_count * counters[0].unit
             ids_each = 2 if options.end_of_word else 1
@@ -48,11 +56,15 @@ def _with_fallback_tokens(empty: Vocabulary) -> Vocabulary:
     return replace(empty, tokens=tokens, unknown_id=0)
 
 
-def _missing_characters(vocabulary: Vocabulary, counters: Sequence[PieceCounter]) -> dict[str, int]:
+def _characters(counters: Sequence[PieceCounter]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for counter in counters:
         counts.update({chr(code): count for code, count in counter.kernel.characters()})
-    fixed = vocabulary.fixed_tokens().values()
+    return counts
+
+
+def _missing_characters(vocabulary: Vocabulary, counters: Sequence[PieceCounter]) -> dict[str, int]:
+    counts, fixed = _characters(counters), vocabulary.fixed_tokens().values()
     known = {*vocabulary.tokens, *(token.spelling.encode() for token in fixed)}
     return {each: count for each, count in counts.items() if each.encode() not in known}
 

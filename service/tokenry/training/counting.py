@@ -1,12 +1,14 @@
 """Counting a corpus's distinct pieces, within a memory budget."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from tokenry import _kernel
 from tokenry.contract import limits
 from tokenry.tokenizer.corpus_stream import regroup
 from tokenry.tokenizer.engines.interface import usable_threads
+from tokenry.tokenizer.engines.native.models import load_model
+from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.training.starting import unsuitable_base
 
 
@@ -46,6 +48,11 @@ class PieceCounter:
         with self.within_budget():
             self.kernel.absorb(dumped, weight)
 
+    def pieces(self, threads: int) -> _kernel.PieceList:
+        """Copy the pieces for work that encodes them, and that may follow the merges."""
+        with self.within_budget():
+            return _kernel.PieceList(self.kernel, usable_threads(threads))
+
     @contextmanager
     def within_budget(self, limit: limits.Limit = limits.TRAINING_MEMORY) -> Iterator[None]:
         """Refuse work on these counts that would pass the counter's memory budget."""
@@ -53,6 +60,17 @@ class PieceCounter:
             yield
         except _kernel.OverBudget:
             raise limit.exceeded(self.memory_bytes) from None
+
+
+def token_frequencies(
+    vocabulary: Vocabulary, pieces: Sequence[_kernel.PieceList], unit: int
+) -> list[int]:
+    """Return how often each id occurs when the pieces are encoded."""
+    model, totals = load_model(vocabulary).model, [0] * vocabulary.size
+    for each in pieces:
+        for token, frequency in enumerate(each.frequencies(model)):
+            totals[token] += frequency
+    return in_whole_counts(totals, unit)
 
 
 def in_whole_counts(counts: list[int], unit: int) -> list[int]:

@@ -18,6 +18,7 @@ from tokenry.training.options import (
     resolve_options,
 )
 from tokenry.training.starting import base_vocabulary
+from tokenry.training.wordpiece import completes_bert, with_bert_roles
 
 
 def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained:
@@ -28,11 +29,11 @@ def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained
     dropped, stop_reason = check_edit(trained, base, options)
     vocabulary = with_merges_of(base_vocabulary(base), base.merges())
     trained = trained._replace(vocabulary=vocabulary, stop_reason=stop_reason)
-    if dropped and trained.frequencies is not None:
-        frequencies, last_rows = list(trained.frequencies), trained.ledger[-dropped:]
-        for row in reversed(last_rows):
-            frequencies[row.left] += frequencies[row.token]
-            frequencies[row.right] += frequencies[row.token]
+    if dropped:
+        last_rows = trained.ledger[-dropped:]
+        # By longest match, a dropped token's text may go to any others, so the counts are lost.
+        known = trained.frequencies if options.is_bpe else None
+        frequencies = _before(last_rows, known) if known else None
         trained = without(trained._replace(frequencies=frequencies), {r.token for r in last_rows})
     return finished(trained, options, new_special_tokens(options, base))
 
@@ -54,7 +55,14 @@ def check_edit(
     if by_size <= 0 and by_merges <= 0:
         check_room(options, base.size, len(specials), has_base=True)
         return 0, "vocab_size" if options.vocab_size == base.size else trained.stop_reason
-    if trained.frequencies is None:
+    if options.mode == "unigram":
+        raise InvalidInput(
+            "unsuitable_base",
+            "A Unigram's tokens are chosen together, so it cannot be cut down without a corpus. "
+            "Send `prune_to` and `corpora` to prune it.",
+            "/base",
+        )
+    if trained.frequencies is None and not learned:
         raise InvalidInput(
             "unsuitable_base",
             "Only a vocabulary that was trained here can be cut down, and this one was imported. "
@@ -98,6 +106,8 @@ def reordered(trained: Trained, old_ids: Sequence[int]) -> Trained:
         if row.token in new and row.left in new and row.right in new
     ]
     tokens, scores = vocabulary.with_tokens([]).tokens, list(vocabulary.scores)
+    if vocabulary.library == "tokenizers" and scores:
+        scores = vocabulary.scores_by_id()
     vocabulary = replace(
         with_merges_of(vocabulary, ledger),
         tokens=[tokens[old] for old in old_ids],
@@ -116,13 +126,19 @@ def finished(
     trained: Trained, options: TrainingOptions, specials: Sequence[str], *, first: bool = False
 ) -> Trained:
     """Add the new special tokens, last or `first`, and the options' roles and templates."""
-    size, frequencies = trained.vocabulary.size, trained.frequencies
+    vocabulary, frequencies = trained.vocabulary.with_special_tokens(specials), trained.frequencies
+    if completes_bert(trained.vocabulary, specials):
+        vocabulary = with_bert_roles(vocabulary)
     trained = trained._replace(
-        vocabulary=trained.vocabulary.with_special_tokens(specials),
+        vocabulary=_with_scores(vocabulary)
+        if vocabulary.library == "sentencepiece"
+        else vocabulary,
         frequencies=None if frequencies is None else [*frequencies, *[0] * len(specials)],
     )
     if first:
-        trained = reordered(trained, [*range(size, size + len(specials)), *range(size)])
+        ids = {token.text: token.id for token in vocabulary.added_tokens}
+        leading = [ids[text] for text in options.special_tokens]
+        trained = reordered(trained, list(dict.fromkeys([*leading, *range(vocabulary.size)])))
     return trained._replace(vocabulary=runnable(_with_roles(trained.vocabulary, options)))
 
 
@@ -135,6 +151,15 @@ def runnable(vocabulary: Vocabulary) -> Vocabulary:
     except CannotCarry as clash:
         detail = f"A special token is spelled like an ordinary one: {clash}. Choose another text."
         raise InvalidInput("invalid_special_token", detail, "/special_tokens") from None
+
+
+def _before(rows: Sequence[LedgerRow], frequencies: Sequence[int]) -> list[int]:
+    """Return how often each token of a BPE occurred before these last merges."""
+    earlier = list(frequencies)
+    for row in reversed(rows):
+        earlier[row.left] += earlier[row.token]
+        earlier[row.right] += earlier[row.token]
+    return earlier
 
 
 def _with_roles(vocabulary: Vocabulary, options: TrainingOptions) -> Vocabulary:

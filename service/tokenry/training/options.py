@@ -24,8 +24,21 @@ from tokenry.training.starting import (
     spelled_like_tokens,
     with_superwords,
 )
+from tokenry.training.wordpiece import completes_bert
 
 _EDITS = ("special_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
+_NOT_FOR_MODE = {
+    "unigram": {
+        "split": "it has none, as in SentencePiece, and its tokens stay inside words",
+        "digit_groups": "it has no split to group them. Send `split_digits` for single digits",
+        "max_merges": "it has scores in place of merges. Send `vocab_size`",
+        "superwords_from": "its tokens stay inside words, as in SentencePiece",
+    },
+    "wordpiece": {
+        "split": "it has BERT's, since decoding puts a space between any two pieces",
+        "superwords_from": "it drops the spaces between words, so no token can join two",
+    },
+}
 
 
 def resolve_options(
@@ -40,13 +53,19 @@ def resolve_options(
         check_pattern(split.pattern)
         chosen["split"] = NAME_OF_PATTERN.get(split.pattern, split)
 
+    if base is None and asked.mode == "unigram":
+        chosen.setdefault("byte_fallback", True)
+
     options = replace(TrainingOptions(**chosen), special_tokens=list(specials))
     _check_special_tokens(options)
+    _check_mode(options, base.mode if base else options.mode)
+    start = base_vocabulary(base) if base else new_vocabulary(options)
+    if completes_bert(start, specials):
+        chosen = {"add_bos": True, "add_eos": True} | chosen
+        options = replace(options, add_eos=chosen["add_eos"])
     if base is None:
         return _from_nothing(options)
-    return _from_base(
-        replace(options, **_inherited(chosen, base_vocabulary(base))), asked, base, has_text
-    )
+    return _from_base(replace(options, **_inherited(chosen, start)), asked, base, has_text)
 
 
 def is_edit(asked: VocabularyOptions) -> bool:
@@ -55,7 +74,8 @@ def is_edit(asked: VocabularyOptions) -> bool:
 
 
 def new_special_tokens(options: TrainingOptions, base: Tokenizer | None) -> list[str]:
-    known = {token.text for token in base.added_tokens} if base else set()
+    start = base or (new_vocabulary(options) if options.searches else None)
+    known = {token.text for token in start.added_tokens} if start else set()
     return [text for text in options.special_tokens if text not in known]
 
 
@@ -79,13 +99,14 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
         raise _conflict("prune_to", "`prune_to` needs a `base` to prune.")
     if options.vocab_size is None and options.max_merges is None:
         options = replace(options, vocab_size=DEFAULT_VOCAB_SIZE)
-    if options.split is None:
+    if options.split is None and not options.searches:
         options = replace(options, split=options.default_split)
     _check_agreement(options)
     byte_tokens = 256 if options.has_byte_tokens else 0
     unknown_tokens = 0 if options.mode == "byte_bpe" else 1
-    check_room(options, byte_tokens + unknown_tokens, len(options.special_tokens))
-    _check_start(new_vocabulary(options), options, options.special_tokens)
+    specials = new_special_tokens(options, None)
+    check_room(options, byte_tokens + unknown_tokens, len(specials))
+    _check_start(new_vocabulary(options), options, specials)
     return options
 
 
@@ -166,11 +187,18 @@ def _check_pruning(options: TrainingOptions, size: int, base: Tokenizer, has_tex
         )
 
 
+def _check_mode(options: TrainingOptions, mode: str) -> None:
+    for name, reason in _NOT_FOR_MODE.get(mode, {}).items():
+        if getattr(options, name) is not None:
+            raise _conflict(name, f"The mode {mode} takes no `{name}`: {reason}.")
+
+
 def _check_agreement(options: TrainingOptions) -> None:
-    for name in ("end_of_word", "byte_fallback"):
-        if getattr(options, name) and options.mode != "char_bpe":
-            raise _conflict(name, f"`{name}` needs the mode char_bpe.")
-    if options.objective == "parity" and not options.is_bpe:
+    if options.end_of_word and options.mode != "char_bpe":
+        raise _conflict("end_of_word", "`end_of_word` needs the mode char_bpe.")
+    if options.byte_fallback and options.mode not in ("char_bpe", "unigram"):
+        raise _conflict("byte_fallback", "`byte_fallback` needs the mode char_bpe or unigram.")
+    if options.objective == "parity" and not options.has_ledger:
         raise _conflict("objective", f"Parity chooses merges, and {options.mode} has none.")
     if options.global_merges and options.objective != "parity":
         raise _conflict("global_merges", '`global_merges` needs the objective "parity".')

@@ -1,7 +1,8 @@
 """Pruning: removing the tokens that a corpus needs least.
 
-This is the leaf-based pruning of Purason et al., "Teaching Old Tokenizers New Words" (2025). Only a
-token that no other token is built from can go, so every token that stays is made as before.
+For a BPE it is the leaf-based pruning of Purason et al., "Teaching Old Tokenizers New Words"
+(2025). Only a token that no other token is built from can go, so every token that stays is made as
+before.
 """
 
 import heapq
@@ -15,20 +16,27 @@ from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.models import load_model
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.training.alphabet import with_alphabet
-from tokenry.training.counting import PieceCounter, in_whole_counts
+from tokenry.training.counting import PieceCounter, token_frequencies
 from tokenry.training.editing import runnable, without
 from tokenry.training.ledger import Trained
 from tokenry.training.options import new_special_tokens
 from tokenry.training.starting import base_vocabulary
 
+_SMALLEST_ROUND = 256  # a round removes at least this part of the tokens, so there are at most nine
+
 
 def prune(
-    start: Trained, base: Tokenizer, counter: PieceCounter, options: TrainingOptions, size: int
+    start: Trained,
+    base: Tokenizer,
+    counter: PieceCounter,
+    options: TrainingOptions,
+    size: int,
+    threads: int,
 ) -> Trained:
     """Cut `start`, which is the base, down to `size` ids with its new special tokens."""
     vocabulary, specials = start.vocabulary, len(new_special_tokens(options, base))
     kept = _always_kept(vocabulary, size, specials)
-    frequencies, parts = _use(vocabulary, counter, options)
+    pieces = counter.pieces(threads)
     unreachable = set(base.unreachable_ids())
     candidates = [
         token
@@ -36,15 +44,23 @@ def prune(
         if data and token not in kept and token not in unreachable
     ]
     surplus = len(kept) + len(candidates) + specials - size
-    removed = _least_needed(candidates, parts, frequencies, surplus)
+    model = load_model(_complete(vocabulary, counter, options)).model
+    if options.searches:
+        removed = _least_used(candidates, model, pieces, surplus)
+    else:
+        frequencies = pieces.frequencies(model)
+        frequencies += [0] * (vocabulary.size - len(frequencies))
+        parts = {token: (left, right) for left, right, token in _kernel.last_merges(model)}
+        removed = _least_needed(candidates, parts, frequencies, surplus)
     if len(removed) < surplus:  # added tokens are built from the rest
         raise _too_small(size + surplus - len(removed))
     staying = kept | {*candidates} - removed
 
     pruned = without(start, {*range(vocabulary.size)} - staying)
-    frequencies = _use(pruned.vocabulary, counter, options)[0][: len(staying)]
-    counts = in_whole_counts(frequencies, counter.unit)
-    return pruned._replace(frequencies=counts, stop_reason="prune_to")
+    frequencies = token_frequencies(
+        _complete(pruned.vocabulary, counter, options), [pieces], counter.unit
+    )
+    return pruned._replace(frequencies=frequencies[: len(staying)], stop_reason="prune_to")
 
 
 def check_pruning(base: Tokenizer, options: TrainingOptions, size: int) -> None:
@@ -54,7 +70,12 @@ def check_pruning(base: Tokenizer, options: TrainingOptions, size: int) -> None:
 
 def _always_kept(vocabulary: Vocabulary, size: int, new_special_tokens: int) -> set[int]:
     """Return the ids that always stay: the alphabet, and fixed and added tokens."""
-    symbols_in = len if vocabulary.mode == "byte_bpe" else lambda data: len(data.decode())
+
+    def symbols_in(data: bytes) -> int:
+        if vocabulary.mode == "byte_bpe":
+            return len(data)
+        return len(data.decode().removeprefix(vocabulary.spelling.prefix))
+
     tokens = enumerate(vocabulary.ordinary_tokens())
     kept = {token for token, data in tokens if data and symbols_in(data) == 1}
     kept.update(vocabulary.fixed_tokens(), vocabulary.prefix_ids, vocabulary.suffix_ids)
@@ -64,16 +85,32 @@ def _always_kept(vocabulary: Vocabulary, size: int, new_special_tokens: int) -> 
     return kept
 
 
-def _use(
+def _complete(
     vocabulary: Vocabulary, counter: PieceCounter, options: TrainingOptions
-) -> tuple[list[int], dict[int, tuple[int, int]]]:
-    """Return how often each token occurs, and the two tokens that encoding builds it from."""
-    # Text that the vocabulary cannot spell must not stop the count, so it gets tokens of its own.
-    model = load_model(runnable(with_alphabet(vocabulary, options, [counter], room=0))).model
-    with counter.within_budget():
-        frequencies = _kernel.token_frequencies(counter.kernel, model)
-    frequencies += [0] * (vocabulary.size - len(frequencies))
-    return frequencies, {token: (left, right) for left, right, token in _kernel.last_merges(model)}
+) -> Vocabulary:
+    """Return the vocabulary in a form that can encode all of the corpus."""
+    if options.is_bpe:
+        # Text that a BPE cannot spell must not stop the count, so it gets tokens of its own.
+        vocabulary = with_alphabet(vocabulary, options, [counter], room=0)
+    return runnable(vocabulary)
+
+
+def _least_used(
+    candidates: Sequence[int], model: _kernel.Model, pieces: _kernel.PieceList, number: int
+) -> set[int]:
+    """Remove `number` of the rarest tokens from a Unigram or a WordPiece.
+
+    Other tokens take over their text, so each round removes half of what must go and counts again.
+    """
+    staying, removed = sorted(candidates, reverse=True), set[int]()
+    fewest = len(candidates) // _SMALLEST_ROUND + 1
+    while (surplus := number - len(removed)) > 0:
+        rarest = sorted(staying, key=pieces.frequencies(model).__getitem__)
+        going = rarest[: min(surplus, max(surplus // 2, fewest))]
+        model.withhold(going)
+        removed.update(going)
+        staying = [token for token in staying if token not in removed]
+    return removed
 
 
 def _least_needed(

@@ -9,7 +9,7 @@ from tokenry.contract.training import DigitGroups, SplitPattern
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.native.steps import pre_tokenizer_steps
 from tokenry.tokenizer.vocabulary import parts
-from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, Vocabulary
 from tokenry.tokenizer.vocabulary.plain import DIGIT
 
 # The same class as DIGIT. Only a split with superwords spells it so, and that marks it.
@@ -21,6 +21,7 @@ _DIGIT_RULES = {
     "qwen2": (1, r"|\p{N}|"),
 }
 _PLUS_AFTER_BOUNDS = re.compile(r"(?<!\\)(?<!\\x)\{\d*,?\d*\}\+")
+_LETTERS = r"\p{L}\p{M}\x{200c}\x{200d}"
 _LONG_NUMBER = "1234567890" * 4 + "1"  # no group size divides its length
 
 
@@ -66,6 +67,23 @@ def patterns_of(split: str | SplitPattern, groups: DigitGroups | None) -> list[s
     return [*_group_patterns(size, groups.side), *own]
 
 
+def word_pattern(vocabulary: Vocabulary) -> str:
+    """Return a split for a vocabulary that marks its spaces. Its tokens stay inside words."""
+    lines = "" if vocabulary.mode == "unigram" else r"\n"
+    mark = _escaped_mark(vocabulary)
+    words = rf"{mark}+[^{mark}{lines}]*|[^{mark}{lines}]+"
+    return rf"{words}|{lines}+" if lines else words
+
+
+def token_pattern(vocabulary: Vocabulary, *, split_digits: bool) -> str:
+    """Return what such a vocabulary's new tokens match: SentencePiece keeps letters apart."""
+    mark = _escaped_mark(vocabulary)
+    if vocabulary.mode != "unigram":  # published BPEs never merge digits
+        return rf"{mark}*(?:[{_LETTERS}]+|[^{_LETTERS}\p{{N}}]+)"
+    digits = DIGIT if split_digits else ""
+    return rf"{mark}*(?:[{_LETTERS}]+|[^{_LETTERS}{mark}{digits}]+)|{mark}+|{DIGIT}"
+
+
 def superword_patterns(splitter: _kernel.Splitter) -> list[str]:
     """Return the patterns that group digits as `splitter` does, and let words join."""
     pieces = [piece for piece in _pieces(splitter, f"a {_LONG_NUMBER}") if piece[-1].isdigit()]
@@ -80,6 +98,10 @@ def superword_patterns(splitter: _kernel.Splitter) -> list[str]:
 def is_superword_split(step: Mapping[str, Any]) -> bool:
     pattern = step.get("pattern", {}).get("Regex", "")
     return bool(re.fullmatch(rf"( \?)?{re.escape(SUPERWORD_DIGIT)}(\+|{{1,\d+}})?", pattern))
+
+
+def _escaped_mark(vocabulary: Vocabulary) -> str:
+    return rf"\x{{{ord(vocabulary.spelling.space_mark):x}}}"
 
 
 def _group_patterns(size: int, side: str, digit: str = DIGIT) -> list[str]:

@@ -14,9 +14,9 @@ from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.training.counting import PieceCounter, in_whole_counts
 from tokenry.training.editing import runnable
 from tokenry.training.ledger import LedgerRow
+from tokenry.training.splits import token_pattern
 from tokenry.training.starting import reserved_tokens
-
-_LETTERS = r"\p{L}\p{M}\x{200c}\x{200d}"
+from tokenry.training.unigram import MAX_TOKEN_BYTES
 
 
 class Choice(NamedTuple):
@@ -70,6 +70,7 @@ class Stage:
             list(start.word_ends),
             reserved_tokens(start, new_special_tokens),
             self._rules(),
+            start.spelling.prefix,
         )
         self._unit = 1
 
@@ -121,12 +122,13 @@ class Stage:
     def _rules(self) -> _kernel.TokenRules:
         options, mark, shape = self._options, self._start.spelling.space_mark, ""
         if mark != " ":
-            # SentencePiece never merges digits, and keeps letters apart from punctuation.
-            marks = rf"\x{{{ord(mark):x}}}"
-            within_word = rf"{marks}*(?:[{_LETTERS}]+|[^{_LETTERS}\p{{N}}]+)"
+            within_word = token_pattern(self._start, split_digits=options.split_digits)
             shape = r"\P{N}+" if self.joins_words else within_word
         return _kernel.TokenRules(
-            min(options.max_token_bytes, sys.maxsize),
+            min(
+                options.max_token_bytes,
+                MAX_TOKEN_BYTES if options.mode == "unigram" else sys.maxsize,
+            ),
             options.superword_max_words if self.joins_words else 0,
             mark,
             options.whole_characters,

@@ -18,6 +18,8 @@ from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import Json, step_types
 from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved, respells_unknown
 from tokenry.training.splits import is_superword_split, patterns_of, superword_patterns
+from tokenry.training.unigram import empty_unigram
+from tokenry.training.wordpiece import empty_wordpiece
 
 # The ByteFallback decoder of `tokenizers` reads all of these as bytes.
 _READ_AS_BYTES = [f"<0x{high}{low}>".encode() for high, low in product(hexdigits + "+", hexdigits)]
@@ -26,6 +28,10 @@ _SPLITS = ("Split", "Digits", "Punctuation", "ByteLevel")  # the steps that drop
 
 def new_vocabulary(options: TrainingOptions) -> Vocabulary:
     """Return the vocabulary that the options describe, with no tokens yet."""
+    if options.mode == "unigram":
+        return empty_unigram(options)
+    if options.mode == "wordpiece":
+        return empty_wordpiece(options)
     split = options.split or options.default_split
     patterns = patterns_of(split, options.digit_groups)
     vocabulary = plain.empty_vocabulary(
@@ -43,8 +49,10 @@ def new_vocabulary(options: TrainingOptions) -> Vocabulary:
 
 def base_vocabulary(base: Tokenizer) -> Vocabulary:
     """Return the base's vocabulary, as a plain one if it is that, or refuse it."""
-    if not base.mode.endswith("bpe"):
-        raise unsuitable_base(f"its mode is {base.mode}, and a base must be BPE")
+    if base.mode in ("char", "word"):
+        raise unsuitable_base(
+            f"its mode is {base.mode}, and a base must be BPE, Unigram or WordPiece"
+        )
     if base.engine_reason:
         raise unsuitable_base(f"training needs the kernel. {base.engine_reason}".rstrip("."))
     # Read afresh, so that the base does not keep its tokens once they are parsed.
@@ -52,6 +60,10 @@ def base_vocabulary(base: Tokenizer) -> Vocabulary:
     kinds = step_types(vocabulary.pipeline.get("pre_tokenizer"))
     if vocabulary.mode == "byte_bpe" and ("ByteLevel" in kinds[:-1] or kinds[-1:] != ["ByteLevel"]):
         raise unsuitable_base("its ByteLevel step is not the last of its pre-tokenizer")
+    if not base.mode.endswith("bpe") and vocabulary.spelling.byte_level:
+        raise unsuitable_base(f"it is a {base.mode} over bytes, and training needs characters")
+    if base.mode == "unigram" and vocabulary.unknown_id is None:
+        raise unsuitable_base("it is a Unigram with no unknown token")
     return vocabulary
 
 
@@ -94,12 +106,13 @@ def spelled_like_tokens(vocabulary: Vocabulary, specials: Sequence[str]) -> list
         return []
     taken = {*vocabulary.ordinary_tokens(), *_spelled_as_fixed(vocabulary, [])}
     # In a tokenizer.json, a single letter could come to be a token of the alphabet.
-    takes_letters = vocabulary.library == "tokenizers"
+    takes_letters = vocabulary.library == "tokenizers" or vocabulary.mode == "unigram"
     return [
         text
         for text in specials
         if (data := vocabulary.spelling.read(text))
-        if data in taken or (takes_letters and len(text) == 1)
+        if data in taken
+        or (takes_letters and len(text.removeprefix(vocabulary.spelling.prefix)) == 1)
     ]
 
 

@@ -13,12 +13,14 @@ from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.splitter import Preparation
 from tokenry.tokenizer.vocabulary.definition import MAX_ID, AddedToken, Vocabulary
 from tokenry.training.alphabet import with_alphabet, with_words
-from tokenry.training.counting import CorpusSplitter, PieceCounter
-from tokenry.training.editing import finished, with_merges_of
+from tokenry.training.counting import CorpusSplitter, PieceCounter, token_frequencies
+from tokenry.training.editing import finished, runnable, with_merges_of
+from tokenry.training.estimation import train_unigram
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.mix import ALL, Part, mix_weights
 from tokenry.training.options import check_room, new_special_tokens
 from tokenry.training.pruning import prune
+from tokenry.training.splits import token_pattern, word_pattern
 from tokenry.training.stage import Stage, StagePlan, by_frequency, by_parity
 from tokenry.training.starting import (
     base_vocabulary,
@@ -35,8 +37,10 @@ Sentences = Mapping[str, Sequence[str]]  # the same ones in each language
 class Training:
     """One training. Count the corpus with `splitter`, and its sample with `sample_splitter`."""
 
-    def __init__(self, options: TrainingOptions, base: Tokenizer | None = None) -> None:
-        self.options, self.base = options, base
+    def __init__(
+        self, options: TrainingOptions, base: Tokenizer | None = None, *, threads: int = 0
+    ) -> None:
+        self.options, self.base, self.threads = options, base, threads
         self.start = base_vocabulary(base) if base else new_vocabulary(options)
         self.specials = new_special_tokens(options, base)
         self.room = (options.vocab_size or MAX_ID) - len(self.specials)
@@ -54,9 +58,12 @@ class Training:
         splitter, mark = self._splitter_of(self.start), self.start.spelling.space_mark
         if mark == " ":
             return CorpusSplitter(splitter)
-        # A SentencePiece model has no split, yet its tokens stay inside words.
-        words = r"{0}+[^{0}\n]*|[^{0}\n]+|\n+".format(rf"\x{{{ord(mark):x}}}")
-        return CorpusSplitter(_kernel.split_further(splitter, words))
+        # A SentencePiece model has no split, so text is cut where none of its tokens can reach.
+        if self.base:
+            pattern = word_pattern(self.start)
+        else:
+            pattern = token_pattern(self.start, split_digits=self.options.split_digits)
+        return CorpusSplitter(_kernel.split_further(splitter, pattern))
 
     @cached_property
     def sample_splitter(self) -> CorpusSplitter:
@@ -94,7 +101,18 @@ class Training:
         inherited = [LedgerRow(*merge) for merge in self.base.merges()] if self.base else []
         start = Trained(with_merges_of(self.start, inherited), inherited, None, None)
         if self.base and options.prune_to is not None:
-            trained = prune(start, self.base, counters[ALL], options, options.prune_to)
+            trained = prune(
+                start, self.base, counters[ALL], options, options.prune_to, self.threads
+            )
+        elif options.mode == "unigram":
+            trained = train_unigram(
+                self.start,
+                counters[ALL],
+                options,
+                self.specials,
+                threads=self.threads,
+                progress=progress or (lambda done, total: None),
+            )
         else:
             trained = self._grow(start, counters, parallel, progress, samples)
         first = options.special_tokens_first and not self.base
@@ -116,7 +134,10 @@ class Training:
         check_room(options, vocabulary.size, len(self.specials), self.base is not None)
         by_size = self.room - vocabulary.size
         by_merges = MAX_ID if options.max_merges is None else options.max_merges
-        limit = min(by_size, by_merges) if options.is_bpe else 0
+        limit = min(by_size, by_merges) if options.has_ledger else 0
+        # WordPiece encodes by longest match, so the merges do not tell how often a token occurs.
+        searched = list(counters.values()) if options.searches else []
+        pieces = [counter.pieces(self.threads) for counter in searched]
 
         ledger: list[LedgerRow] = []
         report = (lambda done: progress(done, limit)) if progress else lambda _: None
@@ -125,8 +146,11 @@ class Training:
             stage = Stage(vocabulary, options, self.specials, ledger, plan, report)
             frequencies = self._merge(stage, samples if plan.joins_words else counters, parallel)
             vocabulary = stage.vocabulary
+        if searched:
+            vocabulary = runnable(vocabulary)
+            frequencies = token_frequencies(vocabulary, pieces, searched[0].unit)
 
-        if not options.is_bpe:
+        if not options.has_ledger:
             stop_reason = "vocab_size" if is_cut else None
         elif len(ledger) < limit:
             stop_reason = "min_pair_count"
@@ -184,7 +208,7 @@ def train_documents(
     languages: Sequence[str] = (),
 ) -> Trained:
     """Train on texts in memory, with no sampling. `languages` has each one's, or ALL."""
-    training = Training(options, base)
+    training = Training(options, base, threads=1)
     texts: dict[Part, list[bytes]] = {}
     seen = set()
     for text, language in zip_longest(documents, languages, fillvalue=ALL):

@@ -103,7 +103,8 @@ class _TrainingJob:
 
     @cached_property
     def training(self) -> Training:
-        return Training(self.options, self.base.tokenizer if self.base else None)
+        base = self.base.tokenizer if self.base else None
+        return Training(self.options, base, threads=self.registry.settings.threads)
 
     @cached_property
     def counts(self) -> Counts:

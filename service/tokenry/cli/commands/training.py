@@ -81,7 +81,8 @@ def train(
         return
     version = client.vocabularies.get((follow(job).result or {})["vocabulary"])
     stop = f"; stopped by {version.stop_reason}" if version.stop_reason else ""
-    note(f"{version.size:,} ids, {version.merge_count:,} merges{stop}.")
+    merges = "" if version.mode == "unigram" else f", {version.merge_count:,} merges"
+    note(f"{version.size:,} ids{merges}{stop}.")
     show_result(version, version.vocabulary, as_json)
 
 

@@ -74,8 +74,8 @@ class Ledgers:
             if frequencies is None:
                 raise InvalidInput(
                     "no_frequencies",
-                    f"{resolved.reference} was not trained here, so its tokens have no "
-                    "frequencies. Leave out max_frequency, or evaluate it on a corpus.",
+                    f"{resolved.reference} was imported, or is a WordPiece that was cut down, so "
+                    "it has no frequencies. Leave out max_frequency, or evaluate it on a corpus.",
                 )
             ids = ids[frequencies[ids] <= max_frequency]
         ids, next_cursor = _page(ids, limit, cursor)

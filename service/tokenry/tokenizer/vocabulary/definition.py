@@ -6,11 +6,11 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Literal, NamedTuple, Self, get_args
 
-from tokenry.contract.training import Mode, NormalForm
+from tokenry.contract.training import NormalForm
 from tokenry.tokenizer.vocabulary.pipeline import Json, step_types, steps
 from tokenry.tokenizer.vocabulary.spelling import Spelling
 
-MODES: tuple[str, ...] = get_args(Mode)
+PLAIN_MODES = ("byte_bpe", "char_bpe", "char", "word")
 NORMAL_FORMS: tuple[NormalForm, ...] = get_args(NormalForm)
 
 MAX_ID = 1_000_000
@@ -124,7 +124,7 @@ class Vocabulary:
 
     @property
     def lowercases(self) -> bool:
-        return "Lowercase" in step_types(self.pipeline.get("normalizer"))
+        return any(s.get("type") == "Lowercase" or s.get("lowercase") for s in self.normalizers)
 
     @property
     def byte_fallback(self) -> bool:
@@ -148,6 +148,10 @@ class Vocabulary:
     def fixed_tokens(self) -> dict[int, FixedToken]:
         return {at: token for at, token in enumerate(self.tokens) if type(token) is FixedToken}
 
+    def scores_by_id(self) -> list[float]:
+        """Return a score for each id. It is 0 for one that the model does not list."""
+        return [*self.scores, *[0.0] * (self.size - len(self.scores))]
+
     def with_tokens(self, tokens: Sequence[Token], word_ends: Collection[int] = ()) -> Self:
         """Add tokens after the last id."""
         padding = [None] * (self.size - len(self.tokens))
@@ -160,10 +164,11 @@ class Vocabulary:
     def with_merges(self, merges: Sequence[tuple[int, int]]) -> Self:
         """Add merges of ordinary tokens, each of which makes the next id."""
         tokens, word_ends = self.with_tokens([]).ordinary_tokens(), set[int]()
+        prefix_size = len(self.spelling.prefix.encode())  # WordPiece's `##`
         for left, right in merges:
             if right in self.word_ends or right in word_ends:
                 word_ends.add(len(tokens))
-            tokens.append((tokens[left] or b"") + (tokens[right] or b""))
+            tokens.append((tokens[left] or b"") + (tokens[right] or b"")[prefix_size:])
         grown = self.with_tokens(tokens[self.size :], word_ends)
         return replace(grown, merges=[*self.merges, *merges])
 

@@ -54,8 +54,6 @@ def empty_vocabulary(
     ignore_merges: bool = False,
 ) -> Vocabulary:
     """Return a plain vocabulary with no tokens yet. Digests rest on its pipeline."""
-    normalizers = [normalize.upper()] if normalize != "none" else []
-    normalizers += ["Lowercase"] if lowercase else []
     splits = list(map(parts.split, patterns))
     if mode == "byte_bpe":
         model, decoders = parts.bpe({}, [], ignore_merges=ignore_merges), [parts.byte_level()]
@@ -69,11 +67,17 @@ def empty_vocabulary(
         decoders = [unknown_decoder(UNKNOWN_TEXT), *fallback, {"type": "Fuse"}]
     pipeline = parts.tokenizer_json(
         model,
-        normalizer=parts.sequence("normalizers", [{"type": kind} for kind in normalizers]),
+        normalizer=parts.sequence("normalizers", normalizers_of(normalize, lowercase)),
         pre_tokenizer=parts.sequence("pretokenizers", splits),
         decoder=parts.sequence("decoders", decoders),
     )
     return Vocabulary(mode, pipeline)
+
+
+def normalizers_of(normalize: str, lowercase: bool) -> list[parts.Part]:
+    kinds = [normalize.upper()] if normalize != "none" else []
+    kinds += ["Lowercase"] if lowercase else []
+    return [{"type": kind} for kind in kinds]
 
 
 def byte_bpe(

@@ -28,8 +28,8 @@ from tokenry.tokenizer.vocabulary import plain, sentencepiece
 from tokenry.tokenizer.vocabulary.definition import (
     MAX_ADDED_TOKEN_BYTES,
     MAX_ID,
-    MODES,
     NORMAL_FORMS,
+    PLAIN_MODES,
     SPLIT_PATTERNS,
     AddedToken,
     Token,
@@ -251,7 +251,7 @@ def _as_custom_table(content: Fields) -> Fields:
 
 def _load_table(content: Fields) -> Vocabulary:
     _check_fields(content, _CUSTOM_TABLE, "`custom_table`")
-    _check_choice("mode", content["mode"], MODES)
+    _check_choice("mode", content["mode"], PLAIN_MODES)
     _check_choice("normalize", content["normalize"], NORMAL_FORMS)
     _require(_are_all(content["patterns"], str), "`patterns` must hold strings")
     try:
