@@ -211,3 +211,19 @@ def test_a_value_that_parquet_repeats_counts_each_time_and_is_unpacked_a_few_at_
     finally:
         pyarrow.set_memory_pool(usual)
     assert 5 * MIB < ARROW_POOL.max_memory() < 200 * MIB
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+def test_a_huge_parquet_page_is_refused_before_any_row_is_read(version, monkeypatch):
+    monkeypatch.setattr("tokenry.intake.readers.parquet._MAX_UPLOADED_PAGE_BYTES", 4 * MIB)
+    table = pyarrow.table({"text": ["b" * 999] * 2_000 + ["a" * 5 * MIB]})
+    options = {"compression": "zstd", "use_dictionary": False, "data_page_version": version}
+
+    def fragments(rows):
+        content = parquet(rows, data_page_size=10_000, **options)
+        return start({"a.parquet": content}, max_bytes=40 * MIB).fragments
+
+    with pytest.raises(TooLarge, match="a page of the column 'text' unpacks to more than 4 MiB"):
+        next(fragments(table))
+    assert len([*fragments(table[:2_000])]) == 2_000

@@ -12,13 +12,15 @@ from tokenry.intake.documents import Fragment, Record, listed, skipped_empty
 from tokenry.intake.files import File
 from tokenry.intake.readers import tables
 from tokenry.intake.readers.json_records import documents_in, find_key
-from tokenry.intake.streams import MAX_RECORD_LENGTH, record_too_large
+from tokenry.intake.readers.parquet_pages import DamagedHeader, pages_of
+from tokenry.intake.streams import MAX_RECORD_LENGTH, RecordTooLarge, record_too_large
 
 _BUFFER_BYTES = 2**20
 _BATCH_BYTES = 4 * 2**20  # on average
 _MAX_BATCH_BYTES = 32 * 2**20  # if each of its rows is as long as the longest can be
 _MAX_BATCH_ROWS = 128
-_SMALL_COLUMN_BYTES = 4 * 2**20  # quicker to read in short batches than to measure first
+_SMALL_DICTIONARY_BYTES = 8 * 2**20  # quicker to read in short batches than to measure first
+_MAX_UPLOADED_PAGE_BYTES = 256 * 2**20  # pyarrow may hold three copies of a page
 _NUMBER_BYTES = 8
 
 
@@ -102,7 +104,7 @@ def _opened(content: IO[bytes], source: str, **options: Any) -> Iterator[Any]:
             page_checksum_verification=True,
             **options,
         )
-    except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError):
+    except (pyarrow.ArrowException, OSError, OverflowError, UnicodeError, DamagedHeader):
         raise InvalidInput(
             "bad_parquet",
             f"{source} is not a Parquet file, or is damaged, cut short or encrypted, or its text "
@@ -131,14 +133,44 @@ def _batches(
     for index, size in zip(wanted, sizes, strict=True):
         if not (row_count := metadata.row_group(index).num_rows):
             continue
+        if file.allowance.is_limited:
+            for leaf in leaves:
+                _refuse_huge_pages(content, metadata.row_group(index).column(leaf), file.source)
         longest = sum(_longest_cell(content, metadata, index, leaf, file.source) for leaf in leaves)
         usual = _BATCH_BYTES * row_count // max(size, 1)
         rows = max(min(usual, _MAX_BATCH_BYTES // max(longest, 1), _MAX_BATCH_ROWS), 1)
-        for batch in parquet.iter_batches(rows, [index], columns, use_threads=False):
+        for batch in _joined(parquet.iter_batches(rows, [index], columns, use_threads=False)):
             batch.validate(full=True)  # which includes that strings are UTF-8
-            count(max(sum(map(_unpacked_size, batch.columns)), batch.num_rows))
+            if file.allowance.is_limited:
+                count(max(sum(map(_unpacked_size, batch.columns)), batch.num_rows))
             yield number, batch
             number += batch.num_rows
+
+
+def _refuse_huge_pages(content: IO[bytes], chunk: Any, source: str) -> None:
+    if any(page.unpacked_bytes > _MAX_UPLOADED_PAGE_BYTES for page in pages_of(content, chunk)):
+        raise RecordTooLarge(
+            "record_too_large",
+            f"{source}: a page of the column {chunk.path_in_schema!r:.60} unpacks to more than "
+            f"{_MAX_UPLOADED_PAGE_BYTES // 2**20} MiB. Write the file with smaller row groups, or "
+            "link it.",
+            limit=_MAX_UPLOADED_PAGE_BYTES,
+        )
+
+
+def _joined(batches: Iterator[Any]) -> Iterator[Any]:
+    """Join batches that turned out small, since each one takes time whatever its size."""
+    import pyarrow
+
+    held, rows, size = [], 0, 0
+    for batch in batches:
+        held.append(batch)
+        rows, size = rows + batch.num_rows, size + batch.get_total_buffer_size()
+        if rows >= _MAX_BATCH_ROWS or size >= _BUFFER_BYTES:
+            yield pyarrow.concat_batches(held) if held[1:] else batch
+            held, rows, size = [], 0, 0
+    if held:
+        yield pyarrow.concat_batches(held)
 
 
 def _longest_cell(content: IO[bytes], metadata: Any, group: int, leaf: int, source: str) -> int:
@@ -155,8 +187,8 @@ def _longest_cell(content: IO[bytes], metadata: Any, group: int, leaf: int, sour
         return values * stored
     elif not any("DICTIONARY" in encoding for encoding in chunk.encodings):
         longest = values * _NUMBER_BYTES
-    elif not column.max_repetition_level and stored <= _SMALL_COLUMN_BYTES:
-        return stored
+    elif not column.max_repetition_level and (size := _small_dictionary_size(content, chunk)):
+        return size
     else:
         with _opened(content, source, metadata=metadata, read_dictionary=[leaf]) as parquet:
             batches = parquet.reader.iter_batches(_MAX_BATCH_ROWS, [group], [leaf], False)
@@ -164,6 +196,13 @@ def _longest_cell(content: IO[bytes], metadata: Any, group: int, leaf: int, sour
     if longest > 4 * MAX_RECORD_LENGTH:  # which is in characters
         raise record_too_large(f"{source}: a row of the column {column.path!r:.60}")
     return longest
+
+
+def _small_dictionary_size(content: IO[bytes], chunk: Any) -> int | None:
+    first = next(pages_of(content, chunk), None)
+    if first and first.is_dictionary and first.unpacked_bytes <= _SMALL_DICTIONARY_BYTES:
+        return first.unpacked_bytes
+    return None
 
 
 def _longest_in_dictionary(batches: Iterator[Any], *, in_lists: bool) -> int:
