@@ -129,7 +129,11 @@ class Settings:
         "The text in one shard of a dataset. Each shard starts new files, so this decides where "
         "files end.",
     ] = 256 * MIB
-    worker_concurrency: Annotated[int, "Jobs or shards that one worker runs at once"] = 2
+    worker_concurrency: Annotated[
+        int,
+        "Jobs or shards that one worker runs at once. 0 is one for each of its threads, from 2 to "
+        "16, as far as their training budgets fit in half of the machine's or container's memory.",
+    ] = 0
     threads: Annotated[
         int,
         "Threads for one job or one long text. 0 is every core that the process may use; in a "

@@ -28,6 +28,7 @@ from tokenry.registry import Registry
 from tokenry.registry.jobs.broker import WAKE_TASK, celery_app
 from tokenry.settings import Settings
 from tokenry.stopping import on_stop_signal
+from tokenry_workers.sizing import concurrency
 from tokenry_workers.steps import run_queued
 from tokenry_workers.sweeper import Sweeper
 
@@ -43,9 +44,8 @@ def run_worker(settings: Settings, on_sweep: Callable[[], None] | None = None) -
     stopping = billiard.RawValue("b", 0)  # in memory that the pool's processes share
     app = _worker_app(settings)
     app.conf.update(tokenry_settings=settings, tokenry_stopping=stopping)
-    sweeper = Sweeper(
-        Registry(settings), lambda: settings.worker_concurrency - len(state.reserved_requests)
-    )
+    processes = app.conf.worker_concurrency
+    sweeper = Sweeper(Registry(settings), lambda: processes - len(state.reserved_requests))
 
     def ready(**_: Any) -> None:
         sweeper.start(on_sweep)
@@ -77,7 +77,7 @@ def _worker_app(settings: Settings) -> Any:
     app = celery_app(settings, _BROKER_TIMEOUT_SECONDS)
     app.conf.update(
         imports=[__name__],
-        worker_concurrency=settings.worker_concurrency,
+        worker_concurrency=concurrency(settings),
         worker_prefetch_multiplier=1,
         worker_proc_alive_timeout=_PROCESS_START_SECONDS,
         worker_lost_wait=_LOST_WAIT_SECONDS,

@@ -11,6 +11,7 @@ from tokenry.errors import OutOfSpace, TokenryError, Unavailable
 from tokenry.registry import Registry
 from tokenry.registry.database.connection import Transaction
 from tokenry.registry.jobs.tasks import Claim, Details, LeaseLost, Progress, Publish, heartbeat
+from tokenry_workers.sizing import concurrency
 
 Result = TypeVar("Result")
 
@@ -77,7 +78,7 @@ class Work:
     def fan_out(self, step: str, shards: Sequence[Details], then: str, progress: Progress) -> None:
         self._persist(lambda: self._tasks.fan_out(self._claim, step, shards, then, progress))
         # Idle processes would otherwise wait for the next sweep.
-        for _ in shards[1 : self.registry.settings.worker_concurrency]:
+        for _ in shards[1 : concurrency(self.registry.settings)]:
             self.registry.broker.wake()
 
     def finish_shard(self, output: Details, done: int) -> None:

@@ -1,7 +1,6 @@
 """Encodes a stream of documents or chats, a batch at a time. One that fails gives its error."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import chain, dropwhile
 from typing import NamedTuple
 
@@ -50,12 +49,15 @@ def document_batches(rows: Iterable[bytes], tokenizer: Tokenizer) -> Iterator[Ba
             return
 
 
-def chat_batches(rows: Iterable[bytes], tokenizer: Tokenizer, now: datetime) -> Iterator[Batch]:
-    """The ids to train on have the bit TRAINED. `now` is for a template that prints the date."""
-    encoder = TrainingEncoder(tokenizer, now)
-    for block in regroup(rows, _after_last_document):
-        *chats, rest = block.split(DOCUMENT_END)
-        yield Batch([*chats, rest], [*_marked_ids(encoder.encode(chats)), _NO_IDS])
+def whole_chats(rows: Iterable[bytes]) -> Iterator[bytes]:
+    """Turn rows, which may end anywhere, into blocks for `encode_chat_block`."""
+    return regroup(rows, _after_last_document)
+
+
+def encode_chat_block(encoder: TrainingEncoder, block: bytes) -> Batch:
+    """The ids to train on have the bit TRAINED."""
+    *chats, rest = block.split(DOCUMENT_END)
+    return Batch([*chats, rest], [*_marked_ids(encoder.encode(chats)), _NO_IDS])
 
 
 def _after_last_document(row: bytes) -> int | None:

@@ -62,7 +62,7 @@ class _OpenFile:
         self._files = ExitStack()
         self._open_draft = new_file
         self._file = self._new_file()
-        self._file.write(bytes(self._format.header_bytes))
+        self._file.seek(self._file.truncate(self._format.header_bytes))
 
     def add_document(self, length: int, *unwritten: memoryview | bytes) -> None:
         self.waiting += unwritten

@@ -3,9 +3,9 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from typing import IO
+from typing import NamedTuple
 
-from xxhash import xxh3_64_digest
+from xxhash import xxh3_64, xxh3_64_digest
 
 from tokenry.cache import Cache
 from tokenry.errors import Conflict
@@ -95,14 +95,31 @@ class CheckedFile(io.RawIOBase):
             raise (file_missing if size is None else file_changed)(self._location)
 
 
-def checksums_of(content: IO[bytes]) -> tuple[str, bytes]:
-    """Return a file's SHA-256, and the checksums with which a `CheckedFile` can read it."""
-    sha256, checksums = hashlib.sha256(), bytearray()
-    content.seek(0)
-    while block := content.read(BLOCK_BYTES):
-        sha256.update(block)
-        checksums += xxh3_64_digest(block)
-    return sha256.hexdigest(), bytes(checksums)
+class Hashes(NamedTuple):
+    size: int
+    sha256: str
+    checksums: bytes  # with which a `CheckedFile` can read the file
+
+
+class RunningHashes:
+    """Hashes a file from its parts, which come in order."""
+
+    def __init__(self) -> None:
+        self.size, self._sha256 = 0, hashlib.sha256()
+        self._blocks: list[xxh3_64] = []
+
+    def update(self, data: memoryview) -> None:
+        self._sha256.update(data)
+        while data:
+            if not self.size % BLOCK_BYTES:
+                self._blocks.append(xxh3_64())
+            part = data[: BLOCK_BYTES - self.size % BLOCK_BYTES]
+            self._blocks[-1].update(part)
+            self.size, data = self.size + len(part), data[len(part) :]
+
+    def result(self) -> Hashes:
+        checksums = b"".join(block.digest() for block in self._blocks)
+        return Hashes(self.size, self._sha256.hexdigest(), checksums)
 
 
 def file_changed(file: Location) -> Conflict:

@@ -5,18 +5,21 @@ documents that start in it, and has files of its own. So the files depend only o
 the options, and not on how the corpora are stored or on which task writes them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from errno import EDQUOT, ENOSPC
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import orjson
 from sqlalchemy import delete, exists, select
 
+from tokenry.chat.batches import TrainingEncoder
+from tokenry.chat.templates.sandbox import MAX_CHILDREN
 from tokenry.contract import datasets as contract
 from tokenry.contract.json_form import from_json, to_json
-from tokenry.datasets.encoding import chat_batches, document_batches
+from tokenry.datasets.encoding import Batch, document_batches, encode_chat_block, whole_chats
 from tokenry.datasets.layout import Layout
 from tokenry.datasets.tally import TOO_LONG, Tally
 from tokenry.datasets.writing import DocumentFailed, write_files
@@ -29,7 +32,8 @@ from tokenry.registry.datasets.files import DatasetFiles
 from tokenry.registry.datasets.store import MANIFEST, refuse_if_named, refuse_if_occupied
 from tokenry.registry.jobs.tasks import MAX_TASKS, LeaseLost, Progress
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
-from tokenry_workers.reading import read_ahead
+from tokenry.tokenizer.engines.interface import Tokenizer, usable_threads
+from tokenry_workers.reading import map_ahead, read_ahead
 from tokenry_workers.work import Work
 
 ENCODE_STEP = "dataset.encode"
@@ -80,11 +84,10 @@ def encode_shards(work: Work) -> None:
     ):
         for shard in shards:
             rows = documents.starting_before((shard + 1) * shard_bytes)
-            if layout.kind == "chats":
-                batches = chat_batches(rows, tokenizer, now=work.job.created_at)
-            else:
-                batches = document_batches(rows, tokenizer)
-            with closing(write_files(batches, layout, files.draft, tally)) as written:
+            with (
+                closing(_encoded(work, rows, tokenizer, layout)) as batches,
+                closing(write_files(batches, layout, files.draft, tally)) as written,
+            ):
                 for split, number, extension, content, document_count, tokens in written:
                     if number >= max_files:
                         raise InvalidInput(
@@ -145,6 +148,17 @@ def remove(work: Work) -> None:
         detail = f"The dataset is deleted, but some of its files are left. {error.detail}"
         raise TokenryError(error.code, detail) from None
     work.finish(lambda session: _forget(session, dataset_id, recorded))
+
+
+def _encoded(
+    work: Work, rows: Iterator[bytes], tokenizer: Tokenizer, layout: Layout
+) -> Generator[Batch, None, None]:
+    """Encode on other threads, so that the cores are busy while this one writes."""
+    if layout.kind == "text":
+        return read_ahead(document_batches(rows, tokenizer))
+    encode = partial(encode_chat_block, TrainingEncoder(tokenizer, work.job.created_at))
+    children = min(usable_threads(work.registry.settings.threads), MAX_CHILDREN)
+    return map_ahead(encode, whole_chats(rows), children)
 
 
 def _summary(

@@ -8,10 +8,10 @@ so it takes a recorded file with that hash for its own. Nothing else is ever rep
 import hashlib
 import re
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
@@ -20,7 +20,8 @@ from tokenry.access import SERVER, acting_as
 from tokenry.contract import limits
 from tokenry.errors import Conflict, NotFound
 from tokenry.object_store import Location, Storage
-from tokenry.object_store.checked_file import CheckedFile, checksums_of, file_changed
+from tokenry.object_store.checked_file import CheckedFile, file_changed
+from tokenry.object_store.hashed_draft import HashedDraft
 from tokenry.object_store.patterns import Pattern
 from tokenry.registry.database import blobs, vacuum
 from tokenry.registry.database.connection import Database, Transaction
@@ -52,9 +53,9 @@ class DatasetFiles:
             return
         lock, backend = self._folder.child(_LOCK), self._storage.backend(self._folder)
         self._refuse_if_files_exist(self._folder)
-        with self.draft() as content:
-            content.write(self._dataset.job.encode())
-            backend.create(lock, content, checksums_of(content)[0])
+        with self._new_file() as content:
+            content.write(owner := self._dataset.job.encode())
+            backend.create(lock, content, hashlib.sha256(owner).hexdigest())
         if not self._holds_lock(self._folder):
             raise Conflict(
                 "destination_taken",
@@ -77,26 +78,29 @@ class DatasetFiles:
         own = self._recorded(MANIFEST)
         return own is None or not backend.holds(location, own.bytes, own.sha256)
 
-    def draft(self) -> AbstractContextManager[IO[bytes]]:
-        if self._folder is None:
-            return TemporaryFile()
-        return self._storage.backend(self._folder).draft(self._folder, self._dataset.job)
+    @contextmanager
+    def draft(self) -> Iterator[IO[bytes]]:
+        """A new file, for `add`."""
+        is_local = self._folder is not None and self._folder.scheme == "file"
+        with self._new_file() as file, HashedDraft(file, will_be_synced=is_local) as draft:
+            yield cast(IO[bytes], draft)
 
     def add(self, name: str, content: IO[bytes], write: Write, **counts: Any) -> None:
         """`content` is a draft. `counts` are the file's split, documents and tokens."""
+        assert isinstance(content, HashedDraft)
         if self._folder is not None:
             location = self._folder.child(name)
             exists = self._storage.backend(location).size(location) is not None
             if exists and not self._recorded(name):
                 raise destination_taken(location.url)
-        sha256, checksums = checksums_of(content)
-        values = {"name": name, "bytes": content.tell(), "sha256": sha256, **counts}
+        size, sha256, checksums = content.hashes()
+        values = {"name": name, "bytes": size, "sha256": sha256, **counts}
         values["checksums"] = checksums if self._folder else None
         file = write(lambda session: self._record(session, values))
         if self._folder is None:
-            self._fill_blob(file, content)
+            self._fill_blob(file, content.file)
         else:
-            self._publish(file, content)
+            self._publish(file, content.file)
 
     def read(self, file: DatasetFile, start: int, end: int) -> Iterator[bytes]:
         """Yield only bytes that are as they were written.
@@ -126,6 +130,11 @@ class DatasetFiles:
     def remove_drafts(self) -> None:
         if self._folder is not None:
             self._storage.backend(self._folder).remove_drafts(self._folder, self._dataset.job)
+
+    def _new_file(self) -> AbstractContextManager[IO[bytes]]:
+        if self._folder is None:
+            return TemporaryFile()
+        return self._storage.backend(self._folder).draft(self._folder, self._dataset.job)
 
     def _holds_lock(self, folder: Location) -> bool:
         owner = self._dataset.job.encode()
