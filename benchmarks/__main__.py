@@ -15,6 +15,7 @@ SECTIONS = {
     "compression": "training.compression",
     "parity": "training.parity",
     "serving": "serving.rates",
+    "hot_routes": "serving.shares",
     "chats": "requests.speed",
     "masks": "requests.masks",
     "worst_requests": "serving.worst",

@@ -187,13 +187,17 @@ def check_same_ids(bodies: Path, *clients: httpx.Client) -> None:
 
 
 def load(
-    server: httpx.Client, bodies: Path, connections: int = CONNECTIONS, seconds: int = RATE_SECONDS
+    server: httpx.Client,
+    bodies: Path,
+    connections: int = CONNECTIONS,
+    seconds: int = RATE_SECONDS,
+    route: str = "/encode",
 ) -> Load:
     command = [
         *pinned(CLIENT_CORE),
         *f"wrk --threads 1 --connections {connections} --duration {seconds} --timeout 30".split(),
         *("--script", str(bodies.with_name("post.lua"))),
-        *(str(server.base_url.join("/encode")), "--", str(bodies)),
+        *(str(server.base_url.join(route)), "--", str(bodies)),
     ]
     report = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     errors, *figures = map(float, report.splitlines()[-1].split())

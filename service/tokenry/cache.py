@@ -8,6 +8,8 @@ from threading import Lock
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from tokenry.blocking import may_block
+
 Owner = TypeVar("Owner")
 Value = TypeVar("Value")
 
@@ -18,9 +20,11 @@ def once_for_each(make: Callable[[Owner], Value]) -> Callable[[Owner], Value]:
 
     @wraps(make)
     def remembering(owner: Owner) -> Value:
-        if owner not in results:
-            results[owner] = make(owner)
-        return results[owner]
+        try:
+            return results[owner]
+        except KeyError:
+            may_block()
+        return results.setdefault(owner, make(owner))
 
     return remembering
 
@@ -54,8 +58,10 @@ class Cache:
     def get(self, key: Hashable, load: Callable[[], tuple[Value, int]]) -> Value:
         """`load` returns the value, never None, and its size. A failed load is not cached."""
         with self._lock:
-            if (cached := self._use(key)) is not None:
-                return cast(Value, cached)
+            cached: Value | None = self._use(key)
+            if cached is not None:
+                return cached
+            may_block()
             underway = self._loading.get(key)
             if underway is None:
                 self._misses += 1

@@ -15,13 +15,15 @@ from tokenry.server.budget import MAX_LARGE_REQUESTS, Budget
 from tokenry.server.disconnects import CONTINUE
 from tokenry.server.web import THREADS
 
+BUDGET = 2**20
 SMALL = {"vocabulary": "demo", "text": "low low", "max_tokens": 1}
 LARGE = json.dumps(SMALL | {"text": "low " * 70_000}).encode()
 
 
 @pytest.fixture(scope="module")
 def patient(request, tmp_path_factory):
-    with running(request, tmp_path_factory.mktemp("budget"), upload_timeout_seconds=3600) as server:
+    settings = {"upload_timeout_seconds": 3600, "large_request_budget_bytes": BUDGET}
+    with running(request, tmp_path_factory.mktemp("budget"), **settings) as server:
         server.train("demo", ["low low low lower"], split="words")
         yield server
 
@@ -40,13 +42,34 @@ def assert_small_requests_are_answered(server):
     assert server.http.post("/truncate", content=chunked).json()["text"] == "low"
 
 
+def hold_half_the_budget(stack, server):
+    """A request keeps its share until its answer is read, and no socket holds so long an answer."""
+    body = {"vocabulary": "demo", "text": "x " * (BUDGET // 4), "details": True}
+    connection = stack.enter_context(Connection(server))
+    connection.send(request_bytes("/encode", body))
+    assert connection.socket.recv(12) == b"HTTP/1.1 200"
+
+
+def test_streamed_uploads_leave_room_for_the_largest_request(patient):
+    largest = json.dumps(SMALL | {"text": "low " * BUDGET})
+    with ExitStack() as uploads:
+        for number in range(16):
+            begin(uploads, patient, f"/corpora?name=held-{number}")
+        one_more = uploads.enter_context(Connection(patient))
+        one_more.send(
+            request_bytes("/corpora?name=last", Content_Length=len(LARGE), Expect="100-continue")
+        )
+        assert patient.http.post("/truncate", content=largest).json()["text"] == "low"
+        assert not select.select([one_more.socket], [], [], 0.1)[0]
+
+
 def test_large_requests_wait_for_the_budget_and_small_ones_do_not(patient):
     plain = request_bytes("/truncate", LARGE)
     packed = request_bytes("/truncate", gzip.compress(LARGE), Content_Encoding="gzip")
     with ExitStack() as stack:
-        with ExitStack() as uploads:
-            for number in range(16):  # together they hold the whole budget
-                begin(uploads, patient, f"/corpora?name=held-{number}")
+        with ExitStack() as holders:
+            for _ in range(2):
+                hold_half_the_budget(holders, patient)
             waiting = [stack.enter_context(Connection(patient)) for _ in range(2 * THREADS)]
             for connection, sent in zip(waiting, [plain, packed] * THREADS, strict=True):
                 connection.send(sent)
@@ -75,8 +98,9 @@ def test_slow_senders_hold_no_budget_and_too_many_are_refused(patient):
 
 def test_one_that_waits_too_long_is_refused_and_blocks_no_other():
     budget = Budget(32, wait_seconds=0)
+    out_of_time = budget.with_deadline(check=lambda: None)
     for size in (1_000, 14):
-        budget.take(budget.share_for(size), check=lambda: None)
+        budget.memory.take(budget.share_for(size), out_of_time)
     with pytest.raises(Unavailable, match="TOKENRY_LARGE_REQUEST_BUDGET_BYTES"):
-        budget.take(3, check=lambda: None)
-    budget.take(2, check=lambda: None)
+        budget.memory.take(3, out_of_time)
+    budget.memory.take(2, out_of_time)

@@ -3,10 +3,11 @@
 import json
 import socket
 import threading
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import find, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import Engine, event
 from werkzeug.test import Client
@@ -14,30 +15,73 @@ from werkzeug.test import Client
 from support.problems import problem
 from support.processes import PATIENCE
 from support.sockets import Connection, request_bytes
+from tokenry import blocking
 from tokenry.api.app import create_app
-from tokenry.api.quick import QUICK_ROUTES
+from tokenry.blocking import WouldBlock
+from tokenry.errors import InvalidInput
 from tokenry.server.wire import read_request
+from tokenry.server.worker import answer_on_loop
 from tokenry.settings import Settings
-from tokenry.validation.plain import plain_reader
+from tokenry.validation.schemas import load
 
 LOCAL = {"REMOTE_ADDR": "127.0.0.1"}
 BODY = {"vocabulary": "quick", "text": "lower"}
 IDS = [257, *b"er"]
+DEEP = json.loads("[" * 300 + "]" * 300)
 
-junk = st.sampled_from([None, 0, 1, 1.0, "", "true", True, [], [1], ["a", None], {}, {"a": 1}])
-text = st.text(st.characters(codec="utf-8"), max_size=8) | st.just("low<s>")
-flags = dict.fromkeys(["parse_special", "add_special", "details"], st.booleans())
-sound_bodies = st.one_of(
-    st.fixed_dictionaries({"vocabulary": st.just("quick"), **given_text}, optional=flags)
-    for given_text in ({"text": text}, {"texts": st.lists(text, max_size=4)})
+junk = st.sampled_from(
+    [None, 0, 1, 1.0, "", "true", True, [], [1], [999], ["a", None], {}, {"a": 1}, DEEP]
 )
-FIELDS = st.sampled_from(["vocabulary", "text", "texts", "tools", "other", *flags])
+text = st.text(st.characters(codec="utf-8"), max_size=8) | st.just("low<s>")
+ids = st.lists(st.integers(0, 258), max_size=4)
+flag, units = st.booleans(), st.sampled_from(["code_points", "utf16", "bytes"])
+chat = st.lists(st.fixed_dictionaries({"role": st.just("user"), "content": text}), max_size=2)
+VOCABULARY, GPT = {"vocabulary": st.just("quick")}, {"model": st.just("gpt-4o")}
+SPECIAL = {"parse_special": flag, "add_special": flag}
+TEXTS = [{"text": text}, {"texts": st.lists(text, max_size=4)}]
+CUTTING = {**VOCABULARY, "max_tokens": st.integers(1, 9)}
+
+
+def forms(*required, **optional):
+    return st.one_of(st.fixed_dictionaries(each, optional=optional) for each in required)
+
+
+GEMINI = forms({**VOCABULARY, "contents": text.map(lambda text: [{"parts": [{"text": text}]}])})
+SOUND_BODIES = {
+    "/encode": forms(
+        *(VOCABULARY | each for each in TEXTS), **SPECIAL, details=flag, offsets=units
+    ),
+    "/token-count": forms(*(VOCABULARY | each for each in TEXTS), **SPECIAL),
+    "/decode": forms(
+        VOCABULARY | {"ids": ids},
+        VOCABULARY | {"batch": st.lists(ids, max_size=4)},
+        skip_special=flag,
+        start=st.integers(0, 2),
+    ),
+    "/truncate": forms(CUTTING | {"text": text}, keep=st.just("end"), **SPECIAL),
+    "/chunk": forms(*(CUTTING | each for each in TEXTS), overlap=st.integers(0, 1), offsets=units),
+    "/requests/count": forms(
+        {**VOCABULARY, "format": st.just("openai_chat"), "request": forms(GPT | {"messages": chat})}
+    ),
+    "/compat/vllm/quick/tokenize": forms({"prompt": text}, return_token_strs=flag, **GPT),
+    "/compat/vllm/quick/detokenize": forms({"tokens": ids}),
+    "/compat/llamacpp/quick/tokenize": forms({"content": text | ids}, with_pieces=flag, **SPECIAL),
+    "/compat/llamacpp/quick/detokenize": forms({"tokens": ids}),
+    "/compat/tei/quick/tokenize": forms({"inputs": text | st.lists(text)}, add_special_tokens=flag),
+    "/compat/tei/quick/decode": forms({"ids": ids | st.lists(ids)}, skip_special_tokens=flag),
+    "/compat/openai/v1/responses/input_tokens": forms({**VOCABULARY, **GPT, "input": text | chat}),
+    "/compat/anthropic/v1/messages/count_tokens": forms(
+        {**VOCABULARY, "model": st.just("claude-sonnet-4-5"), "messages": chat}
+    ),
+    "/compat/gemini/v1beta/models/gemini-2.5-pro:countTokens": GEMINI,
+    "/compat/gemini/v1/models/gemini-2.5-pro:countTokens": GEMINI,
+}
 
 
 @st.composite
-def bodies(draw):
-    body = draw(sound_bodies)
-    for field in draw(st.lists(FIELDS, max_size=2)):
+def odd_bodies(draw, path):
+    body = draw(SOUND_BODIES[path])
+    for field in draw(st.lists(st.sampled_from([*body, "text", "tools", "other"]), max_size=2)):
         if draw(st.booleans()):
             body[field] = draw(junk)
         else:
@@ -58,19 +102,67 @@ def app(quick):
     front.service.registry.close()
 
 
-@settings(max_examples=500)
-@given(path=st.sampled_from(list(QUICK_ROUTES)), body=bodies() | junk)
-def test_it_takes_exactly_the_texts_that_the_schema_accepts_and_answers_alike(app, path, body):
+def on_loop(app, path, body):
+    """The body of the answer that the event loop gives, or None if it steps aside."""
+
+    def attempt():
+        request = read_request(request_bytes(path, body), "127.0.0.1", app.quick_path.target_of)
+        if app.quick_path.prepare(request.environ, request.body):
+            with suppress(WouldBlock):
+                return answer_on_loop(app, request.environ).partition(b"\r\n\r\n")[2]
+        return None
+
+    with ThreadPoolExecutor(1) as pool:  # the kernel's limit stays with its thread
+        return pool.submit(attempt).result()
+
+
+@pytest.fixture
+def no_deadline(monkeypatch):
+    """A busy machine must not decide what stays on the loop."""
+    monkeypatch.setattr(blocking, "_SECONDS", PATIENCE)
+
+
+def test_every_quick_route_has_bodies_here(app):
+    views = app.flask.view_functions.values()
+    declared = {view.quick_route for view in views if hasattr(view, "quick_route")}
+    assert {app.quick_path.target_of(path).route for path in SOUND_BODIES} == declared
+
+
+@pytest.mark.parametrize("path", SOUND_BODIES)
+@settings(max_examples=80)
+@given(data=st.data())
+def test_it_takes_exactly_what_the_schema_accepts_and_answers_alike(app, path, data):
+    body = data.draw(odd_bodies(path) | SOUND_BODIES[path] | junk)
     sent = {"data": json.dumps(body), "environ_base": LOCAL}
     by_route = Client(app.flask).post(path, **sent)
     by_front = Client(app).post(path, **sent)
 
     assert (by_front.status, by_front.data) == (by_route.status, by_route.data)
-    assert by_front.content_type == by_route.content_type
-    was_accepted = by_route.status_code == 200 or by_route.json["code"] == "unknown_vocabulary"
-    is_past_a_limit = "setting" in by_route.json.get("parameters", {})
-    is_taken = plain_reader(QUICK_ROUTES[path].request_type)(body) is not None
-    assert is_taken == (was_accepted or is_past_a_limit)
+    added = {*by_front.headers.keys()} - {*by_route.headers.keys()}
+    assert added == {"X-Request-ID", "X-Content-Type-Options"}
+    assert set(by_route.headers) <= set(by_front.headers)
+    assert on_loop(app, path, json.dumps(body).encode()) in (None, by_route.data)
+    target = app.quick_path.target_of(path)
+    if target.route.request_type is not dict and body != DEEP:
+        assert (target.read(body) is not None) == is_valid(target.route.request_type, body)
+
+
+def is_valid(kind, body):
+    try:
+        return bool(load(kind, body))
+    except InvalidInput:
+        return False
+
+
+@pytest.mark.usefixtures("no_deadline")
+@pytest.mark.parametrize("path", SOUND_BODIES)
+def test_a_warm_route_is_answered_on_the_loop(app, path):
+    def answer(body):
+        return Client(app).post(path, json=body, environ_base=LOCAL)
+
+    body = find(SOUND_BODIES[path], lambda body: answer(body).status_code == 200)
+    expected = answer(body).data
+    assert on_loop(app, path, body) == expected
 
 
 def test_a_warm_request_runs_neither_flask_nor_sql(app, monkeypatch):
@@ -114,13 +206,13 @@ def test_running_out_of_memory_is_a_problem_that_says_so(app, monkeypatch):
 def test_the_loop_learns_where_a_request_ends_only_from_a_whole_head():
     data = request_bytes("/encode", BODY, Authorization="Bearer key")
 
-    request = read_request(data + b"POST /next", "127.0.0.1")
+    request = read_request(data + b"POST /next", "127.0.0.1", bool)
 
     assert (json.loads(bytes(request.body)), request.length) == (BODY, len(data))
     assert request.environ["HTTP_AUTHORIZATION"] == "Bearer key"
     head = len(data) - len(request.body)
-    assert not any(read_request(data[:end], "127.0.0.1") for end in range(head))
-    assert read_request(data[:head], "127.0.0.1").length == len(data)
+    assert not any(read_request(data[:end], "127.0.0.1", bool) for end in range(head))
+    assert read_request(data[:head], "127.0.0.1", bool).length == len(data)
 
 
 @pytest.mark.parametrize(
@@ -140,7 +232,7 @@ def test_the_loop_learns_where_a_request_ends_only_from_a_whole_head():
 )
 def test_the_loop_leaves_anything_unusual_to_gunicorn(line):
     data = request_bytes("/encode", BODY).replace(b"\r\n\r\n", b"\r\n%b\r\n\r\n" % line)
-    assert read_request(data, "127.0.0.1") is None
+    assert read_request(data, "127.0.0.1", bool) is None
 
 
 def test_one_connection_keeps_its_answers_in_order_whoever_gives_them(quick):
@@ -194,11 +286,11 @@ def test_connections_that_stay_open_and_silent_delay_no_other(quick):
 
 
 def test_a_client_that_reads_slowly_delays_no_other_and_loses_nothing(quick):
-    large = request_bytes("/encode", {**BODY, "text": "x" * 30_000})
+    large = request_bytes("/encode", {**BODY, "text": "x " * 15_000})
     with Connection(quick) as slow:
         slow.exchange(large)
         slow.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
         for _ in range(60):  # 7 MB of answers, more than the sockets between them hold
             slow.send(large)
             assert quick.encode("quick", "lower") == IDS
-        assert all(slow.response().json()["ids"] == [ord("x")] * 30_000 for _ in range(60))
+        assert all(slow.response().json()["ids"] == [*b"x "] * 15_000 for _ in range(60))

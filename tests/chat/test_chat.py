@@ -7,10 +7,10 @@ import pytest
 from transformers import AutoTokenizer
 
 from tokenizer.samples import byte_level_json, codes
+from tokenry.blocking import WouldBlock, without_blocking
 from tokenry.chat.messages import count_messages, render_chat
 from tokenry.chat.templates.sandbox import MAX_CHILDREN
 from tokenry.errors import InvalidInput
-from tokenry.isolation.pool import WouldBlock, nonblocking
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
@@ -186,8 +186,8 @@ def test_a_rendering_that_would_block_frees_its_child_and_answers_no_one_else():
     slow = with_template("{% set n = messages[0].n %}{{ n }}{{ 9 ** (n * 10**6) and '' }}")
     for _ in range(2 * MAX_CHILDREN):
         assert render_chat(slow, [{"role": "user", "n": 0}]) == "0"
-        with nonblocking(), pytest.raises(WouldBlock):
-            render_chat(slow, [{"role": "user", "n": 1}])
+        with pytest.raises(WouldBlock):
+            without_blocking(render_chat, slow, [{"role": "user", "n": 1}])
 
 
 def test_threads_share_a_few_children_and_each_gets_its_own_answer():

@@ -5,6 +5,7 @@ from sqlalchemy import event, exc
 
 from support.processes import eventually
 from support.registry import add_version, at_once, refused
+from tokenry.blocking import WouldBlock, without_blocking
 from tokenry.cache import Cache
 from tokenry.contract.keys import KeyRequest
 from tokenry.registry.vocabularies import catalog
@@ -19,7 +20,8 @@ def test_a_warm_request_runs_no_sql(registry):
     add_version(registry, "demo")
     registry.aliases.move("demo", "production", 1)
     secret = registry.keys.create(KeyRequest(role="reader")).key
-    assert registry.catalog.resolve_cached("demo") is None
+    with pytest.raises(WouldBlock):
+        without_blocking(registry.catalog.resolve, "demo")
     registry.catalog.resolve("demo")
     add_version(registry, "unrelated", b"cd")
 
@@ -31,7 +33,9 @@ def test_a_warm_request_runs_no_sql(registry):
     )
     assert registry.keys.authenticate(secret).role == "reader"
     assert not registry.keys.is_open()
-    assert registry.catalog.resolve("demo@production") == registry.catalog.resolve_cached("demo")
+    assert registry.catalog.resolve("demo@production") == without_blocking(
+        registry.catalog.resolve, "demo"
+    )
     assert threading.current_thread() not in threads
     registry.check()
     assert threading.current_thread() in threads
@@ -77,7 +81,8 @@ def test_loaded_vocabularies_serve_without_the_database_for_a_stated_time(regist
                 registry.catalog.resolve(reference)
         later = catalog.monotonic() + 2 * registry.settings.stale_seconds
         outage.setattr(catalog, "monotonic", lambda: later)
-        assert registry.catalog.resolve_cached("loaded") is None
+        with pytest.raises(WouldBlock):
+            without_blocking(registry.catalog.resolve, "loaded")
         with refused(503, "database_unavailable"):
             registry.catalog.resolve("loaded")
     assert registry.catalog.resolve("cold").tokenizer.encode("cd") == [256]

@@ -27,6 +27,11 @@ struct OverBudget : std::runtime_error {
   OverBudget() : runtime_error("over the memory budget") {}
 };
 
+// See allowance.hpp.
+struct OutOfWork : std::runtime_error {
+  OutOfWork() : runtime_error("past this thread's allowance") {}
+};
+
 // Something that may be valid, but that the kernel cannot run exactly. The message names it.
 struct Unsupported : std::invalid_argument {
   using invalid_argument::invalid_argument;

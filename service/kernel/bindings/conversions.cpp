@@ -1,6 +1,9 @@
-// The long conversions on either side of encoding: JSON to its parts, and ids to JSON or a list.
+// The long conversions on either side of encoding: JSON to its parts, ids to JSON or a list, and
+// offsets to other units.
 #include "bindings/common.hpp"
+#include "encode/offsets.hpp"
 #include "json/ids.hpp"
+#include "json/rows.hpp"
 #include "json/skeleton.hpp"
 
 namespace tokenry {
@@ -38,6 +41,55 @@ nb::list ids_as_list(nb::handle view) {
   return list;
 }
 
+// `known[id]` for each id, or `make(id)` where that is None.
+nb::list look_up(nb::list known, nb::handle view, nb::callable make) {
+  std::span<const Id> ids = ids_in(view);
+  auto found = made<nb::list>(PyList_New(ids.size()));
+  PyObject** out = PySequence_Fast_ITEMS(found.ptr());
+  for (Id id : ids) {
+    PyObject* value = id < known.size() ? PyList_GET_ITEM(known.ptr(), id) : Py_None;
+    *out++ = value == Py_None ? make(id).release().ptr() : Py_NewRef(value);
+  }
+  return found;
+}
+
+std::string_view bytes_in(nb::handle bytes) {
+  if (!PyBytes_Check(bytes.ptr())) throw nb::type_error("a cell must be bytes");
+  return {PyBytes_AS_STRING(bytes.ptr()), size_t(PyBytes_GET_SIZE(bytes.ptr()))};
+}
+
+Column column_of(nb::handle column, size_t count) {
+  auto whole = [count](auto cells) {
+    if (cells.size() != count) throw nb::value_error("a column must have a cell for each row");
+    return cells;
+  };
+  if (PyBytes_Check(column.ptr())) return bytes_in(column);
+  if (nb::tuple parts; nb::try_cast(column, parts) && parts.size() == 3) {
+    return Excerpts{bytes_in(parts[0]), whole(ids_in(parts[1])), whole(ids_in(parts[2]))};
+  }
+  if (!PyList_Check(column.ptr())) return whole(ids_in(column));
+  std::vector<std::string_view> cells;
+  cells.reserve(count);
+  for (nb::handle cell : nb::borrow<nb::list>(column)) cells.push_back(bytes_in(cell));
+  return whole(std::move(cells));
+}
+
+// This keeps the GIL, since the lists could change. Callers give it a block of rows at a time.
+nb::bytes json_rows(size_t count, nb::args given) {
+  std::vector<Column> columns;
+  for (nb::handle column : given) columns.push_back(column_of(column, count));
+  Buffer<char> json;
+  write_rows(columns, count, json);
+  return nb::bytes(json.items().data(), json.size());
+}
+
+nb::bytes convert_offsets(nb::handle string, nb::handle view, bool to_utf16) {
+  Text text = text_of(string);
+  std::span<const u32> offsets = ids_in(view);
+  Buffer<u32> converted = run(text.length, [&] { return in_units(text, offsets, to_utf16); });
+  return to_bytes(converted.items());
+}
+
 // Only allocating the strings needs the GIL, and that touches none of their memory.
 nb::object read_skeleton(const nb::bytes& bytes, size_t limit) {
   std::string_view json = view(bytes);
@@ -64,6 +116,9 @@ nb::object read_skeleton(const nb::bytes& bytes, size_t limit) {
 void bind_conversions(nb::module_& module) {
   module.def("ids_as_json", ids_as_json);
   module.def("ids_as_list", ids_as_list);
+  module.def("look_up", look_up);
+  module.def("json_rows", json_rows);
+  module.def("convert_offsets", convert_offsets);
   module.def("json_skeleton", read_skeleton);
 }
 

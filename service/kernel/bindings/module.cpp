@@ -1,4 +1,5 @@
 // The kernel's Python module. `_kernel.pyi` describes each name.
+#include "base/allowance.hpp"
 #include "bindings/common.hpp"
 
 using namespace tokenry;
@@ -10,7 +11,9 @@ NB_MODULE(_kernel, module) {
   nb::exception<UnknownId>(module, "UnknownId");
   nb::exception<SearchTooLong>(module, "SearchTooLong");
   nb::exception<OverBudget>(module, "OverBudget");
+  nb::exception<OutOfWork>(module, "OutOfWork");
   nb::exception<Unsupported>(module, "Unsupported", PyExc_ValueError);
+  module.def("limit_work", [](size_t unseen) { work_left = unseen * kWorkPerUnseenByte; });
   bind_conversions(module);
   bind_splitter(module);
   bind_models(module);

@@ -27,7 +27,13 @@ class Layer {
 
  private:
   u32 position(size_t byte, bool is_end) {
-    if (!parent_) return characters_through(byte) - !is_end;
+    if (parent_) return position_in_parent(byte, is_end);
+    if (byte + 1 < cursor_ || byte >= ascii_end_) [[unlikely]]
+      count_through(byte);
+    return characters_ + (byte + 1 - cursor_) - !is_end;
+  }
+
+  u32 position_in_parent(size_t byte, bool is_end) {
     while (cursor_ < changes_.size() && changes_[cursor_].begin <= byte) ++cursor_;
     while (cursor_ && changes_[cursor_ - 1].begin > byte) --cursor_;
     if (cursor_) {
@@ -43,10 +49,19 @@ class Layer {
     return parent_->position(offset_ + byte, is_end);
   }
 
-  u32 characters_through(size_t byte) {
+  // Moves the cursor past a byte, and notes how far ASCII follows, which needs no counting.
+  void count_through(size_t byte) {
+    constexpr size_t kMostAhead = 512;
+    constexpr u64 kHighBits = 0x8080808080808080;
+    if (byte >= ascii_end_) {
+      characters_ += ascii_end_ - cursor_;
+      cursor_ = ascii_end_;
+    }
     for (; cursor_ <= byte; ++cursor_) characters_ += !is_continuation(text_[cursor_]);
     for (; cursor_ > byte + 1; --cursor_) characters_ -= !is_continuation(text_[cursor_ - 1]);
-    return characters_;
+    const size_t limit = std::min(cursor_ + kMostAhead, text_.size());
+    ascii_end_ = cursor_;
+    while (ascii_end_ + 8 <= limit && !(load<u64>(&text_[ascii_end_]) & kHighBits)) ascii_end_ += 8;
   }
 
   Layer* parent_ = nullptr;
@@ -55,6 +70,7 @@ class Layer {
   Buffer<char> storage_;
   std::vector<Change> changes_;
   size_t cursor_ = 0;  // changes passed, or in the text as sent, bytes counted
+  size_t ascii_end_ = 0;
   u32 characters_ = 0;
 };
 
@@ -203,7 +219,33 @@ class PieceWalk final : public Walk {
   }
 };
 
+template <class Unit>
+void count_units(const Text& text, std::span<const u32> offsets, bool to_utf16, u32* out) {
+  const Unit* codes = static_cast<const Unit*>(text.units);
+  auto units_of = [to_utf16](char32_t code) {
+    return 1 + (code > 0xFFFF) + (to_utf16 ? 0 : (code > 0x7F) + (code > 0x7FF));
+  };
+  u32 passed = 0, units = 0;
+  for (u32 offset : offsets) {
+    if (offset > text.length) throw std::out_of_range("an offset is past the end of its text");
+    while (passed < offset) units += units_of(codes[passed++]);
+    while (passed > offset) units -= units_of(codes[--passed]);
+    *out++ = units;
+  }
+}
+
 }  // namespace
+
+Buffer<u32> in_units(const Text& text, std::span<const u32> offsets, bool to_utf16) {
+  auto count = text.width == 1   ? count_units<u8>
+               : text.width == 2 ? count_units<u16>
+                                 : count_units<u32>;
+  Buffer<u32> converted;
+  u32* out = converted.room(offsets.size());
+  count(text, offsets, to_utf16, out);
+  converted.end_at(out + offsets.size());
+  return converted;
+}
 
 Spans encode_spans(const Encoder& encoder, std::string_view text, bool parse_special,
                    LiteralRanges literal) {

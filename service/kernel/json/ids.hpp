@@ -11,7 +11,9 @@
 
 namespace tokenry {
 
-inline void write_json(std::span<const Id> ids, Buffer<char>& json) {
+constexpr size_t kLongestWithComma = 11;
+
+inline char* write_with_comma(u32 number, char* out) {
   static constexpr auto kDigits = [] {
     std::array<u32, 1024> digits{};
     for (u32 n = 0; n < digits.size(); ++n) {
@@ -20,22 +22,23 @@ inline void write_json(std::span<const Id> ids, Buffer<char>& json) {
     return digits;
   }();
   constexpr u64 kZerosAndComma = 0x2C30303030303030, kLastDigit = 1ull << 48;
-  constexpr size_t kLongest = 11;
 
-  char* out = json.room(kLongest * ids.size() + 2);
-  *out++ = '[';
-  for (Id id : ids) {
-    if (id >= 1000 * kDigits.size()) [[unlikely]] {
-      out = std::to_chars(out, out + kLongest, id).ptr;
-      *out++ = ',';
-      continue;
-    }
-    u64 digits = kDigits[id / 1000] | u64(kDigits[id % 1000]) << 24;
-    int leading_zero_bits = std::countr_zero(digits | kLastDigit) & ~7;
-    u64 word = (digits | kZerosAndComma) >> leading_zero_bits;
-    std::memcpy(out, &word, 8);
-    out += 8 - leading_zero_bits / 8;
+  if (number >= 1000 * kDigits.size()) [[unlikely]] {
+    out = std::to_chars(out, out + kLongestWithComma, number).ptr;
+    *out++ = ',';
+    return out;
   }
+  u64 digits = kDigits[number / 1000] | u64(kDigits[number % 1000]) << 24;
+  int leading_zero_bits = std::countr_zero(digits | kLastDigit) & ~7;
+  u64 word = (digits | kZerosAndComma) >> leading_zero_bits;
+  std::memcpy(out, &word, 8);
+  return out + 8 - leading_zero_bits / 8;
+}
+
+inline void write_json(std::span<const Id> ids, Buffer<char>& json) {
+  char* out = json.room(kLongestWithComma * ids.size() + 2);
+  *out++ = '[';
+  for (Id id : ids) out = write_with_comma(id, out);
   out -= !ids.empty();
   *out++ = ']';
   json.end_at(out);

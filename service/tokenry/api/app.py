@@ -1,8 +1,6 @@
 """The app factory."""
 
-import re
 import threading
-from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,7 @@ from flask import Flask, request
 from flask.json.provider import JSONProvider
 
 from tokenry.api.http.access import Gate, Role
-from tokenry.api.http.access_log import ROUTE
+from tokenry.api.http.access_log import ROUTE, route_name
 from tokenry.api.http.answers import write_json
 from tokenry.api.http.bodies import parse_json
 from tokenry.api.http.context import Service, serve, service
@@ -93,12 +91,6 @@ def create_flask() -> Flask:
 def role_of(flask: Flask, endpoint: str) -> Role:
     role: Role = getattr(flask.view_functions[endpoint], "role", "admin")
     return role
-
-
-@cache
-def route_name(rule: str) -> str:
-    """A Flask rule as OpenAPI spells it."""
-    return re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", rule)
 
 
 class _Json(JSONProvider):

@@ -6,34 +6,20 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask
 
 from tokenry.api.http.access_log import begin_request
-from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.context import Service
 from tokenry.api.http.problems import problem_for
 from tokenry.api.quick import QuickPath
-from tokenry.isolation.pool import WouldBlock
 
 
 class Application:
     def __init__(self, flask: Flask, service: Service) -> None:
         self.flask = flask
         self.service = service
-        self.quick_path = QuickPath(service)
+        self.quick_path = QuickPath(service, flask)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         respond = begin_request(environ, start_response, self.service.metrics)
-        try:
-            answer = self.quick_path.answer(environ)
-        except WouldBlock:
-            raise
-        except Exception as error:
-            return problem_for(error)(environ, respond)
-        if answer is None:
-            return self.flask(environ, respond)
-        if not isinstance(answer, bytes):
-            respond("200 OK", [("Content-Type", JSON_TYPE)])
-            return answer
-        respond("200 OK", [("Content-Type", JSON_TYPE), ("Content-Length", str(len(answer)))])
-        return [answer]
+        return self.quick_path.answer(environ, respond) or self.flask(environ, respond)
 
     def refuse(
         self, error: Exception, environ: WSGIEnvironment, start_response: StartResponse

@@ -3,10 +3,11 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 import orjson
 
+from tokenry.blocking import may_block
 from tokenry.cache import once_for_each
 from tokenry.chat.control_tokens import ControlTokens
 from tokenry.chat.conversation import Json
@@ -52,7 +53,7 @@ def encode_chat(
     tokenizer: Tokenizer, messages: Sequence[Json], **options: Unpack[ChatOptions]
 ) -> ChatEncoding:
     template = choose_template(tokenizer, options.get("tools"))
-    rendering = sandbox.render(template.spec, {**options, "messages": messages})
+    rendering = _render(tokenizer, template, {**options, "messages": messages})
     return _encode(tokenizer, template, rendering, options)
 
 
@@ -95,7 +96,7 @@ def render_chat(
     """Return the prompt as transformers renders it. As text, it no longer shows who wrote what."""
     template = choose_template(tokenizer, options.get("tools"))
     chat = {**options, "messages": messages, "parse_special": True}
-    return sandbox.render(template.spec, chat).prompt.decode()
+    return _render(tokenizer, template, chat).prompt.decode()
 
 
 def choose_template(tokenizer: Tokenizer, tools: Sequence[object] | None) -> Template:
@@ -111,12 +112,20 @@ def choose_template(tokenizer: Tokenizer, tools: Sequence[object] | None) -> Tem
         )
     loaded = _loaded_templates(tokenizer)
     if name not in loaded:
+        may_block()
         roles = tuple(tokenizer.vocabulary.roles.items())
         traits = sandbox.traits_of(sources[name], roles)
         tokens = ControlTokens(tokenizer, traits)
         spec = Spec(sources[name], roles, tokens.reserved, tokens.markup)
         loaded[name] = Template(spec, traits, tokens)
     return loaded[name]
+
+
+def _render(tokenizer: Tokenizer, template: Template, chat: dict[str, Any]) -> Rendering:
+    rendering = sandbox.render(template.spec, chat)
+    if len(rendering.prompt) > tokenizer.quick_bytes:  # a template can print far more than it got
+        may_block()
+    return rendering
 
 
 @once_for_each

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 from tokenry.chunking.blocks import Block, skip_spaces, titles_around, trim_end
@@ -22,6 +23,7 @@ from tokenry.contract.chunking import Chunk, ChunkOptions
 from tokenry.contract.declaring import invalid
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.engines.offsets import offsets_in
 
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 
@@ -50,9 +52,16 @@ class Chunker:
         """Return parts that cover the text. Each repeats at most `overlap` tokens of the last."""
         if not text:
             return []
-        if self._options.structure == "text":
-            return list(self._plain_chunks(text))
-        return list(self._structured_chunks(text))
+        cut = self._plain_chunks if self._options.structure == "text" else self._structured_chunks
+        chunks, unit = list(cut(text)), self._options.offsets
+        if unit == "code_points":
+            return chunks
+        starts = offsets_in(unit, text, [chunk.start for chunk in chunks])
+        ends = offsets_in(unit, text, [chunk.end for chunk in chunks])
+        return [
+            replace(chunk, start=start, end=end)
+            for chunk, start, end in zip(chunks, starts, ends, strict=True)
+        ]
 
     def chunk_batch(self, texts: Sequence[str]) -> list[list[Chunk]]:
         results = []

@@ -8,6 +8,7 @@ nearly always right, so each part is encoded only a few times.
 from bisect import bisect_left, bisect_right
 from functools import cached_property
 
+from tokenry.blocking import check_deadline
 from tokenry.chunking.boundaries import Graphemes
 from tokenry.contract.chunking import CuttingOptions
 from tokenry.contract.declaring import invalid
@@ -46,6 +47,7 @@ class Ruler:
     def count(self, start: int, end: int) -> int:
         """Return what the part encodes to by itself."""
         if (start, end) not in self._counts:
+            check_deadline()
             part = self.text[start:end]
             self._counts[start, end] = self._tokenizer.count(
                 part, parse_special=self._parse_special

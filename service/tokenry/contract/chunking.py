@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-from tokenry.contract.common import Provenance, Texts, VocabularyRequest
+from tokenry.contract.common import Offsets, Provenance, Texts, VocabularyRequest
 from tokenry.contract.declaring import Answer, Details, Request, field, fields_of, invalid
 
 Structure = Literal["text", "markdown", "code"]
@@ -38,6 +38,7 @@ class ChunkOptions(CuttingOptions):
     overlap: int = field("The most tokens that a chunk repeats of the one before.", default=0)
     structure: Structure = field("How to read the text.", default="text")
     language: CodeLanguage | None = field("Required for `code`, and only for it.", default=None)
+    offsets: Offsets = "code_points"
 
     def check(self) -> None:
         super().check()
@@ -73,7 +74,7 @@ class Truncated(Truncation, Provenance):
 @dataclass(frozen=True, slots=True)
 class Chunk:
     text: str
-    start: int = field("In code points of the text as sent.")
+    start: int = field("In the text as sent: in code points, or as `offsets` says.")
     end: int = field("Excluded.")
     count: int = field(_COUNT)
     path: Annotated[list[str], Details(help=_PATH)] | None = None

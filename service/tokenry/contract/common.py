@@ -16,6 +16,11 @@ DEFAULT_PAGE_SIZE = 100
 
 JsonObject = dict[str, Any]
 Ids = Annotated[list[int], Details(unchecked=True)]  # `Tokenizer.decode` checks them
+OffsetUnit = Literal["code_points", "utf16", "bytes"]
+Offsets = Annotated[
+    OffsetUnit,
+    Details(help="What `start` and `end` count: `utf16` for JavaScript, `bytes` for Go or Rust."),
+]
 Texts = Annotated[list[str], Details(help="A batch, in place of `text`.", limit=limits.BATCH)]
 
 
@@ -78,7 +83,7 @@ class Token(Answer):
 
 
 class PlacedToken(Token):
-    start: int = field("In code points of the text as sent.")
+    start: int = field("In the text as sent: in code points, or as `offsets` says.")
     end: int = field("Excluded.")
 
 

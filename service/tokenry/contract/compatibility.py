@@ -1,12 +1,12 @@
 """The requests and answers of other servers' formats: vLLM, TEI, llama.cpp and the Hub."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from tokenry.contract.common import Ids, JsonObject, Texts
 from tokenry.contract.declaring import Answer, Details, Request, field
 from tokenry.contract.tokenizing import Message
 
-# A vocabulary has no context window, and vLLM's clients need a 32-bit integer.
+# For a context window that is not known. vLLM's clients need a 32-bit integer.
 NO_MODEL_LENGTH = 2**31 - 1
 
 
@@ -22,6 +22,7 @@ class ForeignRequest(Request):
 class VllmTokenizeRequest(ForeignRequest):
     one_of = ("prompt", "messages")
 
+    model: Any = field("If it names a known model, that decides `max_model_len`.", default=None)
     prompt: str | None = None
     messages: list[Message] | None = None
     add_special_tokens: bool | None = field(
@@ -37,7 +38,7 @@ class VllmTokenizeRequest(ForeignRequest):
 
 class VllmTokens(Answer):
     count: int
-    max_model_len: int = field(f"Always {NO_MODEL_LENGTH}: a vocabulary has no context window.")
+    max_model_len: int = field(f"The context window, or {NO_MODEL_LENGTH} if that is not known.")
     tokens: list[int]
     token_strs: list[str] | None = field("As `convert_ids_to_tokens` spells them.")
 
@@ -48,6 +49,24 @@ class VllmDetokenizeRequest(ForeignRequest):
 
 class VllmPrompt(Answer):
     prompt: str
+
+
+class VllmChatTemplate(Answer):
+    name: str
+    template: str
+
+
+class VllmTokenizerInfo(Answer):
+    tokenizer_class: str
+    name_or_path: str = field("The version that answered, as `name@3`.")
+    bos_token: str | None = None
+    eos_token: str | None = None
+    unk_token: str | None = None
+    sep_token: str | None = None
+    pad_token: str | None = None
+    cls_token: str | None = None
+    mask_token: str | None = None
+    chat_template: str | list[VllmChatTemplate] | None = None
 
 
 # Text Embeddings Inference
@@ -147,6 +166,27 @@ class HubRefs(Answer):
     tags: list[HubRef]
     converts: list[HubRef] = field(default_factory=list)
     pull_requests: list[HubRef] = field(default_factory=list, json_name="pullRequests")
+
+
+class HubAccess(Answer):
+    """The status is the whole answer."""
+
+
+class HubToken(Answer):
+    display_name: str = field(json_name="displayName")
+    role: str = "read"
+
+
+class HubAuth(Answer):
+    type: str = "access_token"
+    access_token: HubToken = field(json_name="accessToken")
+
+
+class HubUser(Answer):
+    type: str = "user"
+    name: str = field("That of the key.")
+    orgs: list[str] = field(default_factory=list)
+    auth: HubAuth
 
 
 class HubAuthor(Answer):

@@ -7,6 +7,7 @@ from tokenry.contract import limits
 from tokenry.contract.common import (
     Ids,
     JsonObject,
+    Offsets,
     PlacedToken,
     Provenance,
     Texts,
@@ -44,6 +45,7 @@ class CountRequest(TokenizingRequest):
 
 class EncodeRequest(CountRequest):
     details: bool = field("Add `tokens`, with their spelling and offsets.", default=False)
+    offsets: Offsets = "code_points"
     heal: bool = field(
         "Leave out the final tokens that more text could change.", default=False, goes_with="text"
     )
@@ -57,6 +59,8 @@ class EncodeRequest(CountRequest):
         super().check()
         if self.details and self.messages is not None:
             raise invalid("details", "This goes only with text, not with `messages`.")
+        if self.offsets != "code_points" and not self.details:
+            raise invalid("offsets", "This goes only with `details`.", goes_with="details")
 
 
 class DecodeRequest(VocabularyRequest):

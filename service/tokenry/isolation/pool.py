@@ -4,13 +4,13 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from threading import Semaphore, Thread
 from time import monotonic
 from typing import TypeVar
 
 import msgspec
 
+from tokenry.blocking import WouldBlock, check_deadline, is_nonblocking
 from tokenry.errors import Unavailable
 from tokenry.isolation.frames import Allowance, Frame, Kind, load_error
 from tokenry.isolation.process import Child
@@ -24,28 +24,12 @@ _CHECK_SECONDS = 0.1
 _SHORT_CALL_SECONDS = 0.01  # too short for a child to grow by much
 _NONBLOCKING_SECONDS, _NONBLOCKING_BYTES = 0.002, 2**17
 
-_is_nonblocking = ContextVar("is_nonblocking", default=False)
-
 
 class ChildFailed(Unavailable):
     """The child crashed, or passed its allowance."""
 
     def __init__(self, work: str) -> None:
         super().__init__("child_stopped", f"The process that runs {work} stopped. Try again.")
-
-
-class WouldBlock(Exception):
-    """In `nonblocking`, no short answer came at once. Call again where there is time to wait."""
-
-
-@contextmanager
-def nonblocking() -> Iterator[None]:
-    """For an event loop: in this block, `Pool.call` waits 2 ms at most, and starts no child."""
-    token = _is_nonblocking.set(True)
-    try:
-        yield
-    finally:
-        _is_nonblocking.reset(token)
 
 
 class Pool:
@@ -90,7 +74,7 @@ class Pool:
         """
         request = _pickled((function, *allowance, feed is not None, not self._max_idle_bytes))
         answer: Frame | None
-        if _is_nonblocking.get():
+        if is_nonblocking():
             answer = self._exchange_at_once(request, allowance)
         else:
             while not self._places.acquire(timeout=_CHECK_SECONDS if check else None):
@@ -134,6 +118,8 @@ class Pool:
             self._release(child, answer, started)
 
     def _exchange_at_once(self, request: bytes, allowance: Allowance) -> Frame:
+        """For an event loop: start no child, and wait only briefly for a short answer."""
+        check_deadline()
         if len(request) > _NONBLOCKING_BYTES or not self._places.acquire(blocking=False):
             raise WouldBlock
         if (child := self._idle_child()) is None:

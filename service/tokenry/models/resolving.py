@@ -5,10 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from types import MappingProxyType
 
 from genai_prices import Usage
 
+from tokenry.blocking import may_block
 from tokenry.contract.models import MAX_MODEL_NAME, ModelEntry
 from tokenry.errors import InvalidInput
 from tokenry.models.families import Family
@@ -93,7 +95,9 @@ def listed_model(listing: Listing) -> Model:
     return Model(name, listing.provider.id, identify_model(name), listing, _window(name, listing))
 
 
+@lru_cache(maxsize=1_024)
 def _published(name: str, provider: str | None) -> Model:
+    may_block()  # the first search loads the price list
     listing = look_up(name, provider).listing
     return Model(name, provider, identify_model(name), listing, _window(name, listing))
 
@@ -125,7 +129,7 @@ def _spellings(name: str, provider: str | None) -> Iterator[str]:
         yield f"{provider.strip().lower()}/{name}"
     yield name
     with suppress(InvalidInput):
-        if listing := look_up(name, provider).listing:
+        if listing := _published(name, provider).listing:
             seller, listed = listing.provider, listing.model.id.lower()
             yield f"{seller.id}/{name.removeprefix(f'{seller.id}/')}"
             yield f"{seller.id}/{listed}"

@@ -5,50 +5,33 @@ A request's memory is some multiple of its body's size, so the budget counts byt
 
 from collections import deque
 from collections.abc import Callable
-from threading import Condition
+from threading import Condition, Semaphore
 from time import monotonic
 
 from tokenry.errors import Unavailable
 
 MAX_LARGE_REQUESTS = 128  # that are being received, waiting or running
 _MOST_RUNNING = 16
+_MOST_STREAMS = 16
 _CHECK_SECONDS = 0.1
 
 
-class Budget:
-    """Gives out `size` bytes in the order asked. A request waits `wait_seconds` at most."""
+class _Supply:
+    """An amount that is given out in the order asked."""
 
-    def __init__(self, size: int, wait_seconds: float) -> None:
-        self._size = self._free = size
-        self._wait_seconds = wait_seconds
-        self._requests = 0
+    def __init__(self, size: int) -> None:
+        self._free = size
         self._queue: deque[object] = deque()
         self._changed = Condition()
 
-    def share_for(self, size: int) -> int:
-        """No request takes over half, so that one long upload cannot keep the largest out."""
-        return min(max(size, self._size // _MOST_RUNNING), self._size // 2)
-
-    def enter(self) -> None:
-        with self._changed:
-            if self._requests == MAX_LARGE_REQUESTS:
-                raise self._busy()
-            self._requests += 1
-
-    def leave(self) -> None:
-        with self._changed:
-            self._requests -= 1
-
     def take(self, share: int, check: Callable[[], None]) -> None:
         """Wait until `share` is free. `check` is called meanwhile, and may raise."""
-        deadline, turn = monotonic() + self._wait_seconds, object()
+        turn = object()
         with self._changed:
             self._queue.append(turn)
         try:
             while not self._take_in_turn(share, turn):
                 check()
-                if monotonic() > deadline:
-                    raise self._busy()
         finally:
             with self._changed:
                 self._queue.remove(turn)
@@ -68,6 +51,41 @@ class Budget:
                 self._free -= share
         return is_taken
 
+
+class Budget:
+    """Gives out `size` bytes. A request waits `wait_seconds` at most.
+
+    No request takes over half, and neither do all the streamed uploads together, which may last
+    for hours. So they cannot keep the largest request out.
+    """
+
+    def __init__(self, size: int, wait_seconds: float) -> None:
+        self.memory, self.streams = _Supply(size), _Supply(_MOST_STREAMS)
+        self.stream_share = size // 2 // _MOST_STREAMS
+        self._size, self._wait_seconds = size, wait_seconds
+        self._places = Semaphore(MAX_LARGE_REQUESTS)
+
+    def share_for(self, size: int) -> int:
+        return min(max(size, self._size // _MOST_RUNNING), self._size // 2)
+
+    def enter(self) -> None:
+        if not self._places.acquire(blocking=False):
+            raise self._busy()
+
+    def leave(self) -> None:
+        self._places.release()
+
+    def with_deadline(self, check: Callable[[], None]) -> Callable[[], None]:
+        """Return a check that also raises once a request has waited for as long as it may."""
+        deadline = monotonic() + self._wait_seconds
+
+        def check_both() -> None:
+            check()
+            if monotonic() > deadline:
+                raise self._busy()
+
+        return check_both
+
     def _busy(self) -> Unavailable:
         return Unavailable(
             "server_busy",
@@ -85,7 +103,7 @@ class Reservation:
         self, budget: Budget, *, on_large: Callable[[], None], check: Callable[[], None]
     ) -> None:
         self._budget, self._on_large, self._check = budget, on_large, check
-        self._is_large = False
+        self._is_large = self._is_stream = False
         self._share = 0
 
     def mark_large(self) -> None:
@@ -96,16 +114,27 @@ class Reservation:
 
     def reserve(self, size: int) -> None:
         self.mark_large()
-        if (share := self._budget.share_for(size)) > self._share:
-            self._give_back()  # two requests that each held a part while waiting could deadlock
-            self._budget.take(share, self._check)
-            self._share = share
+        self._hold(self._budget.share_for(size), self._budget.with_deadline(self._check))
+
+    def reserve_for_stream(self) -> None:
+        self.mark_large()
+        check = self._budget.with_deadline(self._check)
+        self._budget.streams.take(1, check)
+        self._is_stream = True
+        self._hold(self._budget.stream_share, check)
 
     def release(self) -> None:
         if self._is_large:
             self._give_back()
+            self._budget.streams.give_back(self._is_stream)
             self._budget.leave()
 
+    def _hold(self, share: int, check: Callable[[], None]) -> None:
+        if share > self._share:
+            self._give_back()  # two requests that each held a part while waiting could deadlock
+            self._budget.memory.take(share, check)
+            self._share = share
+
     def _give_back(self) -> None:
-        self._budget.give_back(self._share)
+        self._budget.memory.give_back(self._share)
         self._share = 0

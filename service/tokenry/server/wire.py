@@ -5,6 +5,7 @@ disagree about where a request ends.
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from email.utils import formatdate
 from functools import lru_cache
@@ -12,11 +13,9 @@ from time import time
 from typing import Any
 from wsgiref.types import WSGIApplication, WSGIEnvironment
 
-from tokenry.api.quick import QUICK_ROUTES
-
 _HEAD = re.compile(
-    rb"POST (%b) HTTP/1\.1((?:\r\n[A-Za-z0-9-]{1,64}+:[ -~]{0,1024}+){1,32}+)\r\n\r\n"
-    % "|".join(QUICK_ROUTES).encode()
+    rb"POST (/[A-Za-z][\w/.@:-]{0,512}+) HTTP/1\.1"
+    rb"((?:\r\n[A-Za-z0-9-]{1,64}+:[ -~]{0,1024}+){1,32}+)\r\n\r\n"
 )
 _UNUSUAL = frozenset(
     {"HTTP_TRANSFER_ENCODING", "HTTP_CONTENT_ENCODING", "HTTP_EXPECT", "HTTP_UPGRADE"}
@@ -30,8 +29,8 @@ class QuickRequest:
     length: int  # of the head and the whole body
 
 
-def read_request(data: bytes, peer: str) -> QuickRequest | None:
-    if not (head := _HEAD.match(data)):
+def read_request(data: bytes, peer: str, is_quick: Callable[[str], object]) -> QuickRequest | None:
+    if not ((head := _HEAD.match(data)) and is_quick(path := head[1].decode())):
         return None
     lines = head[2].decode().split("\r\n")[1:]
     environ: WSGIEnvironment = {}
@@ -47,7 +46,7 @@ def read_request(data: bytes, peer: str) -> QuickRequest | None:
         or not body_length.isdigit()
     ):
         return None
-    environ["REQUEST_METHOD"], environ["PATH_INFO"] = "POST", head[1].decode()
+    environ["REQUEST_METHOD"], environ["PATH_INFO"] = "POST", path
     environ["REMOTE_ADDR"] = peer
     length = head.end() + int(body_length)
     return QuickRequest(environ, memoryview(data)[head.end() : length], length)

@@ -24,10 +24,12 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from gunicorn.workers.gthread import STOP_KEEPALIVE_LINGER, ThreadWorker
 
+from tokenry._kernel import limit_work
+from tokenry.api.http.access import admission_of
 from tokenry.api.http.bodies import PARSED, RESERVATION
 from tokenry.api.http.context import CLIENT_CHECK
 from tokenry.api.wsgi import Application
-from tokenry.isolation.pool import WouldBlock, nonblocking
+from tokenry.blocking import WouldBlock, without_blocking
 from tokenry.server.budget import MAX_LARGE_REQUESTS, Budget, Reservation
 from tokenry.server.connections import Waiting
 from tokenry.server.disconnects import ClientCheck
@@ -37,6 +39,7 @@ from tokenry.server.wire import read_request, write_response
 from tokenry.settings import KIB
 
 MAX_INLINE_BYTES = 128 * KIB  # what the kernel encodes in about a millisecond
+_MOST_UNSEEN_BYTES = 8 * KIB  # of pieces that are not in its cache, which take far longer
 MAX_HEAD_BYTES = 64 * KIB
 # After each system call, the loop may wait this long for a thread that is busy in Python.
 _SWITCH_SECONDS = 0.0005
@@ -73,6 +76,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         self._closing = Waiting(_LINGER_SILENT_SECONDS)
         self._health_pool = ThreadPoolExecutor(_HEALTH_THREADS)
         self._cap_lowered_until = self._expired_at = 0.0
+        # Of requests that the loop began, and a thread will answer.
+        self._admissions = dict[socket.socket, WSGIEnvironment]()
         self._stopped_at: float | None = None
         sys.setswitchinterval(_SWITCH_SECONDS)
         super().run()
@@ -108,6 +113,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def finish_request(self, conn: Any, done: Future[bool]) -> None:
         """Take a connection back from a thread."""
+        self._admissions.pop(conn.sock, None)  # if gunicorn refused the request
         if done.cancelled() or done.exception():
             self._close(conn)
         elif done.result():
@@ -147,6 +153,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         self, environ: WSGIEnvironment, start_response: StartResponse
     ) -> Iterable[bytes]:
         """Run the application, with a watch on the client and a way to reserve memory."""
+        environ |= self._admissions.pop(environ["gunicorn.socket"], {})
         check = environ[CLIENT_CHECK] = ClientCheck(environ)
         on_large = self.tpool.give_up_place
         environ[RESERVATION] = Reservation(self._budget, on_large=on_large, check=check)
@@ -189,7 +196,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
 
     def _route(self, conn: Any, data: bytes) -> None:
         """Answer the request that `data` begins, give it to a thread, or wait for more of it."""
-        request = read_request(data, conn.client[0]) if self.alive else None
+        quick_path = self._app.quick_path
+        request = read_request(data, conn.client[0], quick_path.target_of) if self.alive else None
         if request is None or not len(data) <= request.length <= MAX_INLINE_BYTES:
             if data.find(b"\r\n\r\n", 0, MAX_HEAD_BYTES) >= 0:
                 self._hand_over(conn, data)
@@ -199,22 +207,17 @@ class Worker(ThreadWorker):  # type: ignore[misc]
                 self._wait_for_more(conn, self._in_head, data)
         elif len(data) < request.length:
             self._wait_for_more(conn, self._in_body, data)
-        elif not self._app.quick_path.prepare(request.environ, request.body):
-            self._hand_over(conn, data)
-        elif "messages" in request.environ[PARSED]:
-            self._answer_chat(conn, request.environ)
+        elif quick_path.prepare(request.environ, request.body):
+            self._try_on_loop(conn, data, request.environ)
         else:
-            self._send(conn, write_response(self._app, request.environ))
+            self._hand_over(conn, data)
 
-    def _answer_chat(self, conn: Any, environ: WSGIEnvironment) -> None:
-        """A chat's template runs in a child process. If that is slow, a thread asks it again."""
-        respond = partial(write_response, self._app, environ)
+    def _try_on_loop(self, conn: Any, data: bytes, environ: WSGIEnvironment) -> None:
         try:
-            with nonblocking():
-                reply = respond()
+            reply = answer_on_loop(self._app, environ)
         except WouldBlock:
-            self._unwatch(conn)
-            self._await(conn, self.tpool.submit(lambda: _send_rest(conn.sock, respond())))
+            self._admissions[conn.sock] = admission_of(environ)
+            self._hand_over(conn, data)
         else:
             self._send(conn, reply)
 
@@ -282,6 +285,12 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def _close(self, conn: Any) -> None:
         self.nr_conns -= 1
         conn.close()
+
+
+def answer_on_loop(app: Application, environ: WSGIEnvironment) -> bytes:
+    """Return the whole response within a few milliseconds, or raise `WouldBlock`."""
+    limit_work(_MOST_UNSEEN_BYTES)
+    return without_blocking(write_response, app, environ)
 
 
 def _enter(conn: Any, state: Waiting) -> None:

@@ -3,6 +3,7 @@
 Nothing is refused here. Any other request is left to marshmallow, so every error comes from there.
 """
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import MISSING
 from types import UnionType
@@ -19,19 +20,29 @@ def plain_reader(kind: Any) -> Callable[[Any], Request | None]:
     """Return a function that reads a body as this request, or gives None if it is not sure."""
     fields = [field for field in fields_of(kind) if field.json_name == field.name]
     tests = {field.name: test for field in fields if (test := plain_test(field))}
+    known = {field.json_name for field in fields_of(kind)}
+    needed = {field.name for field in fields_of(kind) if field.default is MISSING}
     # The class holds the other defaults.
-    needed = {
-        field.name for field in fields_of(kind) if getattr(kind, field.name, MISSING) is MISSING
+    factories = {
+        field.name: field.default_factory
+        for field in dataclasses.fields(kind)
+        if field.default_factory is not MISSING
     }
 
     def read(body: Any) -> Request | None:
-        if type(body) is not dict or not needed <= body.keys():
+        if type(body) is not dict:
+            return None
+        if kind.ignores_unknown_fields:
+            body = {name: body[name] for name in body if name in known and body[name] is not None}
+        if not needed <= body.keys():
             return None
         for name, value in body.items():
             if name not in tests or not tests[name](value):
                 return None
         # A frozen dataclass takes longer to set its fields one by one than all the rest of this.
         request: Request = object.__new__(kind)
+        for name, make in factories.items():
+            request.__dict__[name] = make()
         request.__dict__.update(body)
         try:
             request.check()

@@ -62,13 +62,13 @@ def test_a_long_word_piece_is_still_found():
     ids=["WordPiece", "Unigram", "added token"],
 )
 def test_a_vocabulary_that_searches_far_ahead_stays_off_the_event_loop(make):
-    assert load(make(30)).is_quick
-    assert not load(make(1_000)).is_quick
+    assert load(make(30)).quick_bytes
+    assert not load(make(1_000)).quick_bytes
 
 
 @pytest.mark.parametrize("name", ["bert", "mistral", "t5"])
 def test_published_vocabularies_may_run_on_the_event_loop(published, name):
-    assert published(name).tokenizer.is_quick
+    assert published(name).tokenizer.quick_bytes
 
 
 def with_rule(folder, old, new):
@@ -89,7 +89,7 @@ def test_the_growth_of_a_crafted_table_is_measured(tmp_path, old):
     as_model = read_vocabulary({"tokenizer.model": proto.SerializeToString()}).tokenizer
     for tokenizer in (load(file), as_model):
         assert tokenizer.has_long_replacements
-        assert not tokenizer.is_quick
+        assert not tokenizer.quick_bytes
     assert not load(precompiled(charsmap())).has_long_replacements
 
     on_library = load(file, PipelineTokenizer)

@@ -15,13 +15,15 @@ from tokenry.api.compat.hub_repository import (
     refs_of,
 )
 from tokenry.api.compat.shared import WithHeaders, detail_of
-from tokenry.api.http.answers import JSON_TYPE, json_answer
+from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.blueprint import Blueprint, load_body
 from tokenry.api.http.context import caller, provenance_headers, registry, settings, whole_body
 from tokenry.api.http.problems import problem_for
 from tokenry.api.http.schemas import EXAMPLE_DIGEST
 from tokenry.contract import limits
 from tokenry.contract.compatibility import (
+    HubAccess,
+    HubAuth,
     HubCommit,
     HubCommitsQuery,
     HubFile,
@@ -29,6 +31,8 @@ from tokenry.contract.compatibility import (
     HubRefs,
     HubRepository,
     HubSibling,
+    HubToken,
+    HubUser,
 )
 from tokenry.contract.names import quoted
 from tokenry.errors import Forbidden, NotFound
@@ -59,6 +63,12 @@ EXAMPLE_COMMIT = {
     "message": "byte_bpe with 259 ids",
     "authors": [{"user": "ci"}],
     "date": "2026-01-15T09:30:00.000000Z",
+}
+EXAMPLE_USER = {
+    "type": "user",
+    "name": "search",
+    "orgs": [],
+    "auth": {"type": "access_token", "accessToken": {"displayName": "search", "role": "read"}},
 }
 PATHS_BODY = {
     "schema": {
@@ -173,16 +183,16 @@ def hub_commits(query: HubCommitsQuery, name: str, revision: str) -> WithHeaders
 
 
 @blueprint.get(f"{REPOSITORY}/auth-check", role="reader")
-@blueprint.response(200, {"type": "object"}, example={})
-def hub_auth_check(name: str) -> Response:
+@blueprint.response(200, HubAccess, example={})
+def hub_auth_check(name: str) -> HubAccess:
     """Check that the key may read a repository"""
     find_revision(name, "main")
-    return json_answer({})
+    return HubAccess()
 
 
 @blueprint.get(f"{REPOSITORY}/auth-check/write", role="reader")
-@blueprint.response(200, {"type": "object"}, example={})
-def hub_write_check(name: str) -> Response:
+@blueprint.response(200, HubAccess, example={})
+def hub_write_check(name: str) -> HubAccess:
     """Check that the key may write to a repository
 
     No key may, so this is a 403.
@@ -192,13 +202,11 @@ def hub_write_check(name: str) -> Response:
 
 
 @blueprint.get("/hub/api/whoami-v2", role="reader")
-@blueprint.response(200, {"type": "object"}, example={"type": "user", "name": "search"})
-def hub_whoami() -> Response:
+@blueprint.response(200, HubUser, example=EXAMPLE_USER)
+def hub_whoami() -> HubUser:
     """Name the key, for `hf auth login`"""
     name = caller().name or OWNER
-    token = {"displayName": name, "role": "read"}
-    auth = {"type": "access_token", "accessToken": token}
-    return json_answer({"type": "user", "name": name, "orgs": [], "auth": auth})
+    return HubUser(name=name, auth=HubAuth(access_token=HubToken(display_name=name)))
 
 
 def _paths_in_form() -> list[str]:

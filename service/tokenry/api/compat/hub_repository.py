@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from tokenry.api.http.context import registry
+from tokenry.api.http.context import registry, reserve_memory
 from tokenry.contract.compatibility import HubAuthor, HubCommit, HubFile, HubRef, HubRefs
 from tokenry.errors import NotFound
 from tokenry.formats.confined import hub_files
@@ -82,6 +82,7 @@ def list_files(entry: Entry) -> list[HubFile]:
 
 def files_of(entry: Entry) -> dict[str, File]:
     def export() -> tuple[dict[str, File], int]:
+        reserve_memory(registry().catalog.document_size(entry))
         vocabularies = registry().vocabularies
         exported = hub_files(vocabularies.document(entry), vocabularies.source_settings(entry))
         files = {name: File(data, _blob_id(data)) for name, data in exported.items()}

@@ -1,4 +1,4 @@
-"""What the routes that imitate other servers share: their metrics, and their forms of error."""
+"""What the routes that imitate other servers share: their forms of error."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -6,15 +6,10 @@ from typing import Any, TypeVar
 import orjson
 import werkzeug
 
-from tokenry.api.http.context import service
 from tokenry.api.http.problems import title_of
 
 Result = TypeVar("Result")
 WithHeaders = tuple[Result, dict[str, str]]
-
-
-def count_tokens(operation: str, count: int) -> None:
-    service().metrics.count_tokens(operation, count)
 
 
 def with_members(problem: werkzeug.Response, status: int, **members: Any) -> werkzeug.Response:

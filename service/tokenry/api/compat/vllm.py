@@ -1,20 +1,19 @@
 """vLLM's tokenizer routes."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable
+from types import SimpleNamespace
 from typing import Any
 
 import orjson
 import werkzeug
-from flask import Response
 
-from tokenry.api.compat.shared import WithHeaders, count_tokens, with_openai_error
-from tokenry.api.http.answers import json_answer
-from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import provenance_headers, registry, resolve
+from tokenry.api.compat.shared import WithHeaders, with_openai_error
+from tokenry.api.http.blueprint import Blueprint, up_to
+from tokenry.api.http.context import count_tokens, provenance_headers, registry, resolve
 from tokenry.api.http.problems import problem_for
-from tokenry.api.http.streaming import array_parts, id_array, in_blocks, utf8_string, written
+from tokenry.api.http.streaming import id_array, utf8_string, written
 from tokenry.api.resources.text.decoded_size import check_decoded_size
+from tokenry.api.resources.text.token_rows import remembered, row_array
 from tokenry.chat.conversation import Json
 from tokenry.chat.messages import choose_template, render_chat
 from tokenry.chat.templates.preparing import parse_object
@@ -23,11 +22,14 @@ from tokenry.contract.compatibility import (
     VllmDetokenizeRequest,
     VllmPrompt,
     VllmTokenizeRequest,
+    VllmTokenizerInfo,
     VllmTokens,
 )
 from tokenry.errors import InvalidInput
 from tokenry.formats.configuration import template_setting
 from tokenry.formats.huggingface.tokenizer_config import GENERAL_CLASS, cleans_up_spaces
+from tokenry.registry.vocabularies.catalog import Resolved
+from tokenry.settings import KIB
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 blueprint = Blueprint("vllm", "vLLM's tokenizer routes")
@@ -43,7 +45,11 @@ ERROR_TYPES = {
 _SPACED = (b" .", b" ?", b" !", b" ,", b" ' ", b" n't", b" 'm", b" 's", b" 've", b" 're")
 
 
-@blueprint.post("/compat/vllm/<ref>/tokenize", role="reader")
+def _tokenizes_quickly(body: VllmTokenizeRequest, size: int) -> bool:
+    return size <= 16 * KIB or (body.messages is None and not body.return_token_strs)
+
+
+@blueprint.post("/compat/vllm/<ref>/tokenize", role="reader", on_loop=_tokenizes_quickly)
 @blueprint.body(VllmTokenizeRequest, example={"prompt": "lower"})
 @blueprint.response(
     200,
@@ -66,14 +72,14 @@ def vllm_tokenize(body: VllmTokenizeRequest, ref: str) -> WithHeaders[VllmTokens
     count_tokens("encode", len(ids))
     answer = VllmTokens(
         count=len(ids),
-        max_model_len=NO_MODEL_LENGTH,
+        max_model_len=_context_window(resolved, body.model) or NO_MODEL_LENGTH,
         tokens=written(id_array(ids)),
         token_strs=written(_spellings(tokenizer, ids)) if body.return_token_strs else None,
     )
     return answer, provenance_headers(resolved.entry)
 
 
-@blueprint.post("/compat/vllm/<ref>/detokenize", role="reader")
+@blueprint.post("/compat/vllm/<ref>/detokenize", role="reader", on_loop=up_to(128 * KIB))
 @blueprint.body(VllmDetokenizeRequest, example={"tokens": [257, 101, 114]})
 @blueprint.response(200, VllmPrompt, example={"prompt": "lower"})
 def vllm_detokenize(body: VllmDetokenizeRequest, ref: str) -> WithHeaders[VllmPrompt]:
@@ -93,17 +99,20 @@ def vllm_detokenize(body: VllmDetokenizeRequest, ref: str) -> WithHeaders[VllmPr
 @blueprint.get("/compat/vllm/<ref>/tokenizer_info", role="reader")
 @blueprint.response(
     200,
-    {"type": "object", "required": ["tokenizer_class"]},
-    example={"tokenizer_class": GENERAL_CLASS, "eos_token": "<|end|>"},
+    VllmTokenizerInfo,
+    example={"tokenizer_class": GENERAL_CLASS, "name_or_path": "demo@1", "eos_token": "<|end|>"},
 )
-def vllm_tokenizer_info(ref: str) -> WithHeaders[Response]:
+def vllm_tokenizer_info(ref: str) -> WithHeaders[VllmTokenizerInfo]:
     """Show token roles and the chat template, as vLLM does"""
     resolved = resolve(ref)
     vocabulary = resolved.tokenizer.vocabulary
-    info = {"tokenizer_class": GENERAL_CLASS, "name_or_path": resolved.reference}
-    return json_answer(
-        {**info, **vocabulary.roles, **template_setting(vocabulary)}
-    ), provenance_headers(resolved.entry)
+    info = VllmTokenizerInfo.of(
+        SimpleNamespace(**vocabulary.roles),
+        tokenizer_class=GENERAL_CLASS,
+        name_or_path=resolved.reference,
+        **template_setting(vocabulary),
+    )
+    return info, provenance_headers(resolved.entry)
 
 
 def _render_chat(tokenizer: Tokenizer, body: VllmTokenizeRequest) -> str:
@@ -160,13 +169,31 @@ def _tool(tool: Json) -> Json:
     return {"type": "function", "function": None, **tool} | {"function": blank | function}
 
 
-def _spellings(tokenizer: Tokenizer, ids: memoryview) -> Iterator[bytes]:
-    spell = cache(lambda token: orjson.dumps(tokenizer.token_spelling(token)))
-    return array_parts(in_blocks(map(spell, ids)))
+def _spellings(tokenizer: Tokenizer, ids: memoryview) -> Iterable[bytes]:
+    spellings_of = remembered(_spelling, tokenizer)
+    return row_array(len(ids), lambda rows: b",".join(spellings_of(ids[rows])))
+
+
+def _spelling(tokenizer: Tokenizer, token: int) -> bytes:
+    return orjson.dumps(tokenizer.token_spelling(token))
+
+
+def _context_window(resolved: Resolved, model: object) -> int | None:
+    """Return that of the model that a request names, or else of those that use the vocabulary."""
+    models = registry().models
+    if isinstance(model, str) and (window := models.resolve(model).window.context_window):
+        return window
+    names = (
+        name
+        for name, entry in models.entries().items()
+        if entry.vocabulary and entry.vocabulary.partition("@")[0] == resolved.entry.name
+    )
+    windows = (models.resolve(name).window.context_window for name in names)
+    return min(filter(None, windows), default=None)
 
 
 def vllm_error(error: Exception) -> werkzeug.Response:
     return with_openai_error(problem_for(error), ERROR_TYPES, param=None)
 
 
-blueprint.register_error_handler(Exception, vllm_error)
+blueprint.answer_errors_with(vllm_error)

@@ -108,6 +108,11 @@ class Gate:
         )
 
 
+def admission_of(environ: WSGIEnvironment) -> WSGIEnvironment:
+    """What lets a request that was admitted start again, and not be counted twice."""
+    return {key: environ[key] for key in (CALLER, _COUNTED) if key in environ}
+
+
 def _sent_key(environ: WSGIEnvironment) -> str:
     scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() == "bearer":

@@ -1,6 +1,7 @@
 """Giving each request an id, and recording its answer in the log and the metrics."""
 
 import re
+from functools import cache
 from random import getrandbits
 from time import perf_counter
 from typing import Any
@@ -11,6 +12,7 @@ from tokenry.api.http.access import CALLER
 from tokenry.api.http.metrics import Metrics
 
 ROUTE = "tokenry.route"  # in the WSGI environment: the rule that matched, not the path as sent
+TOKENS = "tokenry.tokens"  # likewise: an operation, and the tokens that it handled
 
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"})
 # A caller's own id is kept only in this form, so that no free text reaches the log.
@@ -37,12 +39,20 @@ def begin_request(
     return respond
 
 
+@cache
+def route_name(rule: str) -> str:
+    """A Flask rule as OpenAPI spells it."""
+    return re.sub(r"<(?:[^>]*:)?(\w+)>", r"{\1}", rule)
+
+
 def _record(
     environ: WSGIEnvironment, request_id: str, status: int, seconds: float, metrics: Metrics
 ) -> None:
     method = environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in _METHODS else "other"
     route = environ.get(ROUTE, "unmatched")
     metrics.count_request(method, route, status, seconds)
+    if TOKENS in environ:
+        metrics.count_tokens(*environ[TOKENS])
     line = {
         "request_id": request_id,
         "method": method,

@@ -15,7 +15,8 @@ from werkzeug import Response
 from tokenry.api.http.access import Role
 from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.bodies import check_depth, read_json
-from tokenry.api.http.context import settings
+from tokenry.api.http.context import environ, settings
+from tokenry.api.http.problems import problem_for
 from tokenry.api.http.streaming import json_body
 from tokenry.contract.declaring import Request, is_declared
 from tokenry.validation.schemas import InvalidFields, Loaded, Place, RequestSchema, schema_of
@@ -24,6 +25,20 @@ View = Callable[..., Any]
 Decorator = Callable[[View], View]
 # Whether a request, whose body has so many bytes, is little enough work for the event loop.
 OnLoop = Callable[[Any, int], bool]
+AnswerError = Callable[[Exception], Response]
+
+
+def up_to(most_bytes: int) -> OnLoop:
+    return lambda _, size: size <= most_bytes
+
+
+def read_object() -> dict[str, Any]:
+    """Return the request's body, which must be a JSON object."""
+    body = read_json(environ(), settings())
+    check_depth(environ())
+    if not isinstance(body, dict):
+        raise InvalidFields("The body must be a JSON object.")
+    return body
 
 
 class _Parser(FlaskParser):
@@ -31,10 +46,7 @@ class _Parser(FlaskParser):
     DEFAULT_UNKNOWN_BY_LOCATION: ClassVar[dict[str, str | None]] = {}  # type: ignore[misc]
 
     def load_json(self, req: flask.Request, schema: Schema) -> Any:
-        body = read_json(req.environ, settings())
-        check_depth(req.environ)
-        if not isinstance(body, dict):
-            raise InvalidFields("The body must be a JSON object.")
+        body = read_object()
         cast(RequestSchema, schema).request_type.check_limits(body, settings())
         return body
 
@@ -47,9 +59,10 @@ class QuickRoute(NamedTuple):
     """A handler that needs no Flask, so that the quick path may call it."""
 
     role: Role
-    request_type: type[Request]
+    request_type: type  # a `Request`, or `dict`
     handler: View
     on_loop: OnLoop
+    blueprint: "Blueprint"
 
 
 def load_body(kind: type[Loaded]) -> Loaded:
@@ -82,7 +95,12 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
     def __init__(self, name: str, description: str) -> None:
         super().__init__(name, __name__, description=description)
-        self.quick_routes: dict[str, QuickRoute] = {}
+        self.answer_error: AnswerError = problem_for
+
+    def answer_errors_with(self, answer_error: AnswerError) -> None:
+        """Give these routes another server's form of error. The function must not use Flask."""
+        self.answer_error = answer_error
+        self.register_error_handler(Exception, answer_error)
 
     def get(self, rule: str, *, role: Role, documented: bool = True) -> Decorator:
         return self._operation("GET", rule, role, documented)
@@ -94,7 +112,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
 
         def register(view: Any) -> View:
             if on_loop:
-                self.quick_routes[rule] = QuickRoute(role, view.request_type, unwrap(view), on_loop)
+                view.quick_route = QuickRoute(role, view.request_type, unwrap(view), on_loop, self)
             return self._operation("POST", rule, role, documented)(view)
 
         return register
@@ -112,6 +130,17 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             parsing = self.arguments(schema_of(kind, "body"), example=example)(view)
             parsing.request_type = kind
             return parsing
+
+        return decorate
+
+    def unchecked_body(self, schema: dict[str, Any], *, example: Any) -> Decorator:
+        """Pass any JSON object to a view that checks it by itself."""
+        content = {JSON_TYPE: {"schema": schema, "example": example}}
+
+        def decorate(view: View) -> View:
+            reading: Any = wraps(view)(lambda **arguments: view(read_object(), **arguments))
+            reading.request_type = dict
+            return self.doc(requestBody={"required": True, "content": content})(reading)
 
         return decorate
 

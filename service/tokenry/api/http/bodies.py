@@ -15,6 +15,7 @@ import orjson
 
 from tokenry.api.http import long_json
 from tokenry.api.http.problems import Malformed, Stalled, Unsupported
+from tokenry.blocking import may_block
 from tokenry.contract import limits
 from tokenry.errors import InvalidInput
 from tokenry.intake.streams import spooled
@@ -98,13 +99,16 @@ class Body:
 
 def reserve_memory(environ: WSGIEnvironment, size: int) -> None:
     """Wait for room for work like that of a body of `size` bytes, unless that is small."""
-    if size > LARGE_BYTES and RESERVATION in environ:
-        environ[RESERVATION].reserve(size)
+    if size > LARGE_BYTES:
+        may_block()
+        if RESERVATION in environ:
+            environ[RESERVATION].reserve(size)
 
 
 def stream_body(environ: WSGIEnvironment, settings: Settings, setting: str) -> Body:
     """The unpacked body, for a route that holds little of it at a time."""
-    return _open(environ, settings, setting, partial(reserve_memory, environ, LARGE_BYTES + 1))
+    on_large = environ[RESERVATION].reserve_for_stream if RESERVATION in environ else None
+    return _open(environ, settings, setting, on_large)
 
 
 @contextmanager

@@ -9,8 +9,10 @@ from wsgiref.types import WSGIEnvironment
 
 from tokenry.api.http import bodies
 from tokenry.api.http.access import CALLER, Caller, Gate
+from tokenry.api.http.access_log import TOKENS
 from tokenry.api.http.metrics import Metrics
 from tokenry.api.http.text_growth import check_text_growth
+from tokenry.blocking import WouldBlock, check_deadline
 from tokenry.registry import Registry
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.registry.vocabularies.snapshot import Entry
@@ -18,8 +20,8 @@ from tokenry.settings import Settings
 
 Result = TypeVar("Result")
 
-# In the WSGI environment of a request on the event loop: its vocabulary, which was found in memory.
-RESOLVED = "tokenry.resolved"
+# In the WSGI environment of a request on the event loop: the size of its body.
+BYTES_ON_LOOP = "tokenry.bytes_on_loop"
 # In that of a request on a thread: what `client_check` returns.
 CLIENT_CHECK = "tokenry.client_check"
 
@@ -70,9 +72,17 @@ def caller() -> Caller:
 
 
 def client_check() -> Callable[[], None]:
-    """Return a function that raises once this request's client has gone. Call it in long loops."""
-    check: Callable[[], None] = environ().get(CLIENT_CHECK, lambda: None)
+    """Return a function that raises once this request's client has gone. Call it in long loops.
+
+    On the event loop, it raises once the request has had its time there.
+    """
+    check: Callable[[], None] = environ().get(CLIENT_CHECK, check_deadline)
     return check
+
+
+def count_tokens(operation: str, count: int) -> None:
+    """State the tokens that this request handled. They reach the metrics once it is answered."""
+    _current.get()[1][TOKENS] = operation, count
 
 
 def reserve_memory(size: int) -> None:
@@ -83,10 +93,11 @@ def reserve_memory(size: int) -> None:
 def resolve(reference: str) -> Resolved:
     """Load a vocabulary, and check that this request's text is within its limits."""
     parts, environ = _current.get()
-    resolved: Resolved | None = environ.get(RESOLVED)
-    if resolved is None:
-        resolved = parts.registry.catalog.resolve(reference)
+    resolved = parts.registry.catalog.resolve(reference)
+    if BYTES_ON_LOOP not in environ:
         check_text_growth(resolved.tokenizer, environ, parts.settings)
+    elif environ[BYTES_ON_LOOP] > resolved.tokenizer.quick_bytes:
+        raise WouldBlock
     return resolved
 
 

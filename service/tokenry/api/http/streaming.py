@@ -7,6 +7,7 @@ import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
+from types import NoneType
 from typing import Any
 
 import orjson
@@ -22,6 +23,7 @@ IDS_PER_BLOCK = 128 * KIB
 _ITEMS_PER_BLOCK = 1024
 # An answer up to this long is sent whole, with a Content-Length.
 _WHOLE_BYTES = MIB
+_SCALARS = frozenset({str, int, float, bool, NoneType, orjson.Fragment})
 
 
 JsonBody = bytes | Iterator[bytes]  # a short answer whole, or a long one in blocks
@@ -35,8 +37,11 @@ class Written:
 
 
 def written(parts: Iterable[bytes]) -> Any:
-    """Stand in for a field of a declared answer, with JSON that is written as it is sent."""
-    return Written(parts)
+    """Stand in for a field of a declared answer, with JSON that is written as it is sent.
+
+    Parts in a list are short, and are joined at once.
+    """
+    return orjson.Fragment(b"".join(parts)) if type(parts) is list else Written(parts)
 
 
 def lazily(items: Iterable[Any]) -> Any:
@@ -50,7 +55,18 @@ def json_body(value: Any) -> JsonBody:
     Most of a long answer is written after the handler has returned and the status has been sent.
     So check the request first, and use nothing of `context` in an iterator.
     """
-    return value if isinstance(value, bytes) else whole_or_blocks(json_parts(value))
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, Answer):
+        value = members_of(value)
+    if type(value) is dict and not _is_lazy(value):
+        return write_json(value)
+    return whole_or_blocks(json_parts(value))
+
+
+def is_flat(members: dict[str, Any]) -> bool:
+    """Whether an object holds no list or object."""
+    return _SCALARS.issuperset(map(type, members.values()))
 
 
 def whole_or_blocks(parts: Iterable[bytes]) -> bytes | Iterator[bytes]:
@@ -114,8 +130,11 @@ def id_array(ids: memoryview) -> Iterable[bytes]:
 
 def is_utf8(data: bytes) -> bool:
     try:
-        for _ in codecs.iterdecode(_slices(data), "utf-8"):
-            pass
+        if len(data) <= BLOCK_BYTES:
+            data.decode()
+        else:
+            for _ in codecs.iterdecode(_slices(data), "utf-8"):
+                pass
     except UnicodeDecodeError:
         return False
     return True
@@ -136,7 +155,7 @@ def hex_string(data: bytes) -> Any:
 
 
 def _is_lazy(members: dict[str, Any]) -> bool:
-    return any(
+    return not is_flat(members) and any(
         type(member) is Written
         or hasattr(member, "__next__")
         or (type(member) is dict and _is_lazy(member))

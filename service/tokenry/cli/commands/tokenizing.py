@@ -48,6 +48,8 @@ def encode(
       tokenry encode qwen3 --chat --assistant-mask -f chat.json
     """
     text, is_drawn = read_text(text, file), on_terminal() and not as_json
+    if "offsets" in fields and (chat or not as_json):
+        raise click.UsageError("--offsets goes only with --json, and not with --chat.")
     if chat:
         _show_chat(vocabulary, _read_chat(text) | fields, as_json)
         return

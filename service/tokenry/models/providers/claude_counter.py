@@ -11,6 +11,7 @@ from functools import cache, lru_cache, partial
 from hashlib import blake2b
 from importlib import import_module, metadata
 
+from tokenry.blocking import may_block
 from tokenry.cache import Cache
 from tokenry.errors import InvalidInput
 from tokenry.isolation.pool import Pool
@@ -71,6 +72,8 @@ def count_texts(
     keys = [blake2b(f"{version} {text}".encode(), digest_size=16).digest() for text in texts]
     counts = {key: count for key in keys if (count := _counts.peek(key)) is not None}
     unknown = {key: text for key, text in zip(keys, texts, strict=True) if key not in counts}
+    if unknown:
+        may_block()
     is_long = sum(map(len, unknown.values())) > SLICE_CHARACTERS
     with _children.long_job() if is_long else nullcontext():
         for batch in _batches(unknown):

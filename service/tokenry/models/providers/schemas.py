@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from tokenry.blocking import check_deadline
 from tokenry.chat.conversation import Json
 from tokenry.errors import InvalidInput
 
@@ -51,6 +52,7 @@ class Schema(NamedTuple):
         return cls(root, root, expansion, depth=-1).inner(root)
 
     def inner(self, value: Any) -> "Schema":
+        check_deadline()
         fields = value if isinstance(value, dict) and self.depth < MAX_DEPTH else {}
         references = self.references
         if isinstance(reference := fields.get("$ref"), str):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from tokenry.blocking import check_deadline, may_block
 from tokenry.chat.conversation import Opaque
 from tokenry.contract import limits
 from tokenry.errors import InvalidInput
@@ -16,6 +17,7 @@ from tokenry.errors import InvalidInput
 Choice = TypeVar("Choice", bound=str)
 
 _ABSENT: tuple[Any, ...] = (None, "", [])
+_MOST_ITEMS_ON_LOOP = 100
 
 
 class Reading:
@@ -96,6 +98,9 @@ class Node:
         if self and not isinstance(self.value, list):
             raise self.refusal("must be a list")
         values = self.value or []
+        if len(values) > _MOST_ITEMS_ON_LOOP:
+            may_block()
+        check_deadline()
         self._reading.spend(len(values), self.pointer)
         return [
             Node(value, f"{self.pointer}/{index}", self._reading).required()

@@ -17,6 +17,7 @@ from typing import Any
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text
 from sqlalchemy.orm import Session
 
+from tokenry.blocking import may_block
 from tokenry.errors import InvalidInput, OutOfSpace
 from tokenry.registry.database import changes, visibility
 from tokenry.registry.database.failures import no_room_for_data, translate
@@ -138,6 +139,7 @@ class Database:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
+        may_block()
         try:
             with self.quick_work():  # the pool pings a connection before it hands it out
                 connection = self.engine.connect()

@@ -11,8 +11,9 @@ from threading import Event, Lock, Thread
 from time import monotonic
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
+from tokenry.blocking import may_block
 from tokenry.cache import Cache
 from tokenry.errors import NotFound, TokenryError
 from tokenry.registry.database.connection import Database
@@ -55,14 +56,6 @@ class Catalog:
         tokenizer = self._cache.get(entry.digest, lambda: self._load(entry))
         return Resolved(entry.reference, entry.digest, tokenizer, entry)
 
-    def resolve_cached(self, reference: str) -> Resolved | None:
-        """Resolve from memory alone. Return None if that needs the database or a load."""
-        snapshot = self.snapshot_cached()
-        entry = snapshot.references.get(reference) if snapshot else None
-        if entry is None or (tokenizer := self._cache.peek(entry.digest)) is None:
-            return None
-        return Resolved(entry.reference, entry.digest, tokenizer, entry)
-
     def find(self, reference: str, *, fresh: bool = False) -> Entry:
         """`fresh` asks the database first, so that a change made a moment ago is seen."""
         if not fresh and (entry := self.snapshot().references.get(reference)):
@@ -86,6 +79,11 @@ class Catalog:
             raise deleted_meanwhile(entry)
         return document
 
+    def document_size(self, entry: Entry) -> int:
+        size = select(func.length(VocabularyDocument.data))
+        with self._database.read() as session:
+            return session.scalar(size.where(VocabularyDocument.digest == entry.digest)) or 0
+
     def snapshot(self) -> Snapshot:
         return self.snapshot_cached() or self.refresh()
 
@@ -95,6 +93,7 @@ class Catalog:
 
     def refresh(self) -> Snapshot:
         """A snapshot that holds everything committed before this call."""
+        may_block()
         asked_at = monotonic()
         wait = 0 if self._database.is_unresponsive else _REFRESH_WAIT_SECONDS
         if not self._refreshing.acquire(timeout=wait):

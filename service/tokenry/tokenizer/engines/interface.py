@@ -78,7 +78,7 @@ class Tokenizer(ABC):
     max_fallback_bytes = sys.maxsize
 
     # Capabilities. Each is false unless the engine knows that it holds for this vocabulary.
-    is_quick = False  # a short text takes microseconds, so an event loop may encode it
+    quick_bytes = 0  # the longest text that an event loop may encode, under `_kernel.limit_work`
     decodes_without_context = False  # decoding only joins each id's `token_bytes`
     has_safe_cuts = False  # `find_safe_cut` finds cuts inside ordinary documents
 

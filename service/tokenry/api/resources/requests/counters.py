@@ -50,7 +50,7 @@ def _for_hosted_model(model: Model, identity: Identity, given: Resolved | None) 
             raise CounterMissing
         count_texts = with_ctok(identity, settings(), check)
         return Counter(model, HostedCounter(identity, count_texts, check=check), None)
-    resolved = given or find_family(registry(), identity.family)
+    resolved = given or resolve(find_family(registry(), identity.family).reference)
     stand_in = "" if belongs_to(registry(), resolved, identity.family) else resolved.reference
     count_texts = with_tokenizer(resolved.tokenizer)
     return Counter(model, HostedCounter(identity, count_texts, stand_in, check), resolved)
@@ -59,7 +59,7 @@ def _for_hosted_model(model: Model, identity: Identity, given: Resolved | None) 
 def _for_open_model(model: Model, identity: Identity, given: Resolved | None) -> Counter:
     published = identity.template
     assert published is not None
-    resolved = given or find_open_model(registry(), identity)
+    resolved = given or resolve(find_open_model(registry(), identity).reference)
     tokenizer = resolved.tokenizer
     template = "".join(tokenizer.vocabulary.chat_templates.values())
     has_ids = belongs_to(registry(), resolved, identity.family) or (

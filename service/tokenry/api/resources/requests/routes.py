@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from tokenry.api.http.blueprint import Blueprint
-from tokenry.api.http.context import client_check, service, settings
+from tokenry.api.http.blueprint import Blueprint, up_to
+from tokenry.api.http.context import client_check, count_tokens, settings
 from tokenry.api.http.schemas import EXAMPLE_DIGEST
 from tokenry.api.resources.requests.counters import Counter, choose_counter
 from tokenry.chat.conversation import Conversation, Json
@@ -13,8 +13,11 @@ from tokenry.models import fitting
 from tokenry.models.providers.claude_counter import counter_name
 from tokenry.models.readers import read_request
 from tokenry.models.tally import Count
+from tokenry.settings import KIB
 
 blueprint = Blueprint("requests", "Counting and fitting a request as it is sent to a provider")
+
+COUNTS_QUICKLY = up_to(16 * KIB)
 
 _EXAMPLE_REQUEST = {"model": "gpt-4o", "messages": [{"role": "user", "content": "Hello"}]}
 _EXAMPLE_BODY = {"format": "openai_chat", "request": _EXAMPLE_REQUEST}
@@ -33,7 +36,7 @@ _EXAMPLE_COUNT = {
 _EXAMPLE_FIT = {"request": _EXAMPLE_REQUEST, "max_tokens": 1000, "dropped": [], "trimmed": []}
 
 
-@blueprint.post("/requests/count", role="reader")
+@blueprint.post("/requests/count", role="reader", on_loop=COUNTS_QUICKLY)
 @blueprint.body(RequestToCount, example=_EXAMPLE_BODY)
 @blueprint.response(200, RequestCount, example=_EXAMPLE_COUNT)
 def count_request(body: RequestToCount) -> RequestCount:
@@ -114,7 +117,7 @@ def _too_long(limit: int) -> Notice:
 
 
 def _answer(counted: Count, counter: Counter) -> RequestCount:
-    service().metrics.count_tokens("count", counted.count)
+    count_tokens("count", counted.count)
     model, resolved = counter.model, counter.resolved
     return RequestCount.of(
         counted.certainty(),

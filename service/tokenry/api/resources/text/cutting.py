@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tokenry.api.http.blueprint import Blueprint
+from tokenry.api.http.blueprint import Blueprint, up_to
 from tokenry.api.http.context import client_check, provenance, registry, resolve, settings
 from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
 from tokenry.api.http.streaming import lazily
@@ -17,14 +17,20 @@ from tokenry.contract.chunking import (
     Truncated,
     TruncateRequest,
 )
+from tokenry.settings import KIB
 
 blueprint = Blueprint("cutting", "Cut a text to a number of tokens")
 
 _BODIES_PER_ANSWER = 4  # the chunks may hold this many times the largest body
 _SHORT_TEXT = 65_536  # characters; a shorter text may grow as much as one of this length
+_MOST_BYTES_ON_LOOP = 16 * KIB
 
 
-@blueprint.post("/truncate", role="reader")
+def _chunks_quickly(body: ChunkRequest, size: int) -> bool:
+    return body.structure == "text" and size <= _MOST_BYTES_ON_LOOP
+
+
+@blueprint.post("/truncate", role="reader", on_loop=up_to(_MOST_BYTES_ON_LOOP))
 @blueprint.body(
     TruncateRequest, example={"vocabulary": "demo", "text": "low low lower", "max_tokens": 2}
 )
@@ -42,7 +48,7 @@ def truncate_text(body: TruncateRequest) -> Truncated:
     return Truncated.of(truncate(resolved.tokenizer, body.text, body), **provenance(resolved))
 
 
-@blueprint.post("/chunk", role="reader")
+@blueprint.post("/chunk", role="reader", on_loop=_chunks_quickly)
 @blueprint.body(
     ChunkRequest, example={"vocabulary": "demo", "text": "low low low", "max_tokens": 2}
 )

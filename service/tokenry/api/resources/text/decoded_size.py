@@ -12,7 +12,7 @@ from tokenry.contract import limits
 from tokenry.tokenizer.engines.interface import Tokenizer
 
 _IDS_AT_ONCE = 2**16
-_UNMEASURED_BYTES = 16 * 2**20  # ids that cannot stand for more than this are not added up
+_UNMEASURED_BYTES = 2**20  # ids that cannot stand for more than this are not added up
 
 
 class _TokenLengths(NamedTuple):

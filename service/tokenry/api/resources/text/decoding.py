@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tokenry.api.http.context import provenance, service
+from tokenry.api.http.context import count_tokens, provenance
 from tokenry.api.http.streaming import hex_string, is_utf8, lazily, utf8_string
 from tokenry.api.resources.text.decoded_size import check_decoded_size
 from tokenry.contract.tokenizing import Decoded, DecodedBatch, DecodeRequest
@@ -29,7 +29,7 @@ def answer_decode(resolved: Resolved, body: DecodeRequest) -> Decoded | DecodedB
     else:
         data = tokenizer.decode(ids, skip_special=skip_special)
         answer = Decoded(**provenance(resolved), **_decoding(data))
-    service().metrics.count_tokens("decode", sum(map(len, batch)))
+    count_tokens("decode", sum(map(len, batch)))
     return answer
 
 

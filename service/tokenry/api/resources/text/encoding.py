@@ -1,16 +1,18 @@
 """The answers of /encode and /token-count. The commonest are written straight to bytes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
 
+from tokenry._kernel import json_rows
 from tokenry.analysis.describing import describe_token
-from tokenry.api.http.context import provenance, service
-from tokenry.api.http.streaming import IDS_PER_BLOCK, array_parts, id_array, in_blocks, written
+from tokenry.api.http.answers import write_json
+from tokenry.api.http.context import count_tokens, provenance
+from tokenry.api.http.streaming import IDS_PER_BLOCK, id_array, written
+from tokenry.api.resources.text.token_rows import remembered, row_array
 from tokenry.chat.messages import ChatEncoding, encode_chat
+from tokenry.contract.common import OffsetUnit
 from tokenry.contract.tokenizing import (
     CountRequest,
     Encoded,
@@ -20,6 +22,7 @@ from tokenry.contract.tokenizing import (
 )
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer, ids_as_json
+from tokenry.tokenizer.engines.offsets import spans_in
 from tokenry.tokenizer.generation.healing import heal
 
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
@@ -38,10 +41,10 @@ def answer_encode(
     else:
         ids = resolved.tokenizer.encode_array(body.text, **_options(body))
         if len(ids) <= IDS_PER_BLOCK:
-            service().metrics.count_tokens("encode", len(ids))
+            count_tokens("encode", len(ids))
             return b'%b,"ids":%b}' % (_head(resolved, len(ids)), ids_as_json(ids))
         answer = Encoded(**provenance(resolved), count=len(ids), ids=written(id_array(ids)))
-    service().metrics.count_tokens("encode", answer.count)
+    count_tokens("encode", answer.count)
     return answer
 
 
@@ -55,7 +58,7 @@ def answer_count(resolved: Resolved, body: CountRequest) -> bytes:
     else:
         chat = _encode_chat(tokenizer, body)
         count, members = len(chat.ids), b',"warnings":%b' % orjson.dumps(chat.warnings)
-    service().metrics.count_tokens("count", count)
+    count_tokens("count", count)
     return b"%b%b}" % (_head(resolved, count), members)
 
 
@@ -68,7 +71,7 @@ def _encode_with_spans(resolved: Resolved, text: str, body: EncodeRequest) -> En
     else:
         spans = tokenizer.encode_spans(text, **_options(body))
     if body.details:
-        members["tokens"] = written(token_array(spans, token_starter(tokenizer)))
+        members["tokens"] = written(_token_array(tokenizer, text, spans, body.offsets))
     ids = written(id_array(spans.ids))
     return Encoded(**provenance(resolved), count=len(spans.ids), ids=ids, **members)
 
@@ -78,8 +81,11 @@ def _encode_batch(resolved: Resolved, texts: Sequence[str], body: EncodeRequest)
     members: list[Iterable[bytes]]
     if body.details:
         batch = [tokenizer.encode_spans(text, **options) for text in texts]
-        counts, start_token = [len(spans.ids) for spans in batch], token_starter(tokenizer)
-        members = [_ids_and_tokens(spans, start_token) for spans in batch]
+        counts = [len(spans.ids) for spans in batch]
+        members = [
+            _ids_and_tokens(tokenizer, text, spans, body.offsets)
+            for text, spans in zip(texts, batch, strict=True)
+        ]
     else:
         arrays = tokenizer.encode_arrays(texts, **options)
         counts, members = [*map(len, arrays)], [*map(id_array, arrays)]
@@ -137,18 +143,27 @@ def _results(members: list[Iterable[bytes]], counts: list[int]) -> Iterator[byte
     yield b"]"
 
 
-def token_starter(tokenizer: Tokenizer) -> Callable[[int], bytes]:
-    """Return a function that writes a token's JSON object, without its closing brace."""
-    return cache(lambda token: orjson.dumps(describe_token(tokenizer, token))[:-1])
+def _token_array(
+    tokenizer: Tokenizer, text: str, spans: Spans, unit: OffsetUnit
+) -> Iterable[bytes]:
+    openings_of = remembered(_token_opening, tokenizer)
+    starts, ends = spans_in(unit, text, spans)
+
+    def write(rows: slice) -> bytes:
+        openings = openings_of(spans.ids[rows])
+        return json_rows(len(openings), openings, starts[rows], b',"end":', ends[rows], b"}")
+
+    return row_array(len(spans.ids), write)
 
 
-def token_array(spans: Spans, start_token: Callable[[int], bytes]) -> Iterator[bytes]:
-    tokens = (
-        b'%b,"start":%d,"end":%d}' % (start_token(token), start, end)
-        for token, start, end in zip(*spans, strict=True)
-    )
-    return array_parts(in_blocks(tokens))
+def _token_opening(tokenizer: Tokenizer, token: int) -> bytes:
+    """Return a token's JSON object, as far as it is the same in every text."""
+    return write_json(describe_token(tokenizer, token))[:-1] + b',"start":'
 
 
-def _ids_and_tokens(spans: Spans, start_token: Callable[[int], bytes]) -> Iterator[bytes]:
-    return chain(id_array(spans.ids), [b',"tokens":'], token_array(spans, start_token))
+def _ids_and_tokens(
+    tokenizer: Tokenizer, text: str, spans: Spans, unit: OffsetUnit
+) -> Iterator[bytes]:
+    yield from id_array(spans.ids)
+    yield b',"tokens":'
+    yield from _token_array(tokenizer, text, spans, unit)

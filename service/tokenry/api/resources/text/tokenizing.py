@@ -20,15 +20,25 @@ from tokenry.settings import KIB
 
 blueprint = Blueprint("tokenizing", "Text to ids, and back")
 
-_LONGEST_CHAT_ON_LOOP = 16 * KIB
+_MOST_ITEMS_ON_LOOP = 512  # of a batch, or of ids that are decoded as a stream
+_MOST_BYTES_IN_PYTHON = 16 * KIB  # where each message or token is more work than its ids
 
 
 def _counts_quickly(body: CountRequest, size: int) -> bool:
-    return body.messages is None or size <= _LONGEST_CHAT_ON_LOOP
+    if body.texts is not None:
+        return len(body.texts) <= _MOST_ITEMS_ON_LOOP
+    return body.messages is None or size <= _MOST_BYTES_IN_PYTHON
 
 
 def _encodes_quickly(body: EncodeRequest, size: int) -> bool:
-    return _counts_quickly(body, size) and not (body.details or body.heal)
+    if body.details:
+        return body.texts is None and size <= _MOST_BYTES_IN_PYTHON and not body.heal
+    return not body.heal and _counts_quickly(body, size)
+
+
+def _decodes_quickly(body: DecodeRequest, size: int) -> bool:
+    items = body.batch if body.start is None else body.ids
+    return len(items or ()) <= _MOST_ITEMS_ON_LOOP
 
 
 @blueprint.post("/encode", role="reader", on_loop=_encodes_quickly)
@@ -47,7 +57,7 @@ def encode(body: EncodeRequest) -> Encoded | EncodedBatch | EncodedChat | bytes:
     return answer_encode(resolve(body.vocabulary), body)
 
 
-@blueprint.post("/decode", role="reader")
+@blueprint.post("/decode", role="reader", on_loop=_decodes_quickly)
 @blueprint.body(DecodeRequest, example={"vocabulary": "demo", "ids": [257, 101, 114]})
 @blueprint.response(
     200, Decoded | DecodedBatch, example={**EXAMPLE_PROVENANCE, "text": "lower", "valid_utf8": True}

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from tokenry import _kernel
+from tokenry.blocking import WouldBlock, may_block
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import (
     Merge,
@@ -38,9 +39,10 @@ from tokenry.tokenizer.vocabulary.plain import has_plain_steps
 from tokenry.tokenizer.vocabulary.spelling import read_bytes, spell_bytes
 from tokenry.tokenizer.vocabulary.tokenizer_json import file_of
 
-REFUSALS = (_kernel.MissingByte, _kernel.LoneSurrogate, _kernel.SearchTooLong)
+REFUSALS = (_kernel.MissingByte, _kernel.LoneSurrogate, _kernel.SearchTooLong, _kernel.OutOfWork)
 
 _IDS_AT_ONCE = 1 << 16  # the kernel holds the GIL while it reads a list
+_QUICK_BYTES = 128 * 1024  # of known pieces, which take about a millisecond in two steps
 _QUICK_LOOKAHEAD = 64  # characters that a search may read from each position of a text
 _ORDINARY_TEXT = b"one two three " * 300  # longer than any added token, on both sides of a cut
 # What Python holds for each id: of a plain vocabulary once it is parsed, and of SentencePiece's.
@@ -94,7 +96,10 @@ class NativeTokenizer(Tokenizer):
         self.has_safe_cuts = self.find_safe_cut(_ORDINARY_TEXT) is not None
         matched = [*self.added_tokens, *self.preparation.user_defined]
         lookahead = max([self.model.lookahead, *(len(token.text) for token in matched)])
-        self.is_quick = lookahead <= _QUICK_LOOKAHEAD and not self.has_long_replacements
+        added = len(vocabulary.prefix_ids) + len(vocabulary.suffix_ids)
+        if max(lookahead, added) <= _QUICK_LOOKAHEAD and not self.has_long_replacements:
+            steps = len(vocabulary.normalizers) + len(self.preparation.split_steps)
+            self.quick_bytes = _QUICK_BYTES // max(steps - 1, 1)
 
     @property
     def memory_bytes(self) -> int:
@@ -247,6 +252,7 @@ class NativeTokenizer(Tokenizer):
     def _byte_decoder(self) -> _kernel.Decoder:
         if self.decodes_without_context:
             return self._decoder
+        may_block()
         rules = decoders.token_byte_rules(self.vocabulary)
         return rules.decoder(self._tokens, self._added_spellings)
 
@@ -315,7 +321,9 @@ class NativeTokenizer(Tokenizer):
         return TracedPiece(piece, start, end, symbols, steps, ids)
 
 
-def translate_refusal(refusal: Exception) -> InvalidInput:
+def translate_refusal(refusal: Exception) -> InvalidInput | WouldBlock:
+    if isinstance(refusal, _kernel.OutOfWork):
+        return WouldBlock()
     if isinstance(refusal, _kernel.SearchTooLong):
         return search_too_long()
     number = int(str(refusal))
