@@ -914,11 +914,10 @@ paths:
           content:
             application/json:
               schema:
-                type: object
-                required:
-                - tokenizer_class
+                $ref: '#/components/schemas/VllmTokenizerInfo'
               example:
                 tokenizer_class: PreTrainedTokenizerFast
+                name_or_path: demo@1
                 eos_token: <|end|>
         default:
           $ref: '#/components/responses/Problem'
@@ -1972,6 +1971,7 @@ paths:
             application/json:
               schema:
                 type: object
+                additionalProperties: true
               example:
                 openapi: 3.1.0
         default:
@@ -2325,6 +2325,7 @@ paths:
             application/json:
               schema:
                 type: object
+                additionalProperties: true
               example:
                 format: tokenry-vocabulary
             application/zip:
@@ -2426,6 +2427,7 @@ paths:
             application/json:
               schema:
                 type: object
+                additionalProperties: true
               example:
                 version: '1.0'
                 model:
@@ -2779,7 +2781,7 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/HubAccess'
               example: {}
         default:
           $ref: '#/components/responses/Problem'
@@ -2804,7 +2806,7 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/HubAccess'
               example: {}
         default:
           $ref: '#/components/responses/Problem'
@@ -2830,10 +2832,16 @@ paths:
           content:
             application/json:
               schema:
-                type: object
+                $ref: '#/components/schemas/HubUser'
               example:
                 type: user
                 name: search
+                orgs: []
+                auth:
+                  type: access_token
+                  accessToken:
+                    displayName: search
+                    role: read
         default:
           $ref: '#/components/responses/Problem'
       summary: Name the key, for `hf auth login`
@@ -3564,9 +3572,14 @@ paths:
                   '3':
                   - 1
                   - 2
+                changes:
+                - kind: merges
+                  detail: 9 merges, from 8. The first 8 are the same.
+                  affects_ids: true
+                same_ids: false
         default:
           $ref: '#/components/responses/Problem'
-      summary: Map the ids to those of an older vocabulary, to resize an embedding matrix
+      summary: List what changed since an older vocabulary, and map the ids to its ids
       tags:
       - ledgers
       operationId: diff_vocabularies
@@ -4425,7 +4438,7 @@ components:
           description: The exact bytes.
         start:
           type: integer
-          description: In code points of the text as sent.
+          description: 'In the text as sent: in code points, or as `offsets` says.'
         end:
           type: integer
           description: Excluded.
@@ -4539,6 +4552,8 @@ components:
           - char_bpe
           - char
           - word
+          - unigram
+          - wordpiece
           description: The kind of vocabulary. The default is `byte_bpe`.
         vocab_size:
           type: integer
@@ -4560,7 +4575,8 @@ components:
           description: Skip merges that make a longer token. The default is 256.
         split:
           description: 'How text is cut into pieces: a name, or your own regular expression as `{pattern}`.
-            Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`.'
+            Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`. `unigram`
+            and `wordpiece` have their own.'
           anyOf:
           - type: string
             enum:
@@ -4593,7 +4609,7 @@ components:
           description: In `char_bpe`, mark the last character of a word with `</w>`.
         byte_fallback:
           type: boolean
-          description: In `char_bpe`, spell an unseen character in bytes.
+          description: In `char_bpe`, spell an unseen character in bytes. In `unigram` it is the default.
         whole_characters:
           type: boolean
           description: Let no token join part of one character to another character.
@@ -4652,7 +4668,7 @@ components:
           description: Each a text, or `{text, language}`.
         base:
           type: string
-          description: A BPE vocabulary to extend or prune. The ledger then holds only the new merges.
+          description: A vocabulary to extend or prune. The ledger then holds only the new merges.
         probe:
           type: string
           description: A text to encode with the result.
@@ -4767,7 +4783,7 @@ components:
           description: The exact bytes.
         start:
           type: integer
-          description: In code points of the text as sent.
+          description: 'In the text as sent: in code points, or as `offsets` says.'
         end:
           type: integer
           description: Excluded.
@@ -5346,6 +5362,8 @@ components:
     VllmTokenizeRequest:
       type: object
       properties:
+        model:
+          description: If it names a known model, that decides `max_model_len`.
         prompt:
           type: string
         messages:
@@ -5387,7 +5405,7 @@ components:
           type: integer
         max_model_len:
           type: integer
-          description: 'Always 2147483647: a vocabulary has no context window.'
+          description: The context window, or 2147483647 if that is not known.
         tokens:
           type: array
           items:
@@ -5422,6 +5440,49 @@ components:
           type: string
       required:
       - prompt
+      additionalProperties: false
+    VllmChatTemplate:
+      type: object
+      properties:
+        name:
+          type: string
+        template:
+          type: string
+      required:
+      - name
+      - template
+      additionalProperties: false
+    VllmTokenizerInfo:
+      type: object
+      properties:
+        tokenizer_class:
+          type: string
+        name_or_path:
+          type: string
+          description: The version that answered, as `name@3`.
+        bos_token:
+          type: string
+        eos_token:
+          type: string
+        unk_token:
+          type: string
+        sep_token:
+          type: string
+        pad_token:
+          type: string
+        cls_token:
+          type: string
+        mask_token:
+          type: string
+        chat_template:
+          anyOf:
+          - type: string
+          - type: array
+            items:
+              $ref: '#/components/schemas/VllmChatTemplate'
+      required:
+      - name_or_path
+      - tokenizer_class
       additionalProperties: false
     CorpusRequest:
       type: object
@@ -6506,6 +6567,14 @@ components:
           - c
           - cpp
           description: Required for `code`, and only for it.
+        offsets:
+          type: string
+          default: code_points
+          enum:
+          - code_points
+          - utf16
+          - bytes
+          description: 'What `start` and `end` count: `utf16` for JavaScript, `bytes` for Go or Rust.'
         text:
           type: string
         texts:
@@ -6524,7 +6593,7 @@ components:
           type: string
         start:
           type: integer
-          description: In code points of the text as sent.
+          description: 'In the text as sent: in code points, or as `offsets` says.'
         end:
           type: integer
           description: Excluded.
@@ -7471,6 +7540,52 @@ components:
       - message
       - title
       additionalProperties: false
+    HubAccess:
+      type: object
+      properties: {}
+      additionalProperties: false
+    HubToken:
+      type: object
+      properties:
+        displayName:
+          type: string
+        role:
+          type: string
+      required:
+      - displayName
+      - role
+      additionalProperties: false
+    HubAuth:
+      type: object
+      properties:
+        type:
+          type: string
+        accessToken:
+          $ref: '#/components/schemas/HubToken'
+      required:
+      - accessToken
+      - type
+      additionalProperties: false
+    HubUser:
+      type: object
+      properties:
+        type:
+          type: string
+        name:
+          type: string
+          description: That of the key.
+        orgs:
+          type: array
+          items:
+            type: string
+        auth:
+          $ref: '#/components/schemas/HubAuth'
+      required:
+      - auth
+      - name
+      - orgs
+      - type
+      additionalProperties: false
     JobPage:
       type: object
       properties:
@@ -8044,6 +8159,35 @@ components:
       - next_cursor
       - vocabulary
       additionalProperties: false
+    Change:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - model
+          - normalizer
+          - split
+          - tokens
+          - merges
+          - scores
+          - added_tokens
+          - add_special
+          - pair_template
+          - decoder
+          - roles
+          - chat_template
+          - settings
+        detail:
+          type: string
+        affects_ids:
+          type: boolean
+          description: Whether it can change a text's ids.
+      required:
+      - affects_ids
+      - detail
+      - kind
+      additionalProperties: false
     Diff:
       type: object
       properties:
@@ -8077,13 +8221,23 @@ components:
         old:
           description: What `from` resolved to.
           $ref: '#/components/schemas/Provenance'
+        changes:
+          type: array
+          description: Each part that differs.
+          items:
+            $ref: '#/components/schemas/Change'
+        same_ids:
+          type: boolean
+          description: True only if no text can encode differently, whatever `parse_special` and `add_special`.
       required:
       - added
+      - changes
       - digest
       - kept
       - old
       - old_ids
       - removed
+      - same_ids
       - spellings
       - vocabulary
       additionalProperties: false
@@ -8385,6 +8539,14 @@ components:
           type: boolean
           default: false
           description: Add `tokens`, with their spelling and offsets.
+        offsets:
+          type: string
+          default: code_points
+          enum:
+          - code_points
+          - utf16
+          - bytes
+          description: 'What `start` and `end` count: `utf16` for JavaScript, `bytes` for Go or Rust.'
         heal:
           type: boolean
           default: false
@@ -8657,6 +8819,8 @@ components:
           - char_bpe
           - char
           - word
+          - unigram
+          - wordpiece
           description: The kind of vocabulary. The default is `byte_bpe`.
         vocab_size:
           type: integer
@@ -8677,7 +8841,8 @@ components:
           description: Skip merges that make a longer token. The default is 256.
         split:
           description: 'How text is cut into pieces: a name, or your own regular expression as `{pattern}`.
-            Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`.'
+            Unless you choose, `o200k` for `byte_bpe` and with `byte_fallback`, and else `words`. `unigram`
+            and `wordpiece` have their own.'
           anyOf:
           - type: string
             enum:
@@ -8710,7 +8875,7 @@ components:
           description: In `char_bpe`, mark the last character of a word with `</w>`.
         byte_fallback:
           type: boolean
-          description: In `char_bpe`, spell an unseen character in bytes.
+          description: In `char_bpe`, spell an unseen character in bytes. In `unigram` it is the default.
         whole_characters:
           type: boolean
           description: Let no token join part of one character to another character.
@@ -8796,7 +8961,7 @@ components:
           description: In place of `corpora`. They are stored as the corpus `inline-<hex>`.
         base:
           type: string
-          description: A BPE vocabulary to extend or prune or, with no text, to edit or cut down.
+          description: A vocabulary to extend or prune or, with no text, to edit or cut down.
         parity_corpus:
           type: string
           description: The parallel corpus that steers `parity`.

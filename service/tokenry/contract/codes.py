@@ -262,6 +262,7 @@ CODES_BY_TOPIC = {
     },
     "Other servers' formats": {
         "empty_input": Code("TEI's routes take no empty input.", (400,)),
+        "batch_too_large": Code("TEI's routes were sent too many inputs.", (413,)),
         "read_only": Code("The Hub's routes change nothing.", (403,)),
         "unknown_repository": Code("The Hub serves no such owner.", (404,)),
         "unknown_file": Code("The repository or the dataset has no such file.", (404,)),
