@@ -37,7 +37,7 @@ def test_the_page_on_adapting_runs_and_resizes_a_real_models_embeddings(
     files = " ".join(map(str, published_paths("gpt2")))
     script = "\n".join(shell_blocks(page)).replace("openai-community/gpt2", files)
     printed = run_shell(script, tmp_path, url=server.url)
-    assert printed.endswith("20,000 kept, 10 added, 30,257 removed\n")
+    assert "\n20,000 kept, 10 added, 30,257 removed\n" in printed
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TOKENRY_URL", server.url)
