@@ -14,8 +14,9 @@ _CLIENT = {
     "Job": "client.jobs",
     "TokenryError": "errors",
 }
-_LIBRARY = {"Tokenizer": "client.tokenizer"}  # which the light distribution lacks
-_MODULES = _CLIENT | _LIBRARY if find_spec("tokenry.tokenizer") else _CLIENT
+# The light distribution lacks these.
+_LIBRARY = {"Tokenizer": "library.tokenizer", "train": "library.training"}
+_MODULES = _CLIENT | _LIBRARY if find_spec("tokenry.library") else _CLIENT
 
 __all__ = sorted(_MODULES)
 

@@ -14,7 +14,7 @@ from tokenry.client.uploads import OnProgress, Source
 from tokenry.contract.audit import AuditEntry
 from tokenry.contract.bigrams import BigramModel, Forecast
 from tokenry.contract.chunking import Chunk, ChunkedBatch, Chunks, Truncated, Truncation
-from tokenry.contract.common import CountedToken
+from tokenry.contract.common import CountedToken, OffsetUnit, PlacedToken
 from tokenry.contract.corpora import Corpus, Document, LinkedFile
 from tokenry.contract.cost import CostComparison, CostEstimate, CostReport
 from tokenry.contract.datasets import Dataset, Manifest
@@ -32,20 +32,65 @@ from tokenry.contract.tokenizing import (
     EncodedChat,
 )
 from tokenry.contract.vocabularies import Alias, Export, ExportFormat, Split, Version
-from tokenry.errors import TokenryError
+from tokenry.errors import Notice, TokenryError
+from tokenry.library.corpus import Corpus, Paths, Sentences, Texts
+from tokenry.library.tokenizer import StrPath
+from tokenry.progress import Report
 from tokenry.tokenizer.generation.healing import Healing
 from tokenry.tokenizer.generation.streaming import StreamDecoder
 
-__all__ = ["AsyncClient", "AsyncJob", "Client", "Job", "Tokenizer", "TokenryError"]
+__all__ = ["AsyncClient", "AsyncJob", "Client", "Job", "Tokenizer", "TokenryError", "train"]
 
 class Tokenizer:
-    """Made by `Client.tokenizer`. Threads may share it, and it survives a fork and a pickle."""
+    """A vocabulary in this process. Threads may share it, and it survives a fork and a pickle.
+
+    Make one with `from_file`, `from_pretrained`, `tokenry.train` or `client.tokenizer`."""
 
     vocabulary: str
     digest: str
     size: int
     special_tokens: Mapping[str, int]
-    def __init__(self, vocabulary: str, document: bytes, threads: int = 0) -> None: ...
+    roles: Mapping[str, str]
+    bos_id: int | None
+    eos_id: int | None
+    pad_id: int | None
+    warnings: Sequence[Notice]
+    stop_reason: str | None
+    def __init__(
+        self, vocabulary: str, document: bytes, threads: int = 0, origin: Any = None
+    ) -> None: ...
+    @classmethod
+    def from_file(
+        cls,
+        *paths: StrPath,
+        threads: int = 0,
+        split: Literal["gpt2", "cl100k", "llama3", "qwen2", "o200k", "words", "none"] | None = None,
+        special_tokens: Any = None,
+        lowercase: bool | None = None,
+        transformers_ids: bool | None = False,
+    ) -> Self:
+        """Load a model's folder, or any files that an import takes. Read its `warnings`.
+
+        `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
+        not record; docs/formats.md says which. A batch or a long text uses `threads`, or all cores."""
+    @classmethod
+    def from_pretrained(
+        cls,
+        repository: str,
+        *,
+        revision: str | None = None,
+        threads: int = 0,
+        split: Literal["gpt2", "cl100k", "llama3", "qwen2", "o200k", "words", "none"] | None = None,
+        special_tokens: Any = None,
+        lowercase: bool | None = None,
+        transformers_ids: bool | None = False,
+    ) -> Self:
+        """Load the tokenizer of a Hugging Face repository, through that library's cache."""
+    def save(self, path: StrPath, format: ExportFormat | None = None) -> builtins.list[Path]:
+        """Write any export, checked as the server checks it, and return the paths written.
+
+        By default the path's ending decides the format, and a folder gets `huggingface`. A format
+        of several files goes into a folder, unless the path ends in .zip."""
     def encode(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> builtins.list[int]:
@@ -62,6 +107,29 @@ class Tokenizer:
         self, texts: Iterable[str], *, parse_special: bool = False, add_special: bool = False
     ) -> builtins.list[builtins.list[int]]:
         """Return each text's ids. A large batch is encoded on several cores."""
+    def tokens(
+        self,
+        text: str,
+        *,
+        parse_special: bool = False,
+        add_special: bool = False,
+        offsets: OffsetUnit = "code_points",
+    ) -> builtins.list[PlacedToken]:
+        """Return each token's id, text and exact bytes, and where it lies in the text."""
+    def encode_chat(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        *,
+        parse_special: bool | None = False,
+        tools: Sequence[Mapping[str, Any]] | None = None,
+        chat_template_kwargs: Mapping[str, Any] | None = None,
+        add_generation_prompt: bool | None = None,
+        assistant_mask: bool | None = False,
+    ) -> EncodedChat:
+        """Return the ids of the prompt that the vocabulary's chat template makes of a chat.
+
+        No message can write a special token or be left out, unless `parse_special` is true. For
+        training, set `assistant_mask` and turn `add_generation_prompt` off."""
     def count(self, text: str, *, parse_special: bool = False, add_special: bool = False) -> int:
         """Return the number of ids that `encode` would give, without building the list."""
     def decode(self, ids: Iterable[SupportsIndex], *, skip_special: bool = False) -> str:
@@ -100,6 +168,7 @@ class Tokenizer:
             "python", "javascript", "typescript", "tsx", "go", "rust", "java", "c", "cpp"
         ]
         | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> builtins.list[Chunk]:
         """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
@@ -118,8 +187,69 @@ class Tokenizer:
             "python", "javascript", "typescript", "tsx", "go", "rust", "java", "c", "cpp"
         ]
         | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> builtins.list[builtins.list[Chunk]]:
         """Return each text's chunks, as `chunk` cuts them."""
+    def token_to_id(self, token: str) -> int | None:
+        """Return the id of a token as `tokenizers` spells it, such as `Ġthe`, or None."""
+    def id_to_token(self, id: SupportsIndex) -> str | None:
+        """Return a token as `tokenizers` spells it, or None for an id that is not in use."""
+    def token_bytes(self, id: SupportsIndex) -> bytes | None:
+        """Return the bytes that a token stands for, or None for an id that is not in use."""
+    def merges(self) -> Iterator[LedgerRow]:
+        """Iterate over the ledger. Only merges that `tokenry.train` made have their counts."""
+
+def train(
+    files: Paths | None = None,
+    *,
+    texts: Texts | None = None,
+    base: Tokenizer | None = None,
+    parity_corpus: Paths | Sentences | None = None,
+    threads: int = 0,
+    on_progress: Report | None = None,
+    mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
+    | None = "byte_bpe",
+    vocab_size: int | None = None,
+    max_merges: int | None = None,
+    min_pair_count: int | None = 2,
+    max_token_bytes: int | None = 256,
+    split: Literal["gpt2", "cl100k", "llama3", "qwen2", "o200k", "words", "none"]
+    | Mapping[str, Any]
+    | None = None,
+    split_digits: bool | None = False,
+    digit_groups: Mapping[str, Any] | None = None,
+    normalize: Literal["none", "nfc", "nfkc"] | None = "none",
+    lowercase: bool | None = False,
+    end_of_word: bool | None = False,
+    byte_fallback: bool | None = False,
+    whole_characters: bool | None = False,
+    superwords_from: int | None = None,
+    superword_max_words: int | None = 4,
+    special_tokens: Sequence[str] | None = (),
+    special_tokens_first: bool | None = False,
+    bos_token: str | None = None,
+    eos_token: str | None = None,
+    pad_token: str | None = None,
+    add_bos: bool | None = True,
+    add_eos: bool | None = False,
+    chat_template: str | None = None,
+    deduplicate: bool | None = False,
+    language_temperature: float | None = 1,
+    prune_to: int | None = None,
+    superword_sample_bytes: int | None = None,
+    objective: Literal["frequency", "parity"] | None = "frequency",
+    global_merges: int | None = 0,
+    language: str | None = None,
+    document_per: Literal["file", "line", "paragraph"] | None = None,
+    format: Literal["text", "jsonl", "json", "csv", "tsv", "xlsx", "parquet"] | None = None,
+    charset: str | None = None,
+    field: str | None = None,
+) -> Tokenizer:
+    """Train a tokenizer in this process, with the digest that the server would give it.
+
+    `files` are paths or folders, read as an upload is. `texts` is any iterable of texts, or of
+    `{text, language}`. Neither is held in memory. `on_progress(phase, done, total)` takes the place
+    of the bar that a terminal shows. docs/training.md describes the options."""
 
 class _Corpora:
     """Named sets of texts or chats, as `client.corpora`."""
@@ -213,7 +343,8 @@ class _Vocabularies:
         """Map a version's ids to those of `old`, to resize an embedding matrix.
 
         `old_ids[i]` is the id that token `i` had, or None. `spellings` has, for each added token,
-        the old ids for its bytes."""
+        the old ids for its bytes. `changes` lists each part that differs, and `same_ids` is true
+        only if no text can encode differently."""
     def import_files(
         self,
         name: str,
@@ -460,6 +591,7 @@ class Client:
         parse_special: bool | None = False,
         add_special: bool | None = False,
         details: bool | None = False,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
         heal: bool | None = False,
     ) -> Encoded:
         """Turn a text into ids. With `details`, `tokens` gives each one's spelling and offsets.
@@ -477,6 +609,7 @@ class Client:
         parse_special: bool | None = False,
         add_special: bool | None = False,
         details: bool | None = False,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> EncodedBatch:
         """Encode several texts in one request. `results` has one entry for each, in order."""
     def encode_messages(
@@ -489,6 +622,7 @@ class Client:
         tools: Sequence[Mapping[str, Any]] | None = None,
         chat_template_kwargs: Mapping[str, Any] | None = None,
         add_generation_prompt: bool | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
         assistant_mask: bool | None = False,
     ) -> EncodedChat:
         """Return the ids of the prompt that the vocabulary's chat template makes of a chat.
@@ -572,6 +706,7 @@ class Client:
             "python", "javascript", "typescript", "tsx", "go", "rust", "java", "c", "cpp"
         ]
         | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> Chunks:
         """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
@@ -591,6 +726,7 @@ class Client:
             "python", "javascript", "typescript", "tsx", "go", "rust", "java", "c", "cpp"
         ]
         | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> ChunkedBatch:
         """Cut each text as `chunk` does, in one request. `results` is in the texts' order."""
     def train(
@@ -598,7 +734,8 @@ class Client:
         name: str,
         *,
         idempotency_key: str | None = None,
-        mode: Literal["byte_bpe", "char_bpe", "char", "word"] | None = "byte_bpe",
+        mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
+        | None = "byte_bpe",
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,
@@ -641,7 +778,8 @@ class Client:
         self,
         documents: Sequence[str | Mapping[str, Any]],
         *,
-        mode: Literal["byte_bpe", "char_bpe", "char", "word"] | None = "byte_bpe",
+        mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
+        | None = "byte_bpe",
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,
@@ -899,7 +1037,8 @@ class _AsyncVocabularies:
         """Map a version's ids to those of `old`, to resize an embedding matrix.
 
         `old_ids[i]` is the id that token `i` had, or None. `spellings` has, for each added token,
-        the old ids for its bytes."""
+        the old ids for its bytes. `changes` lists each part that differs, and `same_ids` is true
+        only if no text can encode differently."""
     async def import_files(
         self,
         name: str,
@@ -1145,6 +1284,7 @@ class AsyncClient:
         parse_special: bool | None = False,
         add_special: bool | None = False,
         details: bool | None = False,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
         heal: bool | None = False,
     ) -> Encoded:
         """Turn a text into ids. With `details`, `tokens` gives each one's spelling and offsets.
@@ -1162,6 +1302,7 @@ class AsyncClient:
         parse_special: bool | None = False,
         add_special: bool | None = False,
         details: bool | None = False,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> EncodedBatch:
         """Encode several texts in one request. `results` has one entry for each, in order."""
     async def encode_messages(
@@ -1174,6 +1315,7 @@ class AsyncClient:
         tools: Sequence[Mapping[str, Any]] | None = None,
         chat_template_kwargs: Mapping[str, Any] | None = None,
         add_generation_prompt: bool | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
         assistant_mask: bool | None = False,
     ) -> EncodedChat:
         """Return the ids of the prompt that the vocabulary's chat template makes of a chat.
@@ -1257,6 +1399,7 @@ class AsyncClient:
             "python", "javascript", "typescript", "tsx", "go", "rust", "java", "c", "cpp"
         ]
         | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> Chunks:
         """Cut the text into chunks of at most `max_tokens`, with the vocabulary's BOS and EOS.
 
@@ -1276,6 +1419,7 @@ class AsyncClient:
             "python", "javascript", "typescript", "tsx", "go", "rust", "java", "c", "cpp"
         ]
         | None = None,
+        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
     ) -> ChunkedBatch:
         """Cut each text as `chunk` does, in one request. `results` is in the texts' order."""
     async def train(
@@ -1283,7 +1427,8 @@ class AsyncClient:
         name: str,
         *,
         idempotency_key: str | None = None,
-        mode: Literal["byte_bpe", "char_bpe", "char", "word"] | None = "byte_bpe",
+        mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
+        | None = "byte_bpe",
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,
@@ -1326,7 +1471,8 @@ class AsyncClient:
         self,
         documents: Sequence[str | Mapping[str, Any]],
         *,
-        mode: Literal["byte_bpe", "char_bpe", "char", "word"] | None = "byte_bpe",
+        mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
+        | None = "byte_bpe",
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,

@@ -5,7 +5,7 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
@@ -56,6 +56,13 @@ def side_files(files: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
         for depth, name in enumerate(names)
         if name.startswith("_") and names[:depth] in tables
     }
+
+
+def data_files_in(folder: Path) -> list[Path]:
+    """Return the files under a folder in order, without hidden ones and side files."""
+    files = [file.relative_to(folder).parts for file in folder.rglob("*") if file.is_file()]
+    kept = sorted(set(files) - side_files(files))
+    return [folder.joinpath(*names) for names in kept if not is_hidden(names)]
 
 
 def names_in(path: str) -> Names:

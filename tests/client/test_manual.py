@@ -7,7 +7,7 @@ from support.processes import PATIENCE, environment
 
 def test_the_examples_run_as_printed(server, tmp_path):
     script = python_script("docs/client.md")
-    assert "langchain" in script
+    assert "AsyncClient" in script
 
     variables = environment(url=server.url, cache_dir=tmp_path)
     command = [sys.executable, "-c", script]

@@ -16,7 +16,7 @@ from tokenry.chat.templates.layout import Turn
 from tokenry.chat.templates.prompts import Spec
 from tokenry.chat.templates.rendering import Rendering
 from tokenry.chat.templates.traits import Traits
-from tokenry.contract.tokenizing import MessageSpan
+from tokenry.contract.tokenizing import CountRequest, MessageSpan
 from tokenry.errors import InvalidInput, Notice, TokenryError
 from tokenry.tokenizer.engines.interface import Spans, Tokenizer
 
@@ -55,6 +55,20 @@ def encode_chat(
     template = choose_template(tokenizer, options.get("tools"))
     rendering = _render(tokenizer, template, {**options, "messages": messages})
     return _encode(tokenizer, template, rendering, options)
+
+
+def encode_requested_chat(
+    tokenizer: Tokenizer, request: CountRequest, with_mask: bool = False
+) -> ChatEncoding:
+    return encode_chat(
+        tokenizer,
+        request.messages or [],
+        tools=request.tools,
+        chat_template_kwargs=request.chat_template_kwargs,
+        add_generation_prompt=request.add_generation_prompt is not False,
+        parse_special=request.parse_special,
+        assistant_mask=with_mask,
+    )
 
 
 def encode_chats(

@@ -1,19 +1,41 @@
 """What commands share: the connection, and options that mean the same everywhere."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import tokenry
 
+if TYPE_CHECKING:
+    from tokenry.cli.local import LocalClient
+
 Command = Callable[..., None]
 Decorator = Callable[[Command], Command]
+
+VOCABULARY_SUFFIXES = (".json", ".txt", ".tiktoken", ".zip", ".jinja", ".model", ".gguf")
 
 
 def connect() -> "tokenry.Client":
     return click.get_current_context().with_resource(tokenry.Client())
+
+
+def is_path(vocabulary: str) -> bool:
+    """Tell a path from a reference. A folder needs a slash, since it may share a version's name."""
+    if "/" in vocabulary or vocabulary in (".", ".."):
+        return True
+    return vocabulary.endswith(VOCABULARY_SUFFIXES) and os.path.isfile(vocabulary)  # noqa: PTH113
+
+
+def connect_for(vocabulary: str) -> "tokenry.Client | LocalClient":
+    """Connect to the server, unless the vocabulary is a path."""
+    if not is_path(vocabulary):
+        return connect()
+    from tokenry.cli.local import LocalClient
+
+    return LocalClient(vocabulary)
 
 
 def given(options: dict[str, Any]) -> Any:

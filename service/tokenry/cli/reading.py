@@ -11,7 +11,7 @@ import click
 
 from tokenry.cli.output import note, warn
 from tokenry.errors import InvalidInput
-from tokenry.folders import is_hidden, side_files
+from tokenry.folders import data_files_in
 
 STANDARD_INPUT = Path("-")
 
@@ -45,10 +45,7 @@ def files_to_upload(paths: Sequence[Path]) -> list[Path]:
 
 def _files_at(path: Path) -> Iterator[Path]:
     if path != STANDARD_INPUT and path.is_dir():
-        files = [file.relative_to(path).parts for file in path.rglob("*") if file.is_file()]
-        for names in sorted(set(files) - side_files(files)):
-            if not is_hidden(names):
-                yield path.joinpath(*names)
+        yield from data_files_in(path)
     elif path != STANDARD_INPUT and path.is_file():
         yield path
     else:

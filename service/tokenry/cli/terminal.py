@@ -1,12 +1,11 @@
-"""Tables, coloured tokens and progress bars, drawn with rich. Users' text is never markup."""
+"""Tables and coloured tokens, drawn with rich. Users' text is never markup."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime
 from decimal import Decimal
 from itertools import cycle
 
-from rich import bar, box, progress
+from rich import bar, box
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -14,13 +13,11 @@ from rich.text import Text
 from tokenry.cli.cells import Bar, Tokens, plain
 from tokenry.cli.escaping import visible
 
-Report = Callable[[str, int, int | None], None]
-
 _COLOURS = ("color(16) on color(153)", "color(16) on color(223)", "color(16) on color(157)")
 
 
-def _console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+def _console() -> Console:
+    return Console(markup=False, emoji=False, highlight=False)
 
 
 def print_tokens(texts: Sequence[str]) -> None:
@@ -40,32 +37,6 @@ def print_table(header: Sequence[str] | None, rows: Sequence[Sequence[object]]) 
     for row in rows:
         table.add_row(*(_cell(console, value) for value in row))
     console.print(table)
-
-
-@contextmanager
-def progress_bar() -> Iterator[Report]:
-    """Yield `report(phase, done, total)`, which draws a progress bar if there is a terminal."""
-    console = _console(stderr=True)
-    columns = (
-        progress.TextColumn("{task.description:<10}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TimeElapsedColumn(),
-    )
-    hidden = not console.file.isatty()
-    with progress.Progress(
-        *columns, console=console, transient=True, disable=hidden, redirect_stdout=False
-    ) as display:
-        tasks: dict[str, progress.TaskID] = {}
-
-        def report(phase: str, done: int, total: int | None) -> None:
-            if phase not in tasks:
-                for finished in tasks.values():
-                    display.update(finished, visible=False)
-                tasks[phase] = display.add_task(visible(phase), total=None)
-            display.update(tasks[phase], completed=done, total=total or None, visible=True)
-
-        yield report
 
 
 def _cell(console: Console, value: object) -> RenderableType:

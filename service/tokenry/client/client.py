@@ -93,7 +93,7 @@ class AsyncClient:
     async def tokenizer(self, vocabulary: str, *, threads: int = 0) -> "tokenry.Tokenizer":
         """The vocabulary in this process. A batch or a long text uses `threads`, or all cores."""
         tokenizer_class = tokenry.Tokenizer  # which the light distribution refuses to give
-        from tokenry.client.cache import Cache, default_folder
+        from tokenry.client.tokenizer import Cache, default_folder
 
         folder = Path(self._cache_dir).expanduser() if self._cache_dir else default_folder()
         pinned, document = await Cache(self._transport, folder).fetch(vocabulary)

@@ -22,10 +22,11 @@ from typing import Any
 import tokenry
 from tokenry.client.blocking import Client
 from tokenry.client.client import AsyncClient
-from tokenry.client.tokenizer import Tokenizer
 from tokenry.client.transport import Resource
 from tokenry.contract.declaring import Field, Type, is_declared
 from tokenry.contract.keywords import keywords_of
+from tokenry.library.tokenizer import Tokenizer
+from tokenry.library.training import train
 
 PATH = Path(tokenry.__file__).with_suffix(".pyi")
 
@@ -64,10 +65,12 @@ def stub() -> str:
     blocking = awaiting.replace(_indented(_docstring(AsyncClient)), _indented(_docstring(Client)))
     for pattern, replacement in _WITHOUT_ASYNC.items():
         blocking = re.sub(pattern, replacement, blocking)
-    body = "\n".join([_class(Tokenizer), blocking, awaiting])
+    body = "\n".join([_class(Tokenizer), _function(train), blocking, awaiting])
     body = re.sub(r"\blist\[", "builtins.list[", body)  # some classes have a method of that name
 
-    modules = {sys.modules[source.__module__] for source in (*resources, AsyncClient, Tokenizer)}
+    modules = {
+        sys.modules[source.__module__] for source in (*resources, AsyncClient, Tokenizer, train)
+    }
     imports = "\n".join(sorted({line for module in modules for line in _imports(module, body)}))
     text = f"{_HEAD}{imports}\n\n__all__ = {tokenry.__all__}\n\n{body}\n"
     return _ruff(_ruff(text, "check", "--fix-only", "--select=I,F401,F811"), "format")
@@ -96,7 +99,7 @@ def _function(member: Any) -> str:
     node.decorator_list = [ast.Name("classmethod")] if isinstance(member, classmethod) else []
     if node.returns:
         node.returns = ast.Name(ast.unparse(node.returns).strip("'").removeprefix("tokenry."))
-    if "takes" in vars(function):
+    if node.args.kwarg:
         node.args.kwarg = None
         for field in keywords_of(function):
             annotation, default = _keyword(field)

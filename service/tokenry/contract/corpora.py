@@ -17,18 +17,22 @@ _LABELLED_TEXT = {
 }
 
 
+def check_document(document: Any, pointer: str) -> None:
+    is_labelled_text = (
+        isinstance(document, dict)
+        and document.keys() <= {"text", "language"}
+        and isinstance(document.get("text"), str)
+        and isinstance(document.get("language"), str | None)
+    )
+    if not (isinstance(document, str) or is_labelled_text):
+        raise invalid(pointer, "Must be a string, or an object with only `text` and `language`.")
+
+
 def _checked_documents(documents: list[Any]) -> list[Any]:
     """Check them without marshmallow, which would take seconds over a long list."""
     for position, document in enumerate(documents):
-        is_labelled_text = (
-            isinstance(document, dict)
-            and document.keys() <= {"text", "language"}
-            and isinstance(document.get("text"), str)
-            and isinstance(document.get("language"), str | None)
-        )
-        if not (isinstance(document, str) or is_labelled_text):
-            detail = "Must be a string, or an object with only `text` and `language`."
-            raise invalid(str(position), detail)
+        if not isinstance(document, str):
+            check_document(document, str(position))
     return documents
 
 

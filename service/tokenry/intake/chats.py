@@ -1,11 +1,12 @@
 """Reads chats as people keep them, into one stored form: the JSON of `messages` and `tools`."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 import orjson
 
 from tokenry.errors import InvalidInput
+from tokenry.tokenizer.corpus_stream import DOCUMENT_END, Run
 
 Json = dict[str, Any]
 
@@ -172,3 +173,15 @@ def _texts(message: Mapping[str, Any]) -> Iterator[str]:
         match call:
             case {"function": {"arguments": arguments}} | {"arguments": arguments}:
                 yield arguments if isinstance(arguments, str) else orjson.dumps(arguments).decode()
+
+
+class ChatText(Run):
+    """One chat's text, read in place of its JSON, which takes up more of the stream."""
+
+    stream_bytes = 0
+
+    @classmethod
+    def of(cls, language: str | None, stored: bytes) -> Self:
+        run = cls(language, text_of(stored) + DOCUMENT_END)
+        run.stream_bytes = len(stored) + len(DOCUMENT_END)
+        return run

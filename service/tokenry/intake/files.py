@@ -31,6 +31,7 @@ class Upload(NamedTuple):
     stream: streams.Readable
     filename: str | None = None
     media_type: str | None = None
+    original: IO[bytes] | None = None  # the same bytes in a file, which spares a temporary copy
 
 
 @dataclass
@@ -98,7 +99,7 @@ def open_upload(
     subtype = content_type.get_content_subtype().removeprefix("x-")
     chunks = streams.read_chunks(upload.stream)
     source = repr(name) if name else "The file"
-    return File(name, source, subtype, charset, allowance, warnings, chunks)
+    return File(name, source, subtype, charset, allowance, warnings, chunks, upload.original)
 
 
 def unpack(file: File, is_workbook: Callable[[File], bool], depth: int = 0) -> Iterator[File]:

@@ -2,10 +2,22 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from tokenry.errors import InvalidInput
 
 DOCUMENT_END = b"\xff"  # follows each document; it never occurs in UTF-8
+
+
+class Run(NamedTuple):
+    """Consecutive bytes of a corpus's stream, all in one language."""
+
+    language: str | None
+    data: bytes
+
+    @property
+    def stream_bytes(self) -> int:
+        return len(self.data)
 
 
 class UnbrokenText(InvalidInput):
@@ -18,6 +30,22 @@ class UnbrokenText(InvalidInput):
             "vocabulary can start afresh. Make shorter documents, as with document_per=line.",
             limit=limit,
         )
+
+
+def gathered(runs: Iterable[Run]) -> Iterator[Run]:
+    """Joins the runs of each language, so that alternating languages do not come a line at a time.
+
+    A document that began earlier still comes first, and one that is unfinished still comes last.
+    """
+    finished: dict[str | None, list[bytes]] = {}
+    unfinished = []
+    for run in runs:
+        if run.data.endswith(DOCUMENT_END):
+            finished.setdefault(run.language, []).append(run.data)
+        else:
+            unfinished.append(run)
+    yield from (Run(language, b"".join(parts)) for language, parts in finished.items())
+    yield from unfinished
 
 
 def regroup(

@@ -140,7 +140,7 @@ def delete(name: str) -> None:
 def upload_files(
     client: "Client", name: str | None, paths: Sequence[Path], fields: dict[str, Any]
 ) -> Corpus:
-    from tokenry.cli.terminal import progress_bar
+    from tokenry.progress import progress_bar
 
     files = files_to_upload(paths)
     with progress_bar() as report:

@@ -147,7 +147,7 @@ def spend(
     Example:
       tokenry spend usage.jsonl.gz --group-by day,team
     """
-    from tokenry.cli.terminal import progress_bar
+    from tokenry.progress import progress_bar
 
     keys = [key.strip() for given in group_by or ["model"] for key in given.split(",")]
     keys = list(filter(None, keys))

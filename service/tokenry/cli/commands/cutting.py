@@ -49,7 +49,7 @@ def chunk(
     """Cut files into chunks, and print them as JSON Lines.
 
     A folder stands for the text files in it, except hidden ones. With no PATHS, it reads standard
-    input. The files are cut on this machine.
+    input. The files are cut on this machine. VOCABULARY may be a path, which needs no server.
 
     \b
     Example:
@@ -59,7 +59,7 @@ def chunk(
         raise click.UsageError("--language goes only with --structure code.")
     if fields.get("overlap", 0) >= max_tokens:
         raise click.UsageError("--overlap must be less than --max-tokens.")
-    tokenizer = options.connect().tokenizer(vocabulary)
+    tokenizer = options.connect_for(vocabulary).tokenizer(vocabulary)
     for file, text in _read(paths or [STANDARD_INPUT]):
         try:
             chunks = tokenizer.chunk(

@@ -116,7 +116,7 @@ def download(name: str, folder: Path) -> None:
     Example:
       tokenry datasets download web-tokens tokens/
     """
-    from tokenry.cli.terminal import progress_bar
+    from tokenry.progress import progress_bar
 
     with progress_bar() as report:
         progress = partial(report, "saving")

@@ -48,7 +48,7 @@ def import_vocabulary(
       tokenry import qwen Qwen3-8B-Q4_K_M.gguf
     """
     from tokenry.cli.sources import fetch
-    from tokenry.cli.terminal import progress_bar
+    from tokenry.progress import progress_bar
 
     asked = _special_tokens(special_tokens)
     files, published = fetch(source, revision)

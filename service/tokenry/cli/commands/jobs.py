@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tokenry.cli import options, output
+from tokenry.cli.escaping import visible
 from tokenry.cli.flags import flags
 from tokenry.cli.output import show_list, show_record, show_result
 from tokenry.contract.jobs import JobQuery
@@ -86,13 +87,13 @@ def cancel(id: str, as_json: bool) -> None:
 
 def follow(job: "Job") -> "Job":
     """Wait for a job while showing a progress bar."""
-    from tokenry.cli.terminal import progress_bar
+    from tokenry.progress import progress_bar
 
     with progress_bar() as report:
 
         def show_progress(current: "Job") -> None:
             progress = current.progress
-            report(progress.phase or current.state, progress.done, progress.total)
+            report(visible(progress.phase or current.state), progress.done, progress.total)
 
         try:
             show_progress(job)

@@ -40,7 +40,8 @@ def encode(
     """Turn text or a chat into ids.
 
     With no TEXT or --file, it reads standard input. A pipe gets the ids alone, on one line.
-    --assistant-mask adds a line with a 0 or 1 for each id.
+    --assistant-mask adds a line with a 0 or 1 for each id. VOCABULARY may be a path, such as
+    tokenizer.json or model/, and then no server is needed.
 
     \b
     Example:
@@ -55,7 +56,8 @@ def encode(
         return
     if fields.get("assistant_mask"):
         raise click.UsageError("--assistant-mask goes only with --chat.")
-    encoded = options.connect().encode(vocabulary, text, details=as_json or is_drawn, **fields)
+    client = options.connect_for(vocabulary)
+    encoded = client.encode(vocabulary, text, details=as_json or is_drawn, **fields)
     if as_json:
         show_json(encoded)
         return
@@ -85,6 +87,7 @@ def decode(
     """Turn ids into text.
 
     With no IDS, it reads standard input. A pipe gets the exact bytes, with no line end added.
+    VOCABULARY may be a path, and then no server is needed.
 
     \b
     Example:
@@ -96,7 +99,7 @@ def decode(
         _decode_stream(vocabulary, fields)
         return
     listed = _parse_ids(" ".join(ids) if ids not in ((), ("-",)) else read_file(STANDARD_INPUT))
-    decoded = options.connect().decode(vocabulary, listed, **fields)
+    decoded = options.connect_for(vocabulary).decode(vocabulary, listed, **fields)
     if as_json:
         show_json(decoded)
         return
@@ -131,6 +134,7 @@ def count(
     """Count the tokens of a text, files, a chat or a provider's request.
 
     With no TEXT or --file, it reads standard input. With --request, VOCABULARY may be left out.
+    Otherwise it may be a path, and then no server is needed.
 
     \b
     Example:
@@ -140,6 +144,8 @@ def count(
     if request:
         if text is not None or files or chat or any(fields.values()):
             raise click.UsageError("--request goes with no text, --file, --chat or special tokens.")
+        if vocabulary and options.is_path(vocabulary):
+            raise click.UsageError("--request needs a stored VOCABULARY. Import this one first.")
         count_request(request, format, model, vocabulary, as_json)
         return
     if format or model:
@@ -150,7 +156,9 @@ def count(
         raise click.UsageError("--chat takes one file.")
     texts = read_texts(text, files)
     if chat:
-        counted = options.connect().count_messages(vocabulary, **_read_chat(texts[0]) | fields)
+        counted = options.connect_for(vocabulary).count_messages(
+            vocabulary, **_read_chat(texts[0]) | fields
+        )
     else:
         counted = _count(vocabulary, texts, fields)
     if as_json or len(files) < 2:
@@ -161,7 +169,7 @@ def count(
 
 
 def _decode_stream(vocabulary: str, fields: dict[str, Any]) -> None:
-    decoder = options.connect().tokenizer(vocabulary).stream_decoder(**fields)
+    decoder = options.connect_for(vocabulary).tokenizer(vocabulary).stream_decoder(**fields)
 
     def show(text: str) -> None:
         click.echo(harmless(text) if on_terminal() else text.encode(), nl=False)
@@ -172,16 +180,16 @@ def _decode_stream(vocabulary: str, fields: dict[str, Any]) -> None:
 
 
 def _count(vocabulary: str, texts: list[str], fields: dict[str, Any]) -> Count:
-    client = options.connect()
-    if len(texts) <= MAX_SENT_TEXTS and sum(map(len, texts)) <= MAX_SENT_CHARACTERS:
-        return client.count_batch(vocabulary, texts, **fields)
-    local = client.tokenizer(vocabulary)
+    is_small = len(texts) <= MAX_SENT_TEXTS and sum(map(len, texts)) <= MAX_SENT_CHARACTERS
+    if is_small and not options.is_path(vocabulary):
+        return options.connect().count_batch(vocabulary, texts, **fields)
+    local = options.connect_for(vocabulary).tokenizer(vocabulary)
     counts = [local.count(text, **fields) for text in texts]
     return Count(vocabulary=local.vocabulary, digest=local.digest, count=sum(counts), counts=counts)
 
 
 def _show_chat(vocabulary: str, request: dict[str, Any], as_json: bool) -> None:
-    encoded = options.connect().encode_messages(vocabulary, **request)
+    encoded = options.connect_for(vocabulary).encode_messages(vocabulary, **request)
     show_result(encoded, " ".join(map(str, encoded.ids)), as_json)
     if as_json or (mask := encoded.assistant_mask) is None:
         return

@@ -10,11 +10,10 @@ from tokenry.intake import Fragment
 from tokenry.intake.sections import LinkedReading, Section, SectionedFile
 from tokenry.object_store import Storage
 from tokenry.object_store.checked_file import CheckedFile
-from tokenry.registry.corpora.rows import Run
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, LinkedFile
 from tokenry.settings import Settings
-from tokenry.tokenizer.corpus_stream import DOCUMENT_END
+from tokenry.tokenizer.corpus_stream import DOCUMENT_END, Run
 
 _FILES_PER_QUERY = 100
 

@@ -9,13 +9,12 @@ import hashlib
 import json
 import struct
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from tokenry.contract.corpora import CorpusKind
 from tokenry.intake import Fragment
-from tokenry.intake.chats import text_of
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 
 HASH_BYTES = 16
@@ -27,29 +26,6 @@ class Row(NamedTuple):
     runs: bytes
     data: bytes
     hashes: bytes
-
-
-class Run(NamedTuple):
-    """Consecutive bytes of a corpus's stream, all in one language."""
-
-    language: str | None
-    data: bytes
-
-    @property
-    def stream_bytes(self) -> int:
-        return len(self.data)
-
-
-class ChatText(Run):
-    """One chat's text, read in place of its JSON, which takes up more of the stream."""
-
-    stream_bytes = 0
-
-    @classmethod
-    def of(cls, language: str | None, stored: bytes) -> Self:
-        run = cls(language, text_of(stored) + DOCUMENT_END)
-        run.stream_bytes = len(stored) + len(DOCUMENT_END)
-        return run
 
 
 def document_hasher() -> hashlib.blake2b:

@@ -13,15 +13,16 @@ from sqlalchemy import ColumnElement, select
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
 from tokenry.contract.corpora import Document
 from tokenry.errors import InvalidInput
+from tokenry.intake.chats import ChatText
 from tokenry.object_store import Storage
 from tokenry.pricing.languages import match_language
 from tokenry.registry.corpora.linked_texts import EntryPoint, LinkedTexts, deleted_meanwhile
-from tokenry.registry.corpora.rows import ChatText, Run, unpack_runs
+from tokenry.registry.corpora.rows import unpack_runs
 from tokenry.registry.database.connection import Database
 from tokenry.registry.database.models import Corpus, CorpusRow
 from tokenry.registry.database.paging import read_cursor, write_cursor
 from tokenry.settings import Settings
-from tokenry.tokenizer.corpus_stream import DOCUMENT_END
+from tokenry.tokenizer.corpus_stream import DOCUMENT_END, Run, gathered
 
 _BYTES_PER_FRAGMENT = 256  # passing over a short document takes as long as reading this much
 
@@ -206,22 +207,6 @@ def require_stored(corpus: Corpus, feature: str, pointer: str | None = None) -> 
             pointer,
             value=corpus.name,
         )
-
-
-def gathered(runs: Iterable[Run]) -> Iterator[Run]:
-    """Joins the runs of each language, so that alternating languages do not come a line at a time.
-
-    A document that began earlier still comes first, and one that is unfinished still comes last.
-    """
-    finished: dict[str | None, list[bytes]] = {}
-    unfinished = []
-    for run in runs:
-        if run.data.endswith(DOCUMENT_END):
-            finished.setdefault(run.language, []).append(run.data)
-        else:
-            unfinished.append(run)
-    yield from (Run(language, b"".join(parts)) for language, parts in finished.items())
-    yield from unfinished
 
 
 def _joined(runs: Iterable[Run]) -> bytes:

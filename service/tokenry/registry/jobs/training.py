@@ -2,51 +2,35 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any
 
 from tokenry.contract import limits
-from tokenry.contract.common import JsonObject
-from tokenry.contract.json_form import from_json, to_json
-from tokenry.contract.training import TrainingOptions, TrainingRequest, WeightedCorpus
+from tokenry.contract.json_form import to_json
+from tokenry.contract.training import TrainingRequest, WeightedCorpus
 from tokenry.contract.vocabularies import TrainingCorpus
 from tokenry.errors import InvalidInput
 from tokenry.intake import read_inline
-from tokenry.pricing.languages import match_language
 from tokenry.registry.corpora.store import Corpora
 from tokenry.registry.corpora.texts import require_parallel, require_stored
 from tokenry.registry.database.models import Corpus, Job
 from tokenry.registry.jobs.store import Jobs, Plan
-from tokenry.registry.vocabularies.catalog import Catalog, Resolved
+from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.registry.vocabularies.ledgers import Ledgers
 from tokenry.settings import Settings
 from tokenry.training.editing import check_edit
 from tokenry.training.mix import ALL, MAX_WEIGHTED_BYTES, Part, check_languages, mix_weights
-from tokenry.training.options import is_edit, resolve_options
+from tokenry.training.options import resolve_options
 from tokenry.training.pruning import check_pruning
+from tokenry.training.recipe import (
+    Recipe,
+    check_needs_no_text,
+    check_parity,
+    parity_columns,
+    shares_by_name,
+)
 
 KIND = "training"
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """What a worker is told. Its names cannot change their meaning while the job lasts."""
-
-    options: TrainingOptions
-    corpora: list[TrainingCorpus]  # none for an edit
-    base: str | None
-    parity_corpus: str | None
-    parity_columns: dict[str, str]  # for each language of the corpora, the parallel corpus's
-
-    @classmethod
-    def read(cls, details: JsonObject) -> Self:
-        # Release 0.1.0 always added EOS, and the jobs that it queued do not name the option.
-        return from_json(cls, details | {"options": {"add_eos": True} | details["options"]})
-
-    @property
-    def shares(self) -> dict[str, float]:
-        return _shares_by_name(self.corpora)
 
 
 class Trainings:
@@ -78,7 +62,10 @@ class Trainings:
         limits.VOCAB_SIZE.check(options.vocab_size or 0, self._settings, "/vocab_size")
         parallel = self._parity_corpus(request)
         if documents is None and not request.corpora:
-            self._check_edit(request, base, options)
+            edited = base.tokenizer if base else None
+            check_needs_no_text(request, edited, options, "`corpora` or `documents`")
+            if base:
+                check_edit(self._ledgers.trained(base), base.tokenizer, options)
         if base and options.prune_to is not None:
             check_pruning(base.tokenizer, options, options.prune_to)
 
@@ -118,35 +105,13 @@ class Trainings:
         needed = [*corpora, parallel] if parallel else corpora
         return Plan(to_json(recipe), request.name, needed, [base.entry] if base else [], shown)
 
-    def _check_edit(
-        self, request: TrainingRequest, base: Resolved | None, options: TrainingOptions
-    ) -> None:
-        cuts = base and options.vocab_size is not None and options.vocab_size <= base.tokenizer.size
-        if base is None or not (cuts or is_edit(request)):
-            way_out = ", or a smaller `vocab_size` to cut the base down" if base else ""
-            raise InvalidInput(
-                "no_corpus",
-                f"There is nothing to train on. Send `corpora` or `documents`{way_out}.",
-                "/corpora",
-            )
-        check_edit(self._ledgers.trained(base), base.tokenizer, options)
-
     def _parity_corpus(self, request: TrainingRequest) -> Corpus | None:
-        if (request.objective == "parity") != (request.parity_corpus is not None):
-            raise InvalidInput(
-                "conflicting_fields",
-                'The objective "parity" and `parity_corpus` go together. Send both or neither.',
-                "/parity_corpus",
-            )
+        check_parity(request, request.parity_corpus)
         if request.parity_corpus is None:
             return None
         corpus = self._corpora.get(request.parity_corpus)
         require_parallel(corpus, "/parity_corpus")
         return corpus
-
-
-def _shares_by_name(entries: Sequence[WeightedCorpus | TrainingCorpus]) -> dict[str, float]:
-    return {entry.name: entry.share for entry in entries if entry.share is not None}
 
 
 def _check_mix(entries: Sequence[WeightedCorpus], corpora: Sequence[Corpus]) -> None:
@@ -166,7 +131,7 @@ def _check_mix(entries: Sequence[WeightedCorpus], corpora: Sequence[Corpus]) -> 
                 "List a corpus that has a `share` once, and with no `weight`.",
                 f"/corpora/{position}/share",
             )
-    shares = _shares_by_name(entries)
+    shares = shares_by_name(entries)
     if len(shares) < len(entries) and sum(map(Decimal, map(str, shares.values()))) >= 1:
         raise InvalidInput(
             "invalid_share",
@@ -187,21 +152,4 @@ def _parity_columns(
     if documents is not None:
         languages = dict.fromkeys(each.language for each in read_inline(documents).fragments)
         sources.append(("`documents`", "/documents", list(languages)))
-    columns = {}
-    for source, pointer, labels in sources:
-        for language in labels:
-            if language is None:
-                raise InvalidInput(
-                    "language_required",
-                    f"{source} has documents with no language, and parity must know each one's. "
-                    "Give them a `language`.",
-                    pointer,
-                )
-            try:
-                columns[language] = match_language(language, parallel.languages)
-            except InvalidInput as error:
-                detail = f"parity_corpus '{parallel.name}' must have every language trained on."
-                raise InvalidInput(
-                    error.code, f"{detail} {error}", "/parity_corpus", **error.parameters
-                ) from None
-    return columns
+    return parity_columns(sources, str(parallel.name), parallel.languages)

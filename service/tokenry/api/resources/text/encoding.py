@@ -11,7 +11,7 @@ from tokenry.api.http.answers import write_json
 from tokenry.api.http.context import count_tokens, provenance
 from tokenry.api.http.streaming import IDS_PER_BLOCK, id_array, written
 from tokenry.api.resources.text.token_rows import remembered, row_array
-from tokenry.chat.messages import ChatEncoding, encode_chat
+from tokenry.chat.messages import encode_requested_chat
 from tokenry.contract.common import OffsetUnit
 from tokenry.contract.tokenizing import (
     CountRequest,
@@ -56,7 +56,7 @@ def answer_count(resolved: Resolved, body: CountRequest) -> bytes:
         counts = [len(ids) for ids in tokenizer.encode_arrays(body.texts, **_options(body))]
         count, members = sum(counts), b',"counts":%b' % orjson.dumps(counts)
     else:
-        chat = _encode_chat(tokenizer, body)
+        chat = encode_requested_chat(tokenizer, body)
         count, members = len(chat.ids), b',"warnings":%b' % orjson.dumps(chat.warnings)
     count_tokens("count", count)
     return b"%b%b}" % (_head(resolved, count), members)
@@ -94,7 +94,9 @@ def _encode_batch(resolved: Resolved, texts: Sequence[str], body: EncodeRequest)
 
 
 def _answer_chat(resolved: Resolved, body: EncodeRequest) -> EncodedChat:
-    ids, warnings, mask, spans = _encode_chat(resolved.tokenizer, body, body.assistant_mask)
+    ids, warnings, mask, spans = encode_requested_chat(
+        resolved.tokenizer, body, body.assistant_mask
+    )
     return EncodedChat(
         **provenance(resolved),
         count=len(ids),
@@ -110,18 +112,6 @@ def _mask_array(mask: bytearray) -> bytes:
     array = bytearray(b"0," * len(mask))
     array[::2] = mask.translate(_DIGITS)
     return b"[%b]" % bytes(array[:-1])
-
-
-def _encode_chat(tokenizer: Tokenizer, body: CountRequest, with_mask: bool = False) -> ChatEncoding:
-    return encode_chat(
-        tokenizer,
-        body.messages or [],
-        tools=body.tools,
-        chat_template_kwargs=body.chat_template_kwargs,
-        add_generation_prompt=body.add_generation_prompt is not False,
-        parse_special=body.parse_special,
-        assistant_mask=with_mask,
-    )
 
 
 def _options(body: CountRequest) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""Loading, training, saving and running a tokenizer in the caller's process, with no server."""
