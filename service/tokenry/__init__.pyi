@@ -33,7 +33,7 @@ from tokenry.contract.tokenizing import (
 )
 from tokenry.contract.vocabularies import Alias, Export, ExportFormat, Split, Version
 from tokenry.errors import Notice, TokenryError
-from tokenry.library.corpus import Corpus, Paths, Sentences, Texts
+from tokenry.library.corpus import Paths, Sentences, Texts
 from tokenry.library.tokenizer import StrPath
 from tokenry.progress import Report
 from tokenry.tokenizer.generation.healing import Healing

@@ -20,7 +20,7 @@ from tokenry.settings import Settings
 
 BACKLOG = 2048
 LOG_LEVELS = ("debug", "info", "warning", "error")
-MAY_BE_ZERO = {"threads", "stale_seconds", "drain_seconds", "max_queued_jobs"}
+MAY_BE_ZERO = {"threads", "stale_seconds", "drain_seconds", "max_queued_jobs", "worker_concurrency"}
 
 
 def load_settings(data_dir: Path | None) -> Settings:
