@@ -55,7 +55,7 @@ def assert_same(client, job, tokenizer):
         {"mode": "char_bpe", "language_temperature": 3, "deduplicate": True},
         {"superwords_from": 280, "superword_sample_bytes": 2**15, "deduplicate": True},
         {"objective": "parity"},
-        {"mode": "unigram", "vocab_size": 45},
+        {"mode": "unigram"},
     ],
     ids=lambda options: "-".join(options),
 )

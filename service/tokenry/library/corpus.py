@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
@@ -35,8 +37,9 @@ class LocalCorpus:
     def of_files(cls, files: Paths, reading: UploadQuery, settings: Settings) -> "LocalCorpus":
         given = [Path(files)] if isinstance(files, str | os.PathLike) else [*map(Path, files)]
         paths = [file for path in given for file in _files_at(path)]
+        unlimited = replace(settings, max_corpus_bytes=sys.maxsize)  # as for a linked corpus
         return cls(
-            lambda: read_uploads(_uploads(paths), reading, settings),
+            lambda: read_uploads(_uploads(paths), reading, unlimited),
             is_rereadable=all(path.is_file() for path in paths),
         )
 
