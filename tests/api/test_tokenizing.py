@@ -61,6 +61,15 @@ def test_special_tokens_appear_only_when_asked_for(any_server, lower, options, i
         assert any_server.post("/token-count", **body)["count"] == len(ids)
 
 
+def test_a_batch_of_many_short_texts_and_long_ones_keeps_its_order(server, lower):
+    lengths = [140_000, *(number % 50 for number in range(9000)), 140_000, 0]
+    body = {"vocabulary": lower, "texts": ["#" * length for length in lengths]}
+    encoded = server.post("/encode", **body)
+    assert encoded["results"] == [{"ids": [ord("#")] * each, "count": each} for each in lengths]
+    assert encoded["count"] == sum(lengths)
+    assert server.post("/token-count", **body)["counts"] == lengths
+
+
 def test_decoding_can_skip_special_tokens(any_server, lower):
     body = {"vocabulary": lower, "ids": [BOS, LOW, EOS]}
     assert any_server.post("/decode", **body)["text"] == "<s>low</s>"

@@ -73,7 +73,9 @@ def test_every_code_point_is_cut_as_tiktoken_cuts_its_kind(families, split):
 def test_short_texts_are_cut_as_tiktoken_cuts_them(split):
     chance = random.Random(1)
     texts = [random_text(chance, chance.randint(0, 9)) for _ in range(3000)]
-    assert [pieces(text, split) for text in texts] == tiktoken_pieces(PATTERNS[split], texts)
+    expected = tiktoken_pieces(PATTERNS[split], texts)
+    for widest in _kernel.Vectors:
+        assert [pieces(text, split, widest=widest) for text in texts] == expected, widest
 
 
 @every_split

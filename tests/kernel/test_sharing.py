@@ -3,6 +3,7 @@
 import multiprocessing
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, chain
 
 import psutil
 import pytest
@@ -73,6 +74,18 @@ def test_a_batch_gets_the_ids_of_its_texts(vocabulary, oracle):
     texts = [invented_text(words, words) for words in (0, 1, 30_000, 0, *range(300), 9000, 0)]
     arrays = load_tokenizer(vocabulary, threads=4).encode_arrays(texts)
     assert [ids.tolist() for ids in arrays] == [*map(oracle, texts)]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_many_short_texts_lie_end_to_end(vocabulary, oracle, threads):
+    # These have more ids than characters, so the ids outgrow their room while threads copy.
+    chance = random.Random(1)
+    texts = [random_text(chance, chance.randint(0, 20)) for _ in range(12_000)]
+    expected = [*map(oracle, texts)]
+    flat = load_tokenizer(vocabulary, threads=threads).encode_flat(texts)
+    assert flat.ids.tolist() == [*chain(*expected)]
+    assert flat.offsets.tolist() == [0, *accumulate(map(len, expected))]
+    assert flat.lists() == expected
 
 
 def test_texts_that_end_before_a_slow_one_keep_their_places(vocabulary, oracle):

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "base/memory.hpp"
+#include "base/vectors.hpp"
 
 namespace tokenry {
 
@@ -14,6 +14,7 @@ class ByteSet {
     rows_[byte >> 7][byte & 15] |= 1 << (byte >> 4 & 7);
   }
   bool has(u8 byte) const { return has_[byte]; }
+  const ByteRows& rows() const { return rows_; }
 
   // Returns `end` if there is none.
   const char* find(const char* at, const char* end) const {
@@ -24,7 +25,7 @@ class ByteSet {
   const char* search(const char* at, const char* end) const;
 
   std::array<bool, 256> has_{};
-  u8 rows_[2][16] = {};  // by the byte's top bit and low four bits; the other three pick the bit
+  ByteRows rows_ = {};
 };
 
 }  // namespace tokenry

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <new>
 #include <span>
+#include <string_view>
 #include <utility>
 
 namespace tokenry {
@@ -36,6 +37,9 @@ inline void prefetch(const void* address) {
   asm volatile("");  // or GCC drops calls to a function that only prefetches
 }
 
+// For text that is read once, and should not push tables out of the processor's caches.
+inline void prefetch_for_one_use(const void* address) { __builtin_prefetch(address, 0, 0); }
+
 // A huge page takes one fault and one address translation where small ones take 512.
 inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] size_t bytes) {
 #ifdef MADV_HUGEPAGE
@@ -43,6 +47,9 @@ inline void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] siz
   madvise(static_cast<char*>(start) - into_page, into_page + bytes, MADV_HUGEPAGE);
 #endif
 }
+
+// Bytes after a text that may be read, so that a short piece is one load whatever its length.
+constexpr size_t kPadding = 16;
 
 // A growing array that is written through a raw pointer. Its items are not initialized.
 template <class T>
@@ -60,7 +67,7 @@ class Buffer {
 
   // Where up to `count` more items may be written. `end_at` then keeps those that were.
   T* room(size_t count) {
-    if (size_ + count > capacity_) reallocate(std::max(size_ + count, 2 * capacity_));
+    if (size_ + count > capacity_) grow(size_ + count);
     return data_ + size_;
   }
   void end_at(T* end) { size_ = end - data_; }
@@ -73,16 +80,30 @@ class Buffer {
   }
   // Sets aside addresses for a long array, which take memory only as they are written.
   void expect(size_t count) {
-    if (count * sizeof(T) >= kLong) prefer_huge_pages(room(count), count * sizeof(T));
+    T* start = room(count);
+    if (count * sizeof(T) >= kLong) prefer_huge_pages(start, count * sizeof(T));
   }
   void clear() { size_ = 0; }
-  void shrink() { reallocate(size_ + 1); }
+  // A long array keeps some spare room: malloc reuses memory only for a size that it has seen freed,
+  // and otherwise maps fresh pages.
+  void shrink() {
+    if (size_ * sizeof(T) < kMapped / 4 || size_ <= capacity_ / 8) reallocate(size_ + 1);
+  }
   size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
   std::span<T> items() const { return {data_, size_}; }
+  // The items as a text, with kPadding bytes of room after it.
+  std::string_view padded() {
+    room(kPadding);
+    return {data_, size_};
+  }
 
  private:
-  static constexpr size_t kLong = 4 << 20;
+  static constexpr size_t kShortest = 256, kMapped = 128 << 10, kLong = 4 << 20;  // bytes
 
+  [[gnu::noinline]] void grow(size_t needed) {
+    reallocate(std::max({needed, 2 * capacity_, kShortest / sizeof(T)}));
+  }
   void reallocate(size_t capacity) {
     void* moved = std::realloc(data_, capacity * sizeof(T));
     if (!moved) throw std::bad_alloc();

@@ -21,6 +21,8 @@ struct PieceKey {
   u64 head, tail;
 
   bool is_long() const { return tail >= kLong; }
+  size_t size() const { return is_long() ? tail - kLong : tail >> 56; }
+  const char* bytes() const { return reinterpret_cast<const char*>(this); }  // unless it is long
   bool operator==(const PieceKey&) const = default;
 };
 
@@ -45,23 +47,25 @@ class Hasher {
     return {head, tail | u64(piece.size()) << 56};
   }
 
-  // The same with no branch on a short piece's length. It reads 16 bytes, whatever that is.
-  PieceKey padded_key(std::string_view piece) const {
+  // The same for a short piece, with no branch on its length. It always reads kPadding bytes.
+  static PieceKey padded_key(std::string_view piece) {
     size_t size = piece.size();
-    if (size > PieceKey::kInline) [[unlikely]]
-      return long_key(piece);
-    return {load<u64>(piece.data()) & kMasks[size].head,
-            (load<u64>(piece.data() + 8) & kMasks[size].tail) | u64(size) << 56};
+    return {load<u64>(piece.data()) & kByLength.head_masks[size],
+            (load<u64>(piece.data() + 8) & kByLength.tail_masks[size]) | kByLength.last_bytes[size]};
   }
 
  private:
-  static constexpr std::array<PieceKey, 16> kMasks = [] {
-    std::array<PieceKey, 16> masks{};
-    for (size_t size = 0; size < 16; ++size) {
+  static constexpr auto kByLength = [] {
+    struct {
+      u64 head_masks[16], tail_masks[16], last_bytes[16];
+    } table{};
+    for (u64 size = 0; size < 16; ++size) {
       u64 partial = (1ull << size % 8 * 8) - 1;
-      masks[size] = size < 8 ? PieceKey{partial, 0} : PieceKey{~0ull, partial};
+      table.head_masks[size] = size < 8 ? partial : ~0ull;
+      table.tail_masks[size] = size < 8 ? 0 : partial;
+      table.last_bytes[size] = size << 56;
     }
-    return masks;
+    return table;
   }();
 
   // By loads that overlap, none of which leaves the piece.

@@ -36,7 +36,7 @@ char* write(const void* units, size_t length, char* __restrict out) {
   for (; end - at >= kBlock; at += kBlock) {
     // The processor's own prefetching stops at the end of each page.
     const Unit* ahead = at + std::min<size_t>(kPrefetchAhead, end - at - kBlock);
-    prefetch(ahead), prefetch(ahead + kBlock / 2);
+    prefetch_for_one_use(ahead), prefetch_for_one_use(ahead + kBlock / 2);
     Unit bits = 0, surrogates = 0;
 #pragma GCC unroll 1  // or it is unrolled before it can be vectorized
     for (int i = 0; i < kBlock; ++i) bits |= at[i], surrogates |= Unit(at[i] - 0xD800) < 0x800;
@@ -62,8 +62,10 @@ char* write(const void* units, size_t length, char* __restrict out) {
 std::string_view Text::utf8(Buffer<char>& storage) const {
   if (is_utf8) return {static_cast<const char*>(units), length};
   storage.clear();
-  char* out = storage.room(length * std::min(width + 1, 4) + sizeof(u32));
-  return {out, (width == 1 ? write<u8> : width == 2 ? write<u16> : write<u32>)(units, length, out)};
+  char* out = storage.room(length * std::min(width + 1, 4) + kPadding);
+  auto write_units = width == 1 ? write<u8> : width == 2 ? write<u16> : write<u32>;
+  storage.end_at(write_units(units, length, out));
+  return {out, storage.size()};
 }
 
 }  // namespace tokenry

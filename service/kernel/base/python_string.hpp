@@ -16,7 +16,7 @@ struct Text {
     return {static_cast<const char*>(units) + start * width, end - start, width, is_utf8};
   }
 
-  // The result is the string's storage or lies in `storage`.
+  // The result is the string's storage or else all of `storage`.
   std::string_view utf8(Buffer<char>& storage) const;
 };
 

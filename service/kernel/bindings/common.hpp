@@ -21,9 +21,11 @@ namespace tokenry {
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 // Short work keeps the GIL: getting it back from a busy thread would take longer than the work.
+constexpr size_t kWorthTheGil = 1 << 14;
+
 auto run(size_t size, auto&& work) {
   std::optional<nb::gil_scoped_release> released;
-  if (size >= 1 << 14) released.emplace();
+  if (size >= kWorthTheGil) released.emplace();
   return work();
 }
 

@@ -9,14 +9,18 @@
 namespace tokenry {
 namespace {
 
-std::span<const Id> ids_in(nb::handle ids) {
+template <class Number>
+std::span<const Number> numbers_in(nb::handle view) {
   const Py_buffer* buffer =
-      PyMemoryView_Check(ids.ptr()) ? PyMemoryView_GET_BUFFER(ids.ptr()) : nullptr;
-  if (!buffer || buffer->itemsize != sizeof(Id) || !PyBuffer_IsContiguous(buffer, 'C')) {
-    throw nb::type_error("ids must be a memoryview of 32-bit integers");
+      PyMemoryView_Check(view.ptr()) ? PyMemoryView_GET_BUFFER(view.ptr()) : nullptr;
+  if (!buffer || buffer->itemsize != sizeof(Number) || !PyBuffer_IsContiguous(buffer, 'C')) {
+    throw nb::type_error(sizeof(Number) == 4 ? "ids must be a memoryview of 32-bit integers"
+                                             : "offsets must be a memoryview of 64-bit integers");
   }
-  return {static_cast<const Id*>(buffer->buf), buffer->len / sizeof(Id)};
+  return {static_cast<const Number*>(buffer->buf), buffer->len / sizeof(Number)};
 }
+
+std::span<const Id> ids_in(nb::handle view) { return numbers_in<Id>(view); }
 
 nb::bytes ids_as_json(nb::handle view) {
   std::span<const Id> ids = ids_in(view);
@@ -27,9 +31,8 @@ nb::bytes ids_as_json(nb::handle view) {
 
 // Making and freeing an integer costs more than finding its token did, so each id's is made once
 // for the process and kept. The GIL guards them.
-nb::list ids_as_list(nb::handle view) {
+nb::list list_of(std::span<const Id> ids) {
   static PyObject* integers[kNoId];
-  std::span<const Id> ids = ids_in(view);
   auto list = made<nb::list>(PyList_New(ids.size()));
   PyObject** out = PySequence_Fast_ITEMS(list.ptr());
   auto integer = [](Id id) { return made(PyLong_FromUnsignedLong(id)).release().ptr(); };
@@ -39,6 +42,29 @@ nb::list ids_as_list(nb::handle view) {
     *out++ = id < kNoId ? Py_NewRef(integers[id]) : integer(id);
   }
   return list;
+}
+
+// A list of what `convert` makes of the ids from each offset to the next.
+nb::list for_each_text(nb::handle ids_view, nb::handle offsets_view, auto&& convert) {
+  std::span<const Id> ids = ids_in(ids_view);
+  std::span<const size_t> offsets = numbers_in<size_t>(offsets_view);
+  if (offsets.empty() || !std::ranges::is_sorted(offsets) || offsets.back() > ids.size()) {
+    throw nb::value_error("offsets must rise, and lie within the ids");
+  }
+  nb::list converted;
+  for (size_t i = 1; i < offsets.size(); ++i) {
+    converted.append(convert(ids.subspan(offsets[i - 1], offsets[i] - offsets[i - 1])));
+  }
+  return converted;
+}
+
+nb::list flat_as_json(nb::handle ids, nb::handle offsets) {
+  Buffer<char> json;
+  return for_each_text(ids, offsets, [&](std::span<const Id> own) {
+    json.clear();
+    write_json(own, json);
+    return nb::bytes(json.items().data(), json.size());
+  });
 }
 
 // `known[id]` for each id, or `make(id)` where that is None.
@@ -115,7 +141,11 @@ nb::object read_skeleton(const nb::bytes& bytes, size_t limit) {
 
 void bind_conversions(nb::module_& module) {
   module.def("ids_as_json", ids_as_json);
-  module.def("ids_as_list", ids_as_list);
+  module.def("ids_as_list", [](nb::handle ids) { return list_of(ids_in(ids)); });
+  module.def("flat_as_json", flat_as_json);
+  module.def("flat_as_lists", [](nb::handle ids, nb::handle offsets) {
+    return for_each_text(ids, offsets, list_of);
+  });
   module.def("look_up", look_up);
   module.def("json_rows", json_rows);
   module.def("convert_offsets", convert_offsets);

@@ -114,9 +114,13 @@ void bind_splitter(nb::module_& module) {
       .value("o200k", Split::o200k)
       .value("deepseek", Split::deepseek)
       .value("words", Split::words);
+  nb::enum_<SpaceSplit>(module, "SpaceSplit")
+      .value("BertPreTokenizer", SpaceSplit::BertPreTokenizer)
+      .value("Whitespace", SpaceSplit::Whitespace)
+      .value("WhitespaceSplit", SpaceSplit::WhitespaceSplit);
   nb::enum_<Vectors>(module, "Vectors")
       .value("none", Vectors::none)
-      .value("avx2", Vectors::avx2)
+      .value("avx2_or_neon", Vectors::avx2_or_neon)
       .value("avx512", Vectors::avx512);
   nb::enum_<Behavior>(module, "Behavior")
       .value("Isolated", Behavior::Isolated)
@@ -129,6 +133,10 @@ void bind_splitter(nb::module_& module) {
   module.def("built_in_split", [](Split split, Vectors widest) {
     return SplitHandle{built_in_split(split, widest)};
   });
+  module.def(
+      "space_split",
+      [](SpaceSplit split, Vectors widest) { return SplitHandle{space_split(split, widest)}; },
+      WithoutGil());
   module.def("mark_split", [](u32 mark) { return SplitHandle{mark_split(mark)}; });
   module.def(
       "pattern_split",

@@ -8,27 +8,62 @@ namespace {
 
 using Ranges = std::vector<std::pair<u32, u32>>;
 
-Encoded encode(const Tokenizer& self, std::span<const Text> texts, bool parse_special,
-               bool add_special, bool keep_ids) {
+Encoded encode(const Tokenizer& self, const Texts& texts, bool parse_special, bool add_special,
+               bool keep_ids) {
   Request request{.parse_special = parse_special, .keep_ids = keep_ids};
   if (add_special) request.prefix = self.prefix, request.suffix = self.suffix;
-  size_t length = texts.size();
-  for (const Text& text : texts) length += text.length;
+  size_t length = texts.count;
+  for (size_t i = 0; i < texts.count && length < kWorthTheGil; ++i) length += texts.at(i).length;
   return run(length, [&] { return encode_batch(self.encoder, texts, request, self.threads); });
 }
 
-// Python reads the ids where they were written.
-int lend_ids(PyObject* self, Py_buffer* view, int flags) {
-  std::span<Id> ids = nb::inst_ptr<Encoded>(self)->ids.items();
-  return PyBuffer_FillInfo(view, self, ids.data(), ids.size_bytes(), /*readonly=*/1, flags);
+Texts one_text(nb::handle string) {
+  return {1, [string](size_t) { return text_of(string); }};
+}
+
+// Neither a tuple nor a string can change, so threads read them without the GIL.
+Texts many_texts(const nb::tuple& strings, bool takes_bytes) {
+  auto text_at = [items = PySequence_Fast_ITEMS(strings.ptr()), takes_bytes](size_t index) {
+    PyObject* item = items[index];
+    if (!takes_bytes || !PyBytes_Check(item)) return text_of(item);
+    return Text{PyBytes_AS_STRING(item), size_t(PyBytes_GET_SIZE(item)), 1, true};
+  };
+  return {strings.size(), text_at};
+}
+
+// Numbers that Python reads where they were written.
+template <class Number>
+struct Lent {
+  Buffer<Number> numbers;
+  Py_ssize_t count = numbers.size();
+
+  static int lend(PyObject* self, Py_buffer* view, int flags) {
+    Lent& lent = *nb::inst_ptr<Lent>(self);
+    std::span<Number> items = lent.numbers.items();
+    if (PyBuffer_FillInfo(view, self, items.data(), items.size_bytes(), 0, flags)) return -1;
+    if (!view->format || !view->shape) return 0;  // plain bytes were asked for
+    view->format = const_cast<char*>(sizeof(Number) == 4 ? "I" : "q");
+    view->itemsize = sizeof(Number);
+    view->shape = &lent.count;
+    return 0;
+  }
+
+  static void bind(nb::module_& module, const char* name) {
+    static PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(lend)}, {}};
+    nb::class_<Lent>(module, name, nb::type_slots(slots));
+  }
+};
+
+template <class Number>
+nb::object as_memoryview(Buffer<Number>&& numbers) {
+  return made(PyMemoryView_FromObject(nb::cast(Lent<Number>{std::move(numbers)}).ptr()));
 }
 
 }  // namespace
 
 void bind_tokenizer(nb::module_& module) {
-  static PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(lend_ids)}, {}};
-  nb::class_<Encoded>(module, "Encoded", nb::type_slots(slots))
-      .def_ro("text_ends", &Encoded::text_ends);
+  Lent<Id>::bind(module, "_Ids");
+  Lent<size_t>::bind(module, "_Offsets");
 
   nb::class_<Tokenizer>(module, "Tokenizer")
       .def("__init__",
@@ -41,25 +76,20 @@ void bind_tokenizer(nb::module_& module) {
            })
       .def("encode",
            [](const Tokenizer& self, nb::handle string, bool parse_special, bool add_special) {
-             Text text = text_of(string);
-             return encode(self, {&text, 1}, parse_special, add_special, true);
+             return as_memoryview(
+                 encode(self, one_text(string), parse_special, add_special, true).ids);
            })
       .def("count",
            [](const Tokenizer& self, nb::handle string, bool parse_special, bool add_special) {
-             Text text = text_of(string);
-             return encode(self, {&text, 1}, parse_special, add_special, false).text_ends[0];
+             Encoded counted = encode(self, one_text(string), parse_special, add_special, false);
+             return counted.offsets.items().back();
            })
-      .def("encode_batch",  // a tuple, since a list could change while the GIL is released
+      .def("encode_flat",
            [](const Tokenizer& self, nb::tuple strings, bool parse_special, bool add_special,
               bool takes_bytes) {
-             std::vector<Text> texts;
-             for (nb::handle each : strings) {
-               bool is_bytes = PyBytes_Check(each.ptr()) && takes_bytes;
-               texts.push_back(is_bytes ? Text{PyBytes_AS_STRING(each.ptr()),
-                                               size_t(PyBytes_GET_SIZE(each.ptr())), 1, true}
-                                        : text_of(each));
-             }
-             return encode(self, texts, parse_special, add_special, true);
+             auto [ids, offsets] =
+                 encode(self, many_texts(strings, takes_bytes), parse_special, add_special, true);
+             return std::pair(as_memoryview(std::move(ids)), as_memoryview(std::move(offsets)));
            })
       .def(
           "encode_spans",

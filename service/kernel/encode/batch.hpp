@@ -1,12 +1,19 @@
-// Encodes many texts, or one long one, on several threads. A long text is cut at safe cuts
-// into slices that fit the processor's cache, and is then a batch like any other. No thread waits
-// for another, and since fresh memory costs a third as much as encoding, they reuse their buffers.
+// Encodes many texts, or one long one, on several threads. A task is a run of short texts, or a
+// slice of a long one between two safe cuts, and fits the processor's cache. The calling thread
+// alone only reads each text's length: all else, even joining the ids, is done by every thread.
 #pragma once
+
+#include <functional>
 
 #include "base/python_string.hpp"
 #include "encode/encoder.hpp"
 
 namespace tokenry {
+
+struct Texts {
+  size_t count;
+  std::function<Text(size_t)> at;  // any thread may call it
+};
 
 struct Request {
   bool parse_special = false;
@@ -16,10 +23,9 @@ struct Request {
 
 struct Encoded {
   Buffer<Id> ids;
-  std::vector<size_t> text_ends;
+  Buffer<size_t> offsets;  // where each text's ids start, and then their number
 };
 
-Encoded encode_batch(const Encoder& encoder, std::span<const Text> texts, Request request,
-                     size_t threads);
+Encoded encode_batch(const Encoder& encoder, const Texts& texts, Request request, size_t threads);
 
 }  // namespace tokenry

@@ -145,7 +145,9 @@ class Walk : PieceSink {
 class SpanWalk final : public Walk {
  public:
   SpanWalk(const Encoder& encoder, std::string_view text)
-      : Walk(encoder.splitter, text), encoder_(encoder), lookups_(encoder, ids_, &piece_ends_) {}
+      : Walk(encoder.splitter, text),
+        encoder_(encoder),
+        lookups_(encoder, ids_, piece_ends_, Lookups::Ends::after_each_piece) {}
 
   Spans spans;
 

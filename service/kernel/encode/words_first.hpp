@@ -16,17 +16,18 @@ class WordsFirst {
 
   WordsFirst(const Bpe& model, size_t early_merges);
 
-  // The first pass. It adds each piece's tokens to `ids`, and kNoId after them.
+  const Encoder& words() const { return words_; }
+
+  // The first pass, with lookups in `words()`. They give each piece's tokens, and kNoId after them.
   class Sink final : public TextSink {
    public:
-    Sink(const WordsFirst& owner, Buffer<Id>& ids) : owner_(owner), words_(owner.words_, ids) {}
+    Sink(const WordsFirst& owner, Lookups& words) : owner_(owner), words_(words) {}
     void take(Pieces pieces) override;
     void take_token(Id id) override;
-    void flush() override { words_.flush(); }
 
    private:
     const WordsFirst& owner_;
-    Lookups words_;
+    Lookups& words_;
   };
 
   // The second pass, in place. It drops each kNoId, and returns the new end.

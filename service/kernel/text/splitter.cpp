@@ -21,37 +21,10 @@ void run_steps(std::span<const Step> steps, std::string_view text, Normalizer::S
   std::get<SplitPointer>(steps[0])->split(text, rest.empty() ? sink : further);
 }
 
-// Keeps short rewritten fragments side by side, so that the sink can batch the pieces of many.
-class Arena {
- public:
-  Arena(std::string_view original, TextSink& sink) : original_(original), sink_(sink) {}
-
-  void use(std::string_view fragment, auto&& work) {
-    const char* original_end = original_.data() + original_.size();
-    if (!std::less()(fragment.data(), original_.data()) &&
-        std::less()(fragment.data(), original_end)) {
-      sink_.readable_end = original_end;
-      return work(fragment);
-    }
-    if (fragment.size() > kLongest) {
-      sink_.readable_end = fragment.data() + fragment.size();
-      work(fragment);
-      return sink_.flush();
-    }
-    if (used_ + fragment.size() > sizeof bytes_) sink_.flush(), used_ = 0;
-    char* copy = bytes_ + std::exchange(used_, used_ + fragment.size());
-    sink_.readable_end = bytes_ + sizeof bytes_;
-    work({copy, fragment.copy(copy, fragment.size())});
-  }
-
- private:
-  static constexpr size_t kLongest = 2048;
-
-  std::string_view original_;
-  TextSink& sink_;
-  size_t used_ = 0;
-  char bytes_[4 * kLongest];
-};
+bool lies_in(std::string_view whole, std::string_view part) {
+  std::less<const char*> is_before;
+  return !is_before(part.data(), whole.data()) && is_before(part.data(), whole.data() + whole.size());
+}
 
 }  // namespace
 
@@ -73,34 +46,33 @@ Splitter::Splitter(AddedTokens added, Normalizer normalizer, AddedTokens added_a
   }
 }
 
-void Splitter::split(std::string_view text, bool parse_special, bool continues,
-                     TextSink& sink) const {
-  for (size_t at = 0; at < std::min(text.size(), kPrefetched); at += 64) prefetch(&text[at]);
-  Arena arena(text, sink);
-  Normalizer::Storage normalized;
-  std::vector<Normalizer::Storage> rewritten(outer_);
+void Splitter::split(Passage passage, bool parse_special, Scratch& scratch, TextSink& sink) const {
+  const std::string_view text = passage.text;
+  const bool continues = passage.continues;
+  for (size_t at = 0; at < std::min(text.size(), kPrefetched); at += 64) prefetch_for_one_use(&text[at]);
+  if (scratch.size() <= outer_) scratch.resize(outer_ + 1);
   auto on_token = [&](const AddedToken& token, std::string_view) { sink.take_token(token.id); };
   auto on_raw_text = [&](std::string_view raw) {
     bool is_first = raw.data() == text.data();
-    std::string_view whole = normalizer.apply(raw, is_first && continues, normalized);
+    std::string_view whole = normalizer.apply(raw, is_first && continues, scratch[outer_]);
     auto on_text = [&](std::string_view fragment) {
       bool starts_text = is_first && fragment.data() == whole.data();
       for (size_t i = 0; i < outer_; ++i) {
         const Rewrite& rewrite = std::get<Rewrite>(steps[i]);
         bool skips_prefix = starts_text ? continues : rewrite.prefixes_only_start;
-        fragment = rewrite.normalizer.apply(fragment, skips_prefix, rewritten[i]);
+        fragment = rewrite.normalizer.apply(fragment, skips_prefix, scratch[i]);
       }
-      arena.use(fragment, [&](std::string_view kept) {
-        run_steps(std::span(steps).subspan(outer_, inner_ - outer_), kept, nullptr, sink);
-      });
+      sink.readable_end = lies_in(text, fragment) ? text.data() + text.size() + passage.padding
+                                                  : fragment.data() + fragment.size() + kPadding;
+      run_steps(std::span(steps).subspan(outer_, inner_ - outer_), fragment, nullptr, sink);
     };
     added_after.cut(whole, parse_special, on_text, on_token);
   };
   added.cut(text, parse_special, on_raw_text, on_token);
-  sink.flush();
 }
 
 void Splitter::split_inner(std::string_view piece, Scratch& scratch, PieceSink& sink) const {
+  if (scratch.size() < inner_steps().size()) scratch.resize(inner_steps().size());
   run_steps(inner_steps(), piece, scratch.data(), sink);
 }
 

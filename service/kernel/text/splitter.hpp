@@ -23,11 +23,16 @@ struct Rewrite {
 
 using Step = std::variant<SplitPointer, Rewrite>;
 
-// Receives the pieces and added tokens of a text. Pieces stay valid until `flush` is called.
+struct Passage {
+  std::string_view text;
+  bool continues = false;  // it follows a safe cut in a longer text
+  size_t padding = 0;      // bytes after it that may be read
+};
+
+// Receives the pieces and added tokens of a text. A piece is valid only until `take` returns.
 class TextSink : public PieceSink {
  public:
   virtual void take_token(Id id) = 0;
-  virtual void flush() = 0;
 
   const char* readable_end = nullptr;  // of the memory in which the latest pieces lie
 };
@@ -42,16 +47,18 @@ class Splitter {
   const AddedTokens added_after;
   const std::vector<Step> steps;
 
-  // Runs all but the inner steps. `continues` says that the text follows a cut in a longer one.
-  void split(std::string_view text, bool parse_special, bool continues, TextSink& sink) const;
+  // Room for rewritten text. It starts empty, and is worth keeping from one text to the next.
+  using Scratch = std::vector<Normalizer::Storage>;
+
+  // Runs all but the inner steps.
+  void split(Passage passage, bool parse_special, Scratch& scratch, TextSink& sink) const;
 
   // The inner steps start at the first rewrite that follows a split. The encoder caches a piece
   // before them, so they run only on pieces that it has not seen.
   std::span<const Step> inner_steps() const { return std::span(steps).subspan(inner_); }
-  using Scratch = std::vector<Normalizer::Storage>;  // one for each inner step
   void split_inner(std::string_view piece, Scratch& scratch, PieceSink& sink) const;
   void split_inner(std::string_view piece, PieceSink& sink) const {
-    Scratch scratch(inner_steps().size());
+    Scratch scratch;
     split_inner(piece, scratch, sink);
   }
 

@@ -38,7 +38,6 @@ class CountingSink final : public TextSink {
     for (size_t i = 0; i < pieces.count; ++i) splitter_.split_inner(pieces[i], count);
   }
   void take_token(Id) override {}
-  void flush() override {}
 
  private:
   const Splitter& splitter_;
@@ -101,11 +100,13 @@ void PieceCounts::add_pieces(Pieces pieces, const char* readable_end, u64 weight
   PieceKey keys[Pieces::kMost];
   size_t homes[Pieces::kMost];
   make_room(pieces.count);
-  for_each_key(pieces, readable_end, hasher_, [&](size_t i, PieceKey key) {
-    homes[i] = home(keys[i] = key);
+  for (size_t i = 0, padded = pieces.padded_within(readable_end); i < pieces.count; ++i) {
+    bool is_quick = i < padded && pieces[i].size() <= PieceKey::kInline;
+    keys[i] = is_quick ? Hasher::padded_key(pieces[i]) : hasher_.key(pieces[i]);
+    homes[i] = home(keys[i]);
     prefetch(&slots_[homes[i]].key);
     prefetch(&slots_[homes[i]].count);
-  });
+  }
   for (size_t i = 0; i < pieces.count; ++i) add_at(homes[i], keys[i], pieces[i], weight);
 }
 
@@ -119,9 +120,10 @@ Counter::Counter(Splitter splitter, size_t memory_bytes, size_t threads)
 void Counter::add_documents(std::string_view documents, u64 weight, bool continues,
                             PieceCounts& counts) const {
   CountingSink sink(splitter_, counts, weight);
+  Splitter::Scratch scratch;
   for (size_t at = 0, end; at < documents.size(); at = end + 1) {
     end = std::min(documents.find(kDocumentEnd, at), documents.size());
-    splitter_.split(documents.substr(at, end - at), true, continues && !at, sink);
+    splitter_.split({documents.substr(at, end - at), continues && !at}, true, scratch, sink);
   }
 }
 

@@ -29,10 +29,12 @@ void encode_each(const PieceCounts& counts, const Model& model, bool are_long, a
       visit(std::span(start, model.encode(piece, start)), count);
     });
   }
-  WordsFirst::Sink words(*words_first, ids);
+  Buffer<size_t> no_ends;
+  Lookups lookups(words_first->words(), ids, no_ends);
+  WordsFirst::Sink words(*words_first, lookups);
   std::vector<u64> waiting;
   auto finish_waiting = [&] {
-    words.flush();
+    lookups.flush();
     Id* start = ids.items().data();
     for (u64 count : waiting) {
       Id* end = std::find(start, ids.items().data() + ids.size(), kNoId) + 1;

@@ -10,6 +10,7 @@ namespace tokenry {
 
 using Input = FuzzedDataProvider;
 
+void check_scanners(Input& input);
 void check_splitting(Input& input);
 void check_pattern(Input& input);
 void check_merging(Input& input);

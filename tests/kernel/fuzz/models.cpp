@@ -1,6 +1,7 @@
 // The loaders, each model, and decoding.
 #include "common.hpp"
 #include "decode/decoder.hpp"
+#include "encode/batch.hpp"
 #include "json/vocabulary.hpp"
 #include "models/bpe/merge.hpp"
 #include "models/loading.hpp"
@@ -128,8 +129,8 @@ void check_loading(Input& input) {
     for (PlacedToken token : model->place(piece.text)) expected.push_back(token.id);
   }
   Encoder encoder(splitter, model, true);
-  Buffer<Id> ids;
-  encoder.encode(text, true, false, ids);
+  Texts one{1, [&](size_t) { return Text{text.data(), text.size(), 1, true}; }};
+  Buffer<Id> ids = encode_batch(encoder, one, {.parse_special = true}, 1).ids;
   Spans spans = encode_spans(encoder, text, true);
   close_gaps(encoder.splitter, text, spans);
   require(std::ranges::equal(ids.items(), expected));

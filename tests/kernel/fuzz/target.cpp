@@ -19,8 +19,8 @@ void check_json(Input& input) {
 extern "C" int LLVMFuzzerTestOneInput(const u8* data, size_t size) {
   Input input(data, size);
   try {
-    input.PickValueInArray(
-        {check_splitting, check_pattern, check_merging, check_loading, check_json})(input);
+    input.PickValueInArray({check_scanners, check_splitting, check_pattern, check_merging,
+                            check_loading, check_json})(input);
   } catch (const std::invalid_argument&) {  // a loader's refusal
   } catch (const std::overflow_error&) {
   } catch (const MissingByte&) {

@@ -92,17 +92,11 @@ Splitter any_splitter(Input& input) {
 
 void check_splitting(Input& input) {
   Splitter splitter = any_splitter(input);
-  Split split = any_up_to(input, Split::words);
   size_t offset = input.ConsumeIntegral<u8>();
   std::vector<char> raw = input.ConsumeRemainingBytes<char>();  // no spare byte hides an overrun
   std::string_view bytes(raw.data(), raw.size());
 
-  std::string text = as_text(bytes);
-  for (Vectors widest : {Vectors::avx2, Vectors::avx512}) {
-    require(pieces_of(*built_in_split(split, widest), text) ==
-            pieces_of(*built_in_split(split, Vectors::none), text));
-  }
-  check_safe_cut(splitter, text, offset);
+  check_safe_cut(splitter, as_text(bytes), offset);
 
   splitter.find_safe_cut(bytes);
   Counter counter(splitter, 1 << 20, 1), other(splitter, 1 << 20, 1);

@@ -1,6 +1,6 @@
 #include "models/bpe/lanes.hpp"
 
-#include "base/processor.hpp"
+#include "base/vectors.hpp"
 
 namespace tokenry {
 namespace {
@@ -29,7 +29,7 @@ void merge_all(const MergeRules& rules, std::span<Lane> lanes) {
   }
 }
 
-TOKENRY_AVX2 __attribute__((flatten)) void merge_with_avx2(const MergeRules& rules,
+TOKENRY_VECTORS __attribute__((flatten)) void merge_with_vectors(const MergeRules& rules,
                                                            std::span<Lane> lanes) {
   merge_all(rules, lanes);
 }
@@ -93,7 +93,7 @@ Id* Lane::write_tokens(Id* out) const {
 }
 
 void merge_lanes(const MergeRules& rules, std::span<Lane> lanes) {
-  has_avx2() ? merge_with_avx2(rules, lanes) : merge_all(rules, lanes);
+  has_vectors() ? merge_with_vectors(rules, lanes) : merge_all(rules, lanes);
 }
 
 }  // namespace tokenry

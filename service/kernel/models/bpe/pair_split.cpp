@@ -1,6 +1,6 @@
 #include "models/bpe/pair_split.hpp"
 
-#include "base/masks.hpp"
+#include "base/vectors.hpp"
 #include "unicode/unicode.hpp"
 
 namespace tokenry {

@@ -3,6 +3,8 @@
 #include <array>
 #include <atomic>
 
+#include "base/byte_set.hpp"
+
 namespace tokenry {
 namespace {
 
@@ -14,6 +16,8 @@ class Table final : public NormalizerStep {
     for (char32_t byte = 0; byte < 256; ++byte) {
       by_byte_[byte] = byte < 0x80 ? entry_of(byte) : kKnown | 1ull << 56 | byte;
       is_bytewise_ &= !(by_byte_[byte] & kSlow);
+      if (byte < 0x80) by_ascii_[byte] = u8(by_byte_[byte]);
+      if (byte >= 0x80 || by_byte_[byte] >> 56 != (kKnown >> 56 | 1)) irregular_.add(u8(byte));
     }
   }
 
@@ -21,7 +25,11 @@ class Table final : public NormalizerStep {
     std::string_view text = rewriter.text;
     Buffer<char>& out = rewriter.take_over();
     for (size_t at = 0; at < text.size();) {
-      size_t stop = std::min(at + kBlock, text.size());
+      size_t block = kBlock;
+#ifdef TOKENRY_HAS_VECTORS
+      if (!irregular_.has(' ') && has_vectors()) at = map_ascii(text, at, out), block = 64;
+#endif
+      size_t stop = std::min(at + block, text.size());
       at = is_bytewise_ ? map_bytes(text, at, stop, out) : map_characters(text, at, stop, out);
       if (at < stop) at = map_slowly(text, at, out);
     }
@@ -37,6 +45,24 @@ class Table final : public NormalizerStep {
     std::memcpy(out, &entry, sizeof entry);
     return out + (entry >> 56 & 7);
   }
+
+#ifdef TOKENRY_HAS_VECTORS
+  // Stops early at an irregular byte.
+  TOKENRY_VECTORS size_t map_ascii(std::string_view text, size_t at, Buffer<char>& buffer) const {
+    char padded[64], *out = buffer.room(text.size() - at + 64);
+    for (size_t mapped = 64; mapped == 64; at += mapped, out += mapped) {
+      std::string_view rest = text.substr(at);
+      VectorBytes bytes(rest.size() >= 64 ? rest.data() : padded_with_spaces(rest, padded));
+      bytes.translate(by_ascii_, out);
+      u64 irregular = bytes.among(irregular_.rows());
+      if (irregular || rest.size() < 64) [[unlikely]] {
+        mapped = std::min<size_t>(std::countr_zero(irregular), rest.size());
+      }
+    }
+    buffer.end_at(out);
+    return at;
+  }
+#endif
 
   size_t map_bytes(std::string_view text, size_t at, size_t stop, Buffer<char>& buffer) const {
     char* out = buffer.room(8 * (stop - at));
@@ -112,6 +138,8 @@ class Table final : public NormalizerStep {
   std::vector<StepPointer> steps_;
   Pages<std::atomic<u64>> entries_{kCodePoints, PageSize::small};
   std::array<u64, 256> by_byte_;
+  u8 by_ascii_[128];
+  ByteSet irregular_;  // all but the ASCII characters that become one byte
   bool is_bytewise_;
 };
 

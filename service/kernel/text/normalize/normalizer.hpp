@@ -17,7 +17,7 @@ class Normalizer {
 
   std::span<const StepPointer> steps() const { return steps_; }
 
-  // The result is `text` itself, or lies in `storage`.
+  // The result is `text` itself, or lies in `storage` with kPadding bytes after it.
   std::string_view apply(std::string_view text, bool continues, Storage& storage) const;
 
   std::optional<Neighbours> across_cut(Neighbours around) const;

@@ -55,7 +55,7 @@ class Rewriter {
   std::string_view finish() {
     if (!is_changed_) return text;
     out_.append(text.substr(done_));
-    return {out_.items().data(), out_.size()};
+    return out_.padded();
   }
 
  private:

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "base/processor.hpp"
+#include "base/vectors.hpp"
 
 namespace tokenry {
 namespace {
@@ -20,13 +20,13 @@ size_t Matcher::advance() {
     if (!pattern_.stream() || at < streamed_ || size_t(end_ - at) < kWorthStreaming) {
       search();
     } else {
-      has_avx2() ? stream_with_avx2() : stream();
+      has_vectors() ? stream_with_vectors() : stream();
     }
   }
   return count_;
 }
 
-TOKENRY_AVX2 __attribute__((flatten)) void Matcher::stream_with_avx2() { stream(); }
+TOKENRY_VECTORS __attribute__((flatten)) void Matcher::stream_with_vectors() { stream(); }
 
 void Matcher::stream() {
   const size_t before = count_;

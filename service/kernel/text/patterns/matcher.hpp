@@ -31,7 +31,7 @@ class Matcher {
   static constexpr size_t kOvershoot = 8;
 
   void stream();
-  void stream_with_avx2();
+  void stream_with_vectors();
   void add_all(const char* window, u64 cuts, u64 matches);
   void search();
   const char* match_end(const char* start);

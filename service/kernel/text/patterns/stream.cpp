@@ -2,13 +2,8 @@
 
 #include <map>
 
-#include "base/masks.hpp"
-#include "base/processor.hpp"
+#include "base/vectors.hpp"
 #include "text/patterns/pattern.hpp"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
 
 namespace tokenry {
 namespace {
@@ -22,20 +17,20 @@ constexpr size_t kLaneCount = 4, kLane = Stream::kWindow / kLaneCount, kLookBack
 constexpr u8 kCut = 0x10, kMatch = 0x20, kEarlier = 0x40;
 constexpr u8 kFailed = kMatch;  // without kCut
 
-#ifdef __x86_64__
+#ifdef TOKENRY_HAS_VECTORS
 // A shuffle finds the next state several times sooner than a load does.
-TOKENRY_AVX2 void run_shuffles(const u8* table, const u8* symbols, size_t count, u8& state,
-                               u8* flags) {
-  __m128i current = _mm_cvtsi32_si128(state), latest = current;
+TOKENRY_VECTORS void run_shuffles(const u8* table, const u8* symbols, size_t count, u8& state,
+                                  u8* flags) {
+  Sixteen current = {state}, latest = current;
   for (size_t done = 0; done < count; done += 16) {
 #pragma GCC unroll 16
     for (size_t i = 0; i < 16; ++i) {
-      current = _mm_shuffle_epi8(load<__m128i>(table + kShuffled * symbols[done + i]), current);
-      latest = _mm_alignr_epi8(current, latest, 1);
+      current = shuffle(load<Sixteen>(table + kShuffled * symbols[done + i]), current);
+      latest = shift_in(latest, current);
     }
     std::memcpy(flags + done, &latest, sizeof latest);
   }
-  state = u8(_mm_cvtsi128_si32(current));
+  state = current[0];
 }
 #endif
 
@@ -108,7 +103,7 @@ class Stream::Builder {
 
     Stream stream;
     stream.moves_.resize(kSymbols * count);
-    if (count <= kShuffled && has_avx2()) stream.shuffles_.resize(kSymbols * kShuffled);
+    if (count <= kShuffled && has_vectors()) stream.shuffles_.resize(kSymbols * kShuffled);
     for (size_t number = 0; number < rows_.size(); ++number) {
       for (size_t symbol = 0; symbol < kSymbols; ++symbol) {
         auto [next, flags] = rows_[number][symbol];
@@ -150,7 +145,7 @@ Stream::Marks Stream::read(const Classes& classes, const char* at, const char* e
 }
 
 void Stream::run(const u8* symbols, size_t count, u8& state, u8* flags) const {
-#ifdef __x86_64__
+#ifdef TOKENRY_HAS_VECTORS
   if (!shuffles_.empty()) return run_shuffles(shuffles_.data(), symbols, count, state, flags);
 #endif
   const u16* moves = moves_.data();

@@ -1,10 +1,6 @@
 #include "text/split/built_in.hpp"
 
-#include "text/split/deepseek.hpp"
-
-#ifdef __x86_64__
 #include "text/split/windows.hpp"
-#endif
 
 namespace tokenry {
 namespace {
@@ -12,7 +8,6 @@ namespace {
 using patterns::At;
 
 constexpr size_t kChunk = Pieces::kMost - 64;  // the last window may add 64 more
-constexpr std::ptrdiff_t kAhead = 1024;
 
 template <Split split>
 At piece_end(At at, At end) {
@@ -30,15 +25,25 @@ At* fill_portably(At at, At end, At* out) {
   return out;
 }
 
-#ifdef __x86_64__
+#ifdef TOKENRY_HAS_VECTORS
+constexpr std::ptrdiff_t kAhead = 1024, kWorthAWindow = 8;  // bytes
+
 template <Split split, class Bytes>
-TOKENRY_AVX2 At* fill_by_windows(At at, At end, At* out) {
+TOKENRY_VECTORS At* fill_by_windows(At at, At end, At* out) {
   const u8* table = split == Split::deepseek ? deepseek::own_kinds() : kinds;
+  char padded[windows::kReach];
   for (At* full = out + kChunk; at != end && out < full;) {
     At resume = end;
-    if (end - at >= windows::kReach) {
-      prefetch(at + std::min(end - at, kAhead));
-      auto [starts, hard] = windows::scan<split, Bytes>(at, table);
+    if (end - at >= kWorthAWindow) {
+      prefetch_for_one_use(at + std::min(end - at, kAhead));
+      At window = end - at >= windows::kReach ? at : padded_with_spaces({at, end}, padded);
+      auto [starts, hard, plain_ends] = windows::scan<split, Bytes>(window, table);
+      if (plain_ends && !hard) [[likely]] {
+        // The next window does not depend on `starts`, so the processor begins it meanwhile.
+        out = Bytes::write_places(at, (starts | plain_ends) & windows::up_to_last(plain_ends), out);
+        at += 63 - std::countl_zero(plain_ends);
+        continue;
+      }
       // Where many bytes are hard, trying again after each would only waste windows.
       bool is_dense = std::popcount(hard) > 8;
       resume = at + (is_dense ? 64 - std::countl_zero(hard) : std::countr_zero(hard) % 64 + 1);
@@ -54,10 +59,12 @@ TOKENRY_AVX2 At* fill_by_windows(At at, At end, At* out) {
 }
 
 template <Split split>
-TOKENRY_AVX2 __attribute__((flatten)) At* fill_with_avx2(At at, At end, At* out) {
-  return fill_by_windows<split, Avx2Bytes>(at, end, out);
+TOKENRY_VECTORS __attribute__((flatten)) At* fill_with_vectors(At at, At end, At* out) {
+  return fill_by_windows<split, VectorBytes>(at, end, out);
 }
+#endif
 
+#ifdef TOKENRY_AVX512
 template <Split split>
 TOKENRY_AVX512 __attribute__((flatten)) At* fill_with_avx512(At at, At end, At* out) {
   return fill_by_windows<split, Avx512Bytes>(at, end, out);
@@ -68,12 +75,14 @@ template <Split rule>
 class BuiltIn final : public SplitStep {
  public:
   explicit BuiltIn([[maybe_unused]] Vectors widest) {
-#ifdef __x86_64__
     if constexpr (rule != Split::words) {
-      if (widest >= Vectors::avx2 && has_avx2()) fill_ = fill_with_avx2<rule>;
-      if (widest >= Vectors::avx512 && has_avx512()) fill_ = fill_with_avx512<rule>;
-    }
+#ifdef TOKENRY_HAS_VECTORS
+      if (widest >= Vectors::avx2_or_neon && has_vectors()) fill_ = fill_with_vectors<rule>;
 #endif
+#ifdef TOKENRY_AVX512
+      if (widest >= Vectors::avx512 && has_avx512()) fill_ = fill_with_avx512<rule>;
+#endif
+    }
   }
 
   void split(std::string_view text, PieceSink& sink) const override {

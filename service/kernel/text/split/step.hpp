@@ -17,15 +17,14 @@ struct Pieces {
   size_t count;
 
   std::string_view operator[](size_t index) const { return {starts[index], ends[index]}; }
-};
 
-// Calls `visit(index, key)` for each piece. Keys are quickest where 16 bytes may be read.
-void for_each_key(Pieces pieces, const char* readable_end, const Hasher hasher, auto&& visit) {
-  size_t padded = pieces.count;
-  while (padded && readable_end - pieces.starts[padded - 1] < 16) --padded;
-  for (size_t i = 0; i < padded; ++i) visit(i, hasher.padded_key(pieces[i]));
-  for (size_t i = padded; i < pieces.count; ++i) visit(i, hasher.key(pieces[i]));
-}
+  // How many of them, from the first on, start at least kPadding bytes before `readable_end`.
+  size_t padded_within(const char* readable_end) const {
+    size_t padded = count;
+    while (padded && size_t(readable_end - starts[padded - 1]) < kPadding) --padded;
+    return padded;
+  }
+};
 
 class PieceSink {
  public:
@@ -71,8 +70,12 @@ using SplitPointer = std::shared_ptr<const SplitStep>;
 
 // The patterns that have scanners of their own. Tests narrow `widest`, to run every scanner.
 enum class Split { gpt2, cl100k, llama3, qwen2, o200k, deepseek, words };
-enum class Vectors { none, avx2, avx512 };
+enum class Vectors { none, avx2_or_neon, avx512 };
 SplitPointer built_in_split(Split split, Vectors widest = Vectors::avx512);
+
+// The pre-tokenizers that drop white space, named as in tokenizer.json.
+enum class SpaceSplit { BertPreTokenizer, Whitespace, WhitespaceSplit };
+SplitPointer space_split(SpaceSplit split, Vectors widest = Vectors::avx512);
 
 // Cuts before each `mark`, as Metaspace does.
 SplitPointer mark_split(char32_t mark);

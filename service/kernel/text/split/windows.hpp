@@ -3,7 +3,7 @@
 // The rare cases are not solved here: the window stops short of them, and plain code goes on.
 #pragma once
 
-#include "text/split/byte_vectors.hpp"
+#include "base/vectors.hpp"
 #include "text/split/deepseek.hpp"
 
 namespace tokenry::windows {
@@ -16,13 +16,12 @@ class Wide {
   u64 hard = 0;  // numbers, spaces, and characters of four bytes
 
   template <class Bytes>
-  TOKENRY_AVX2 Wide(const char* at, const Bytes& bytes, const u8* table) {
+  TOKENRY_VECTORS Wide(const char* at, const Bytes& bytes, const u8* table) {
     u64 wide = bytes.having(0x80);
-    if (!wide) return;
     inner_ = wide & ~bytes.having(0x40);
     char spread[64 + 4] = {};
-    for (u64 leads = wide & ~inner_; leads; leads = _blsr_u64(leads)) {
-      const char* lead = at + _tzcnt_u64(leads);
+    for (u64 leads = wide & ~inner_; leads; leads &= leads - 1) {
+      const char* lead = at + std::countr_zero(leads);
       u32 code = (lead[0] & 0x1F) << 12 | (lead[1] & 0x3F) << 6 | (lead[2] & 0x3F);
       u32 repeated = table[lead[0] & 0x20 ? code : code >> 6] * 0x01010101u;
       std::memcpy(spread + (lead - at), &repeated, sizeof repeated);
@@ -43,18 +42,26 @@ class Wide {
   u64 by_bit_[8] = {};
 };
 
+// The same for a window of ASCII, so that the compiler drops all that it does not need.
+struct NoWide {
+  static constexpr u64 hard = 0;
+  u64 of(u8) const { return 0; }
+  u64 next(u64 firsts) const { return firsts << 1; }
+};
+
 struct Window {
   u64 starts;  // of pieces, as far as they are certain; never bit 0
   u64 hard;    // bytes that need the plain code
+  u64 plain_ends;  // some ends of pieces, which take only a few instructions to find
 };
 
 inline u64 run_starts(u64 mask) { return mask & ~(mask << 1); }
 
-// `at` is the start of a piece.
-template <Split split, class Bytes>
-TOKENRY_AVX2 inline Window scan(const char* at, const u8* table) {
-  Bytes bytes(at);
-  Wide wide(at, bytes, table);
+// The highest bit of a mask that is not 0, and all the bits below it.
+inline u64 up_to_last(u64 mask) { return ~0ull >> std::countl_zero(mask); }
+
+template <Split split, class Bytes, class AnyWide>
+TOKENRY_VECTORS inline Window find_starts(const Bytes& bytes, const AnyWide& wide) {
   u64 upper = bytes.between('A', 'Z'), lower = bytes.between('a', 'z');
   u64 letter = upper | lower | wide.of(kLetter) | (split == Split::o200k ? wide.of(kMark) : 0);
   u64 digit = bytes.between('0', '9'), space = bytes.equal(' ');
@@ -83,7 +90,12 @@ TOKENRY_AVX2 inline Window scan(const char* at, const u8* table) {
 
     u64 groups = split == Split::qwen2 ? digit : run_starts(digit);
     u64 third = split == Split::qwen2 ? 0 : digit & digit << 1 & digit << 2;
-    for (; groups; groups = groups << 3 & third) starts |= groups;
+    // Most numbers have one group or two, and a branch for each would be mispredicted.
+    do {
+      u64 following = groups << 3 & third;
+      starts |= groups | following;
+      groups = following << 3 & third;
+    } while (groups);
 
     // Adding a run's first bit carries through the run: that finds its whole, and its end.
     u64 after_punctuation = newline & ~(newline + (newline & other << 1));
@@ -104,7 +116,19 @@ TOKENRY_AVX2 inline Window scan(const char* at, const u8* table) {
     hard |= bytes.equal('\'') & may_contract & (letter >> 1 | 1ull << 63);
   // How white space is cut depends on what follows it.
   u64 certain = ~white & (hard - 1) & ~hard;
-  return {_bzhi_u64(starts & ~1ull, 64 - std::countl_zero(certain)), hard};
+  // The same places as the safe cuts in built_in.cpp, but for ASCII words only.
+  u64 ascii_letter = bytes.between('A', 'Z') | bytes.between('a', 'z');
+  u64 may_go_on = ascii_letter | digit | bytes.having(0x80) | bytes.equal('\'');
+  u64 plain_ends = (space & ~white << 1) | (ascii_letter << 1 & ~may_go_on);
+  return {starts & ~1ull & up_to_last(certain | 1), hard, plain_ends};
+}
+
+// `at` is the start of a piece.
+template <Split split, class Bytes>
+TOKENRY_VECTORS inline Window scan(const char* at, const u8* table) {
+  Bytes bytes(at);
+  if (!bytes.having(0x80)) return find_starts<split>(bytes, NoWide());
+  return find_starts<split>(bytes, Wide(at, bytes, table));
 }
 
 }  // namespace tokenry::windows

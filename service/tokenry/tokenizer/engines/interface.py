@@ -6,6 +6,8 @@ from abc import ABC, abstractmethod
 from base64 import b64decode
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
+from operator import sub
 from typing import NamedTuple
 
 from tokenry import _kernel
@@ -27,6 +29,22 @@ class Spans(NamedTuple):
     ids: memoryview
     starts: Sequence[int]
     ends: Sequence[int]
+
+
+class FlatIds(NamedTuple):
+    """The ids of several texts, end to end."""
+
+    ids: memoryview  # unsigned 32-bit integers
+    offsets: memoryview  # 64-bit: where each text's ids start, and then their number
+
+    def counts(self) -> list[int]:
+        return [*map(sub, self.offsets[1:], self.offsets)]
+
+    def arrays(self) -> list[memoryview]:
+        return [self.ids[start:end] for start, end in pairwise(self.offsets)]
+
+    def lists(self) -> list[list[int]]:
+        return _kernel.flat_as_lists(*self)
 
 
 class Merge(NamedTuple):
@@ -99,9 +117,9 @@ class Tokenizer(ABC):
         """The ids as a buffer of unsigned 32-bit integers."""
 
     @abstractmethod
-    def encode_arrays(
+    def encode_flat(
         self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
-    ) -> list[memoryview]: ...
+    ) -> FlatIds: ...
 
     @abstractmethod
     def encode_spans(
@@ -158,6 +176,12 @@ class Tokenizer(ABC):
         return ids_as_list(
             self.encode_array(text, parse_special=parse_special, add_special=add_special)
         )
+
+    def encode_arrays(
+        self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
+    ) -> list[memoryview]:
+        flat = self.encode_flat(texts, parse_special=parse_special, add_special=add_special)
+        return flat.arrays()
 
     def encode_utf8(self, texts: Sequence[bytes]) -> list[memoryview]:
         """Like `encode_arrays` with no options, for bytes that are known to be valid UTF-8."""

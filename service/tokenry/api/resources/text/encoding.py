@@ -1,15 +1,18 @@
 """The answers of /encode and /token-count. The commonest are written straight to bytes."""
 
+from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
 
-from tokenry._kernel import json_rows
+from tokenry._kernel import flat_as_json, json_rows
 from tokenry.analysis.describing import describe_token
 from tokenry.api.http.answers import write_json
 from tokenry.api.http.context import count_tokens, provenance
-from tokenry.api.http.streaming import IDS_PER_BLOCK, id_array, written
+from tokenry.api.http.streaming import IDS_PER_BLOCK, Written, id_array, lazily, written
 from tokenry.api.resources.text.token_rows import remembered, row_array
 from tokenry.chat.messages import encode_requested_chat
 from tokenry.contract.common import OffsetUnit
@@ -21,11 +24,12 @@ from tokenry.contract.tokenizing import (
     EncodeRequest,
 )
 from tokenry.registry.vocabularies.catalog import Resolved
-from tokenry.tokenizer.engines.interface import Spans, Tokenizer, ids_as_json
+from tokenry.tokenizer.engines.interface import FlatIds, Spans, Tokenizer, ids_as_json
 from tokenry.tokenizer.engines.offsets import spans_in
 from tokenry.tokenizer.generation.healing import heal
 
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
+_TEXTS_PER_BLOCK = 4096
 
 
 def answer_encode(
@@ -53,7 +57,7 @@ def answer_count(resolved: Resolved, body: CountRequest) -> bytes:
     if body.text is not None:
         count = tokenizer.count(body.text, **_options(body))
     elif body.texts is not None:
-        counts = [len(ids) for ids in tokenizer.encode_arrays(body.texts, **_options(body))]
+        counts = tokenizer.encode_flat(body.texts, **_options(body)).counts()
         count, members = sum(counts), b',"counts":%b' % orjson.dumps(counts)
     else:
         chat = encode_requested_chat(tokenizer, body)
@@ -78,19 +82,17 @@ def _encode_with_spans(resolved: Resolved, text: str, body: EncodeRequest) -> En
 
 def _encode_batch(resolved: Resolved, texts: Sequence[str], body: EncodeRequest) -> EncodedBatch:
     tokenizer, options = resolved.tokenizer, _options(body)
-    members: list[Iterable[bytes]]
     if body.details:
         batch = [tokenizer.encode_spans(text, **options) for text in texts]
-        counts = [len(spans.ids) for spans in batch]
-        members = [
-            _ids_and_tokens(tokenizer, text, spans, body.offsets)
+        count = sum(len(spans.ids) for spans in batch)
+        results: Iterator[Written] = (
+            _result(_ids_and_tokens(tokenizer, text, spans, body.offsets), len(spans.ids))
             for text, spans in zip(texts, batch, strict=True)
-        ]
+        )
     else:
-        arrays = tokenizer.encode_arrays(texts, **options)
-        counts, members = [*map(len, arrays)], [*map(id_array, arrays)]
-    results = written(_results(members, counts))
-    return EncodedBatch(**provenance(resolved), count=sum(counts), results=results)
+        flat = tokenizer.encode_flat(texts, **options)
+        count, results = len(flat.ids), _results_in_blocks(flat)
+    return EncodedBatch(**provenance(resolved), count=count, results=lazily(results))
 
 
 def _answer_chat(resolved: Resolved, body: EncodeRequest) -> EncodedChat:
@@ -109,9 +111,9 @@ def _answer_chat(resolved: Resolved, body: EncodeRequest) -> EncodedChat:
 
 def _mask_array(mask: bytearray) -> bytes:
     """Write 0s and 1s as JSON, without making a Python integer of each."""
-    array = bytearray(b"0," * len(mask))
-    array[::2] = mask.translate(_DIGITS)
-    return b"[%b]" % bytes(array[:-1])
+    digits = bytearray(b"0," * len(mask))
+    digits[::2] = mask.translate(_DIGITS)
+    return b"[%b]" % bytes(digits[:-1])
 
 
 def _options(body: CountRequest) -> dict[str, Any]:
@@ -124,13 +126,26 @@ def _head(resolved: Resolved, count: int) -> bytes:
     return head.encode()
 
 
-def _results(members: list[Iterable[bytes]], counts: list[int]) -> Iterator[bytes]:
-    yield b"["
-    for position, (parts, count) in enumerate(zip(members, counts, strict=True)):
-        yield b',{"ids":' if position else b'{"ids":'
-        yield from parts
-        yield b',"count":%d}' % count
-    yield b"]"
+def _result(members: Iterable[bytes], count: int) -> Written:
+    return Written(chain([b'{"ids":'], members, [b',"count":%d}' % count]))
+
+
+def _results_in_blocks(flat: FlatIds) -> Iterator[Written]:
+    """Write the results of many short texts at once, and a long text's a part at a time."""
+    ids, offsets = flat
+    start = 0
+    while start < len(offsets) - 1:
+        limit = min(start + _TEXTS_PER_BLOCK + 1, len(offsets))
+        end = bisect_right(offsets, offsets[start] + IDS_PER_BLOCK, start, limit) - 1
+        if end == start:
+            end += 1
+            own = ids[offsets[start] : offsets[end]]
+            yield _result(id_array(own), len(own))
+        else:
+            block = FlatIds(ids, offsets[start : end + 1])
+            arrays, counts = flat_as_json(*block), memoryview(array("I", block.counts()))
+            yield Written([json_rows(end - start, b'{"ids":', arrays, b',"count":', counts, b"}")])
+        start = end
 
 
 def _token_array(

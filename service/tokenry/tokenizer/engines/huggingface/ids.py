@@ -8,7 +8,7 @@ import tokenizers
 
 from tokenry.tokenizer.engines.huggingface.library import template_of
 from tokenry.tokenizer.engines.huggingface.slices import Slicer
-from tokenry.tokenizer.engines.interface import usable_threads
+from tokenry.tokenizer.engines.interface import FlatIds, usable_threads
 from tokenry.tokenizer.vocabulary.pipeline import Json
 
 _BATCH, _LARGEST_BATCH = 1 << 17, 1 << 19  # characters
@@ -21,7 +21,7 @@ class IdFinder:
 
     def encode(
         self, library: tokenizers.Tokenizer, texts: Sequence[str], add_special: bool
-    ) -> list[memoryview]:
+    ) -> FlatIds:
         """`library` is the instance that parses special tokens, or the one that does not."""
         found = [array("I") for _ in texts]
         for batch in self._batches(texts):
@@ -30,7 +30,11 @@ class IdFinder:
             encodings = library.encode_batch_fast(slices, add_special_tokens=False)
             for index, encoding in zip(indexes, encodings, strict=True):
                 found[index] += array("I", encoding.ids)
-        return [memoryview(self._in_template(ids) if add_special else ids) for ids in found]
+        joined, offsets = array("I"), array("q", [0])
+        for ids in found:
+            joined += self._in_template(ids) if add_special else ids
+            offsets.append(len(joined))
+        return FlatIds(memoryview(joined), memoryview(offsets))
 
     def _batches(self, texts: Sequence[str]) -> Iterator[list[tuple[int, str]]]:
         """Slices, each with the index of its text."""

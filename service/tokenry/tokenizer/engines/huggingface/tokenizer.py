@@ -27,6 +27,7 @@ from tokenry.tokenizer.engines.huggingface.offsets import spans_of
 from tokenry.tokenizer.engines.huggingface.replay import Ranks, replay
 from tokenry.tokenizer.engines.interface import (
     MOST_GROWTH,
+    FlatIds,
     Merge,
     NoToken,
     Ranges,
@@ -101,11 +102,11 @@ class PipelineTokenizer(Tokenizer):
     def encode_array(
         self, text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> memoryview:
-        return self.encode_arrays([text], parse_special=parse_special, add_special=add_special)[0]
+        return self.encode_flat([text], parse_special=parse_special, add_special=add_special).ids
 
-    def encode_arrays(
+    def encode_flat(
         self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
-    ) -> list[memoryview]:
+    ) -> FlatIds:
         library = self._parsing_library if parse_special else self._library
         for text in texts if self._slow_lengths else filter(self._may_be_too_long, texts):
             for part in self._ids.slicer.slices(text):

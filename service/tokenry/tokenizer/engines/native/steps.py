@@ -27,12 +27,7 @@ _CHARACTER_MAPS = {
     "StripAccents": CharacterMap.strip_accents,
     "Nmt": CharacterMap.nmt,
 }
-# These steps keep only what their pattern matches. The kernel pins the sets that start with `_`.
-_KEPT_BY = {
-    "BertPreTokenizer": r"[^\s\p{_Punctuation}]+|\p{_Punctuation}",
-    "Whitespace": r"\p{_Word}+|[^\s\p{_Word}]+",
-    "WhitespaceSplit": r"\S+",
-}
+_SPACE_SPLITS = _kernel.SpaceSplit.__members__
 
 
 def require(condition: object, otherwise_unsupported: str) -> None:
@@ -94,8 +89,8 @@ def _pre_tokenizer_step(step: Json, reads_bytes: bool) -> Iterator[SplitStep | R
                 yield _rewrite([_kernel.map_characters(CharacterMap.byte_letters)])
         case {"type": "Metaspace"}:
             yield from _metaspace_steps(step)
-        case {"type": str(kind)} if kind in _KEPT_BY:
-            yield _kernel.pattern_split(_KEPT_BY[kind], Behavior.Removed, True)
+        case {"type": str(kind)} if kind in _SPACE_SPLITS:
+            yield _kernel.space_split(_SPACE_SPLITS[kind], _kernel.Vectors.avx512)
         case {"type": "Digits"}:
             pattern = r"\p{_Numeric}" if step["individual_digits"] else r"\p{_Numeric}+"
             yield _kernel.pattern_split(pattern, Behavior.Isolated, False)
@@ -112,7 +107,7 @@ def makes_words(step: Json) -> bool:
     """Whether the step leaves pieces about as short as words, which are worth caching."""
     if step["type"] == "Metaspace":
         return step.get("split") is not False
-    return step["type"] in (*_KEPT_BY, "ByteLevel") or "Regex" in step.get("pattern", ())
+    return step["type"] in (*_SPACE_SPLITS, "ByteLevel") or "Regex" in step.get("pattern", ())
 
 
 def _split_steps(step: Json) -> Iterator[SplitStep]:

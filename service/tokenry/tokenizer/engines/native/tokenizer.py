@@ -4,12 +4,12 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
 
 from tokenry import _kernel
 from tokenry.blocking import WouldBlock, may_block
 from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import (
+    FlatIds,
     Merge,
     Ranges,
     Spans,
@@ -117,7 +117,7 @@ class NativeTokenizer(Tokenizer):
         self, text: str, *, parse_special: bool = False, add_special: bool = False
     ) -> memoryview:
         try:
-            return memoryview(self.kernel.encode(text, parse_special, add_special)).cast("I")
+            return self.kernel.encode(text, parse_special, add_special)
         except REFUSALS as refusal:
             raise translate_refusal(refusal) from None
 
@@ -127,29 +127,26 @@ class NativeTokenizer(Tokenizer):
         except REFUSALS as refusal:
             raise translate_refusal(refusal) from None
 
-    def encode_arrays(
+    def encode_flat(
         self, texts: Sequence[str], *, parse_special: bool = False, add_special: bool = False
-    ) -> list[memoryview]:
-        return self._encode_batch(texts, parse_special, add_special, takes_bytes=False)
+    ) -> FlatIds:
+        return self._encode_flat(texts, parse_special, add_special, takes_bytes=False)
 
     def encode_utf8(self, texts: Sequence[bytes]) -> list[memoryview]:
-        return self._encode_batch(texts, False, False, takes_bytes=True)
+        return self._encode_flat(texts, False, False, takes_bytes=True).arrays()
 
-    def _encode_batch(
+    def _encode_flat(
         self,
         texts: Sequence[str | bytes],
         parse_special: bool,
         add_special: bool,
         takes_bytes: bool,
-    ) -> list[memoryview]:
+    ) -> FlatIds:
         try:
-            encoded = self.kernel.encode_batch(
-                tuple(texts), parse_special, add_special, takes_bytes
-            )
+            flat = self.kernel.encode_flat(tuple(texts), parse_special, add_special, takes_bytes)
         except REFUSALS as refusal:
             raise translate_refusal(refusal) from None
-        ids = _as_integers(encoded)
-        return [ids[start:end] for start, end in pairwise([0, *encoded.text_ends])]
+        return FlatIds(*flat)
 
     def encode_spans(
         self,
@@ -336,7 +333,7 @@ def translate_refusal(refusal: Exception) -> InvalidInput | WouldBlock:
     )
 
 
-def _as_integers(packed: bytes | _kernel.Encoded) -> memoryview:
+def _as_integers(packed: bytes) -> memoryview:
     return memoryview(packed).cast("I")
 
 
