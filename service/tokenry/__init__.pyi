@@ -31,7 +31,7 @@ from tokenry.contract.tokenizing import (
     EncodedBatch,
     EncodedChat,
 )
-from tokenry.contract.vocabularies import Alias, Export, ExportFormat, Split, Version
+from tokenry.contract.vocabularies import Alias, Export, ExportFormat, Portability, Split, Version
 from tokenry.errors import Notice, TokenryError
 from tokenry.library.corpus import Paths, Sentences, Texts
 from tokenry.library.tokenizer import StrPath
@@ -209,6 +209,8 @@ def train(
     on_progress: Report | None = None,
     mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
     | None = "byte_bpe",
+    targets: Sequence[Literal["transformers", "tiktoken", "sentencepiece", "llama.cpp"]]
+    | None = (),
     vocab_size: int | None = None,
     max_merges: int | None = None,
     min_pair_count: int | None = 2,
@@ -361,6 +363,8 @@ class _Vocabularies:
         could not be kept. Of a GGUF given by its path, only the header is sent."""
     def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
         """Download a version in a file format. The result has the `data` and a `filename`."""
+    def portability(self, reference: str) -> Portability:
+        """Say for each other program whether it gives a version's ids, and if not, why."""
     def get_alias(self, name: str, alias: str) -> Alias:
         """Return the version that an alias points at."""
     def set_alias(self, name: str, alias: str, version: int) -> Alias:
@@ -736,6 +740,8 @@ class Client:
         idempotency_key: str | None = None,
         mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
         | None = "byte_bpe",
+        targets: Sequence[Literal["transformers", "tiktoken", "sentencepiece", "llama.cpp"]]
+        | None = (),
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,
@@ -780,6 +786,8 @@ class Client:
         *,
         mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
         | None = "byte_bpe",
+        targets: Sequence[Literal["transformers", "tiktoken", "sentencepiece", "llama.cpp"]]
+        | None = (),
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,
@@ -1055,6 +1063,8 @@ class _AsyncVocabularies:
         could not be kept. Of a GGUF given by its path, only the header is sent."""
     async def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
         """Download a version in a file format. The result has the `data` and a `filename`."""
+    async def portability(self, reference: str) -> Portability:
+        """Say for each other program whether it gives a version's ids, and if not, why."""
     async def get_alias(self, name: str, alias: str) -> Alias:
         """Return the version that an alias points at."""
     async def set_alias(self, name: str, alias: str, version: int) -> Alias:
@@ -1429,6 +1439,8 @@ class AsyncClient:
         idempotency_key: str | None = None,
         mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
         | None = "byte_bpe",
+        targets: Sequence[Literal["transformers", "tiktoken", "sentencepiece", "llama.cpp"]]
+        | None = (),
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,
@@ -1473,6 +1485,8 @@ class AsyncClient:
         *,
         mode: Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
         | None = "byte_bpe",
+        targets: Sequence[Literal["transformers", "tiktoken", "sentencepiece", "llama.cpp"]]
+        | None = (),
         vocab_size: int | None = None,
         max_merges: int | None = None,
         min_pair_count: int | None = 2,

@@ -24,7 +24,7 @@ from tokenry.formats.huggingface import tokenizer_json
 from tokenry.formats.importing import read_vocabulary
 from tokenry.formats.supported import EXPORTERS
 from tokenry.tokenizer.engines.loading import load_tokenizer
-from tokenry.tokenizer.vocabulary.definition import MODES, SPLIT_PATTERNS
+from tokenry.tokenizer.vocabulary.definition import PLAIN_MODES, SPLIT_PATTERNS
 from tokenry.tokenizer.vocabulary.stored_form import dump_document
 from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 from tokenry.training.trainer import train_documents
@@ -73,7 +73,7 @@ def ids_of(tokenizer, add_special=True):
 @pytest.mark.parametrize(
     "options",
     [
-        *({"mode": mode, "split": split} for mode in MODES for split in SPLIT_PATTERNS),
+        *({"mode": mode, "split": split} for mode in PLAIN_MODES for split in SPLIT_PATTERNS),
         {"mode": "char_bpe", "end_of_word": True},
         {"mode": "char_bpe", "end_of_word": True, "special_tokens_first": True},
     ],

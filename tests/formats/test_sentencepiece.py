@@ -9,12 +9,14 @@ import tokenizers
 from hypothesis import given
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer, sentencepiece_model_pb2
 
+from support.vocabularies import options_of
 from tokenizer.samples import ANY_TEXT, DOCUMENTS, codes
 from tokenry.errors import InvalidInput
 from tokenry.formats.exporting import export
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.stored_form import dump_document, load_document
+from tokenry.training.trainer import train_documents
 
 HUB_MODELS = {
     "spiece.model": "google-t5/t5-small",
@@ -157,11 +159,10 @@ def test_our_own_export_imports_as_the_same_document():
     [
         None,
         {"model_type": "bpe"},
-        {"model_type": "unigram"},
         {"byte_fallback": True, "add_dummy_prefix": False, "remove_extra_whitespaces": False}
         | {"user_defined_symbols": "tower,▁▁"},
     ],
-    ids=["Mistral v1", "bpe", "unigram", "as Gemma"],
+    ids=["Mistral v1", "bpe", "as Gemma"],
 )
 def test_the_exported_tokenizer_json_gives_the_librarys_ids(mistral_files, texts, options):
     path = mistral_files / "tokenizer.model.v1"
@@ -174,13 +175,45 @@ def test_the_exported_tokenizer_json_gives_the_librarys_ids(mistral_files, texts
         assert exported.encode(text, add_special_tokens=False).ids == library.encode(text)
 
 
+def test_a_unigram_whose_sums_round_is_refused_since_tokenizers_breaks_its_ties_otherwise():
+    def unigram(proto):
+        proto.trainer_spec.model_type = "UNIGRAM"
+        del proto.pieces[3:]
+        for text, score in {"▁": -3.3, "0": -5.1, "00": -6.7}.items():
+            proto.pieces.add(piece=text, score=score)
+
+    data, text = changed(unigram), "000 " * 20
+    library = SentencePieceProcessor(model_proto=data)
+    pieces = [(library.id_to_piece(at), library.get_score(at)) for at in range(len(library))]
+    in_doubles = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, unk_id=0))
+    assert in_doubles.encode("▁000" * 20).ids != library.encode(text)
+    with pytest.raises(InvalidInput, match="another precision"):
+        export(imported(data).tokenizer, "tokenizer_json")
+
+
+@pytest.mark.parametrize("model_type", ["bpe", "unigram"])
+@pytest.mark.parametrize("options", [{}, {"user_defined_symbols": "<br>", "byte_fallback": True}])
+def test_an_extended_model_goes_back_to_the_library(model_type, options, texts):
+    base = imported(trained(model_type, **options)).tokenizer
+    asked = {"vocab_size": base.size + 600, "special_tokens": ["<new>"], "documents": texts}
+    asked["targets"] = ["sentencepiece"]
+    extended = load_tokenizer(train_documents(texts, options_of(asked, base), base).vocabulary)
+    library = SentencePieceProcessor(model_proto=export(extended, "sentencepiece").data)
+    assert (len(library), library.bos_id(), library.eos_id()) == (extended.size, 1, 2)
+    assert library.is_control(library.piece_to_id("<new>"))
+    for text in [*texts, "a<br> <new> <s>"]:
+        ids = extended.encode(text)
+        assert library.encode(text) == ids
+        assert library.decode(ids) == extended.decode(ids).decode()
+
+
 @pytest.mark.parametrize(
     ("format", "options", "reason"),
     [
         ("tokenizer_json", {}, "a grapheme at a time"),
         ("huggingface", {"user_defined_symbols": "<br>", **PLAIN}, "user-defined token '<br>'"),
-        ("tiktoken", PLAIN, "has no place for"),
-        ("gpt2", PLAIN, "has no place for"),
+        ("tiktoken", PLAIN, "only byte_bpe"),
+        ("gpt2", PLAIN, "only byte_bpe"),
     ],
 )
 def test_an_export_that_would_change_ids_is_refused_with_the_reason(format, options, reason):

@@ -21,7 +21,7 @@ NAMING = """
     openai_input_tokens anthropic_count_tokens gemini_count_tokens gemini_v1_count_tokens
     hub_download hub_repository hub_revision hub_tree hub_folder hub_paths_info hub_refs
     hub_commits hub_auth_check hub_write_check
-    get_vocabulary list_versions get_split export_vocabulary get_alias
+    get_vocabulary list_versions get_split export_vocabulary get_portability get_alias
     list_merges get_curve list_tokens diff_vocabularies
     get_corpus list_documents list_linked_files get_dataset download_dataset_file
     get_bigram_model predict_next_token get_job get_model

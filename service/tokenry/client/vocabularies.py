@@ -12,7 +12,15 @@ from tokenry.client.uploads import Source, Upload
 from tokenry.contract.common import CountedToken
 from tokenry.contract.inspection import Curve, CurveQuery, Diff, LedgerRow, MergeQuery, TokenQuery
 from tokenry.contract.keywords import takes
-from tokenry.contract.vocabularies import Alias, Export, ExportFormat, ImportOptions, Split, Version
+from tokenry.contract.vocabularies import (
+    Alias,
+    Export,
+    ExportFormat,
+    ImportOptions,
+    Portability,
+    Split,
+    Version,
+)
 from tokenry.formats.gguf.header import header_of
 
 Row = TypeVar("Row")
@@ -147,6 +155,16 @@ class Vocabularies(Resource):
             data=response.content,
             split_pattern=response.header("Tokenry-Split-Pattern"),
         )
+
+    async def portability(self, reference: str) -> Portability:
+        """Say for each other program whether it gives a version's ids, and if not, why.
+
+        >>> items = client.vocabularies.portability("demo@1").items
+        >>> [item.target for item in items if item.status == "same"]
+        ['transformers', 'tiktoken']
+        """
+        path = path_of("/vocabularies/{}/portability", reference)
+        return await self._transport.get(Portability, path)
 
     async def get_alias(self, name: str, alias: str) -> Alias:
         """Return the version that an alias points at."""

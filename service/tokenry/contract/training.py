@@ -9,7 +9,7 @@ from tokenry.contract.corpora import Documents
 from tokenry.contract.declaring import Request, field, fields_of, invalid
 from tokenry.contract.json_form import to_json
 from tokenry.contract.names import Name
-from tokenry.contract.vocabularies import SplitName
+from tokenry.contract.vocabularies import SplitName, Target
 
 Mode = Literal["byte_bpe", "char_bpe", "char", "word", "unigram", "wordpiece"]
 NormalForm = Literal["none", "nfc", "nfkc"]
@@ -37,6 +37,11 @@ class VocabularyOptions(Request):
     leaves_defaults_unsent = True
 
     mode: Mode = field("The kind of vocabulary.", default="byte_bpe")
+    targets: Sequence[Target] = field(
+        "Programs that must give its ids. They set defaults, and refuse options that conflict.",
+        default=(),
+        flag="--target",
+    )
     vocab_size: int | None = field(
         f"The most ids, special tokens included. {DEFAULT_VOCAB_SIZE:,} unless `max_merges` or "
         "`base` is given.",
@@ -134,6 +139,12 @@ class VocabularyOptions(Request):
     def searches(self) -> bool:
         """Whether encoding searches for tokens, and replays no merges."""
         return self.mode in ("unigram", "wordpiece")
+
+    @property
+    def marks_spaces(self) -> bool:
+        """Whether a new vocabulary is a SentencePiece model, with `▁` for a space and no split."""
+        needs_scores = "sentencepiece" in self.targets or "llama.cpp" in self.targets
+        return self.mode == "unigram" or (self.mode == "char_bpe" and needs_scores)
 
     @property
     def has_byte_tokens(self) -> bool:

@@ -8,7 +8,10 @@ from tokenry.contract.declaring import Answer, Request, field
 from tokenry.errors import InvalidInput, Notice
 
 SplitName = Literal["gpt2", "cl100k", "llama3", "qwen2", "o200k", "words", "none"]
-ExportFormat = Literal["tokenry", "huggingface", "tokenizer_json", "tiktoken", "gpt2"]
+ExportFormat = Literal[
+    "tokenry", "huggingface", "tokenizer_json", "tiktoken", "gpt2", "gguf", "sentencepiece"
+]
+Target = Literal["transformers", "tiktoken", "sentencepiece", "llama.cpp"]
 
 
 class TrainingCorpus(Answer):
@@ -101,6 +104,20 @@ class ImportOptions(Request):
         "transformers 5, which replaces the steps that the files have.",
         default=False,
     )
+
+
+class TargetStatus(Answer):
+    target: Target
+    status: Literal["same", "differs", "unsupported"] = field(
+        "`unsupported` if the program cannot hold the vocabulary, or may give other ids and no "
+        "text is known to show it."
+    )
+    detail: str
+    example: str | None = field("With `differs`, a text that gets other ids there.", default=None)
+
+
+class Portability(Provenance):
+    items: list[TargetStatus]
 
 
 class ExportQuery(Request):

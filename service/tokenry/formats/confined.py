@@ -6,15 +6,16 @@ seconds. In a child, it stops no other request and its cost has a limit.
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from tokenry.contract.vocabularies import ExportFormat, ImportOptions
+from tokenry.contract.vocabularies import ExportFormat, ImportOptions, Target, TargetStatus
 from tokenry.errors import InvalidInput
 from tokenry.formats import exporting
 from tokenry.formats.common.interface import Files
 from tokenry.formats.common.refusals import bad_file
 from tokenry.formats.importing import read_vocabulary
 from tokenry.formats.packed import Packed, pack
+from tokenry.formats.portability import status_in
 from tokenry.isolation.frames import Allowance
 from tokenry.isolation.pool import ChildFailed, Pool
 from tokenry.settings import GIB, MIB
@@ -53,6 +54,18 @@ def hub_files(document: bytes, source_settings: Json) -> Files:
     """Run `exporting.hub_files` on a stored document, in a child."""
     write = partial(exporting.hub_files, source_settings=source_settings)
     return _from_document(document, write, dict[str, bytes])
+
+
+def portability(document: bytes, source_settings: Json) -> list[TargetStatus]:
+    """Judge each target in a call of its own, so that one which crashes leaves the others."""
+    statuses = []
+    for target in get_args(Target):
+        judge = partial(status_in, target, source_settings=source_settings)
+        try:
+            statuses.append(_from_document(document, judge, TargetStatus))
+        except InvalidInput as error:
+            statuses.append(TargetStatus(target=target, status="unsupported", detail=error.detail))
+    return statuses
 
 
 def _from_document(

@@ -2,13 +2,15 @@
 
 import io
 import zipfile
+from collections.abc import Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
 import orjson
 
-from tokenry.contract.vocabularies import ExportFormat
+from tokenry.contract.vocabularies import ExportFormat, Target
 from tokenry.errors import InvalidInput
+from tokenry.formats.checks.doubts import Differs
 from tokenry.formats.checks.probe import first_difference
 from tokenry.formats.common.interface import ZIP_TYPE, Files
 from tokenry.formats.supported import EXPORTERS
@@ -16,6 +18,15 @@ from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import CannotCarry
 from tokenry.tokenizer.vocabulary.pipeline import Json
 
+FORMAT_OF: Mapping[Target, ExportFormat] = {
+    "transformers": "huggingface",
+    "tiktoken": "tiktoken",
+    "sentencepiece": "sentencepiece",
+    "llama.cpp": "gguf",
+}
+_RETRAINING = {
+    format: f", or train with the target {target}" for target, format in FORMAT_OF.items()
+}
 NO_SETTINGS: Json = MappingProxyType({})
 _JSON_LAYOUT = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
 
@@ -44,25 +55,32 @@ def hub_files(tokenizer: Tokenizer, source_settings: Json) -> Files:
 def export_files(
     tokenizer: Tokenizer, format: ExportFormat, source_settings: Json = NO_SETTINGS
 ) -> Files:
-    """Write and verify the format's files. Raises `export_would_change_ids`, with the reason."""
-    exporter = EXPORTERS[format]
+    """Return `checked_files`, or raise `export_would_change_ids` with the reason."""
     try:
-        files = exporter.write(tokenizer)
-        if exporter.configure:
-            settings = exporter.configure(tokenizer.vocabulary, source_settings)
-            files = {**files, "tokenizer_config.json": orjson.dumps(settings, option=_JSON_LAYOUT)}
-        reference = exporter.verify and exporter.verify(tokenizer, files)
-        if reference and (difference := first_difference(tokenizer, reference)):
-            raise CannotCarry(difference)
+        return checked_files(tokenizer, format, source_settings)
     except CannotCarry as reason:
+        alternatives = EXPORTERS[format].alternatives
         raise InvalidInput(
             "export_would_change_ids",
             f"As {format}, this vocabulary would not keep its ids: {reason}. "
-            f"Use {exporter.alternatives}.",
+            f"Use {alternatives}{_RETRAINING.get(format, '')}.",
             "/format",
             value=format,
-            choices=exporter.alternatives.split(" or "),
+            choices=alternatives.split(" or "),
+            **({"example": reason.example} if isinstance(reason, Differs) else {}),
         ) from None
+
+
+def checked_files(tokenizer: Tokenizer, format: ExportFormat, source_settings: Json) -> Files:
+    """Write and verify the format's files. Raises `CannotCarry`."""
+    exporter = EXPORTERS[format]
+    files = exporter.write(tokenizer)
+    if exporter.configure:
+        settings = exporter.configure(tokenizer.vocabulary, source_settings)
+        files = {**files, "tokenizer_config.json": orjson.dumps(settings, option=_JSON_LAYOUT)}
+    reference = exporter.verify and exporter.verify(tokenizer, files)
+    if reference and (difference := first_difference(tokenizer, reference)):
+        raise Differs(difference)
     return files
 
 

@@ -3,6 +3,7 @@
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
+from functools import partial
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -11,10 +12,14 @@ import tiktoken
 
 from tokenry.contract.vocabularies import SplitName
 from tokenry.errors import InvalidInput
+from tokenry.formats.checks.doubts import Doubt, refuse_if_any
+from tokenry.formats.common.added_tokens import doubts_about_any_order
 from tokenry.formats.common.byte_bpe import (
     bare_bpe,
     by_id,
+    byte_level_patterns,
     number_special_tokens,
+    taken_whole,
     vocabulary_of,
 )
 from tokenry.formats.common.files import Clue, Evidence, File
@@ -28,13 +33,15 @@ from tokenry.formats.common.interface import (
     Source,
 )
 from tokenry.formats.common.refusals import bad_file, check_id, cut_short
+from tokenry.formats.gguf.pre_tokenizers import WITH_SINGLE_DIGITS
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.models import recover_merges
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, CannotCarry
-from tokenry.tokenizer.vocabulary.plain import byte_bpe, named_split
+from tokenry.tokenizer.vocabulary.plain import DIGIT, byte_bpe
 
 END_OF_TEXT = "<|endoftext|>"
 _FILENAME = "ranks.tiktoken"
+_READ_ALIKE = {*SPLIT_PATTERNS.values(), *WITH_SINGLE_DIGITS}  # by tiktoken and by the kernel
 _RANK_LINE = re.compile(r"(?:[A-Za-z0-9+/]{4})*[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}[ \t]+\d+\s")
 
 
@@ -150,29 +157,48 @@ def _write(tokenizer: Tokenizer) -> Files:
     the pairs on it. For each token, `recover_merges` gives the one pair that tiktoken can make it
     from, so the two agree on every text if the list has all those pairs in the order of their ids.
     """
-    _, tokens, vocabulary = bare_bpe(tokenizer)
-    if not all(token.special for token in vocabulary.added_tokens):
-        raise CannotCarry("it has added tokens that always match, and a rank file has none")
+    bare, vocabulary = bare_bpe(tokenizer), tokenizer.vocabulary
+    bare.require_every_byte()
+    if bare.patterns not in ([], [DIGIT]) and _READ_ALIKE.isdisjoint(bare.patterns):
+        raise CannotCarry("it has patterns of its own, which tiktoken may read otherwise")
+    tokens, doubts = bare.tokens, list(bare.doubts)
+    if bare.patterns[1:] == [DIGIT] or bare.patterns == [DIGIT]:
+        doubts.append(Doubt("it has split_digits, which the format cannot express"))
+    elif len(bare.patterns) > 1:
+        doubts.append(Doubt("it splits text in several steps, and tiktoken takes one pattern"))
+    if ordinary := [token.text for token in vocabulary.added_tokens if not token.special]:
+        reason = "it has added tokens that always match, and a rank file has none"
+        doubts.append(Doubt(reason, ordinary))
+    doubts += doubts_about_any_order(tokenizer.special_tokens)
+
     listed = iter(vocabulary.merges)
     in_order = all(merge in listed for merge in recover_merges(tokens))
-    unreachable = [] if vocabulary.ignore_merges else tokenizer.unreachable_ids()
-    if not in_order or any(tokens[token] for token in unreachable):
-        raise CannotCarry("its merges give other tokens than its ranks alone would")
-    return {_FILENAME: format_ranks(tokens)}
+    unmade = [] if vocabulary.ignore_merges else taken_whole(tokenizer, bare)
+    if unmade or not in_order:
+        doubts.append(Doubt("its merges give other tokens than its ranks alone would", unmade))
+    files = {_FILENAME: format_ranks(tokens)}
+    refuse_if_any(doubts, tokenizer, lambda: _verify(tokenizer, files))
+    return files
 
 
 def _verify(tokenizer: Tokenizer, files: Files) -> Reference:
     ranks = _parse_ranks("The export", files[_FILENAME].decode(), tokenizer.size)
-    return in_tiktoken(ranks, _pattern(tokenizer))
+    return in_tiktoken(ranks, _pattern(tokenizer), tokenizer.special_tokens)
 
 
 def _pattern(tokenizer: Tokenizer) -> str:
-    return SPLIT_PATTERNS[(named_split(tokenizer.vocabulary) or ["none"])[0]]
+    """Return its pattern. Of several, which are refused, return the one that finds words."""
+    patterns = filter(_READ_ALIKE.__contains__, byte_level_patterns(tokenizer.vocabulary))
+    return next(patterns, SPLIT_PATTERNS["none"])
 
 
-def in_tiktoken(ranks: dict[bytes, int], pattern: str) -> Reference:
-    encoding = tiktoken.Encoding("check", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
-    return Reference(encoding.encode_ordinary)
+def in_tiktoken(
+    ranks: dict[bytes, int], pattern: str, special_tokens: Mapping[str, int] = {}
+) -> Reference:
+    encoding = tiktoken.Encoding(
+        "check", pat_str=pattern, mergeable_ranks=ranks, special_tokens=dict(special_tokens)
+    )
+    return Reference(partial(encoding.encode, allowed_special="all"), bool(special_tokens))
 
 
 FORMAT = Format(

@@ -1,29 +1,47 @@
-"""SentencePiece's .model files, read and verified with the `sentencepiece` library."""
+"""SentencePiece's .model files, read, written and verified with the `sentencepiece` library."""
 
 import re
+from base64 import b64decode
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
 from tokenry.errors import Notice
+from tokenry.formats.checks.doubts import Doubt, refuse_if_any
+from tokenry.formats.common.added_tokens import doubts_about_passes, in_contexts
 from tokenry.formats.common.files import Clue, Evidence, File
-from tokenry.formats.common.interface import Format, Reading, Reference, Source
+from tokenry.formats.common.interface import (
+    BINARY_TYPE,
+    Exporter,
+    Files,
+    Format,
+    Reading,
+    Reference,
+    Source,
+)
+from tokenry.formats.common.pieces import Pieces, as_pieces
 from tokenry.formats.common.refusals import bad_file, check_id, cut_short, unsupported
 from tokenry.formats.common.sentencepiece_models import check_model
 from tokenry.formats.huggingface import llama_tokenizer
 from tokenry.tokenizer.engines.interface import Tokenizer, withheld_tokens
 from tokenry.tokenizer.vocabulary.definition import (
     AddedToken,
+    CannotCarry,
     TokenType,
     Vocabulary,
 )
-from tokenry.tokenizer.vocabulary.sentencepiece import from_pieces, spellings_of
+from tokenry.tokenizer.vocabulary.sentencepiece import (
+    from_pieces,
+    spellings_of,
+    user_defined_tokens,
+)
 from tokenry.tokenizer.vocabulary.tokenizer_json import read_tokenizer_json
 
 # The file has no magic number. It begins with its first token: a text, then a score.
 _FIRST_TOKEN = re.compile(rb"\n[\x05-\x7f]\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
 _ALGORITHMS: Mapping[int, Literal["unigram", "bpe"]] = {1: "unigram", 2: "bpe"}
 _SPECIAL_TYPES = (TokenType.CONTROL, TokenType.UNKNOWN)
+_FILENAME = "tokenizer.model"
 _FAIRSEQ_NAME = "sentencepiece.bpe.model"
 
 
@@ -171,6 +189,66 @@ def _refuse_other_numbering(model: Vocabulary, source: Source) -> None:
     raise bad_file("tokenizer_json_required", source.file.name, reason)
 
 
+def write(tokenizer: Tokenizer) -> Files:
+    """Write a .model, if the library gives the ids of `/encode` with no options for every text."""
+    pieces, vocabulary = as_pieces(tokenizer), tokenizer.vocabulary
+    files = {_FILENAME: _as_proto(pieces, vocabulary).SerializeToString()}
+    doubts = [*pieces.doubts, *_doubts_about_added_tokens(pieces, vocabulary)]
+    refuse_if_any(doubts, tokenizer, lambda: _verify(tokenizer, files))
+    return files
+
+
+def _as_proto(pieces: Pieces, vocabulary: Vocabulary) -> Any:
+    from sentencepiece import sentencepiece_model_pb2
+
+    schema: Any = sentencepiece_model_pb2
+    proto = schema.ModelProto()
+    for text, score, kind in zip(pieces.spellings, pieces.scores, pieces.types, strict=True):
+        proto.pieces.add(piece=text, score=score, type=int(kind))
+
+    trainer, normalizer = proto.trainer_spec, proto.normalizer_spec
+    trainer.model_type = "UNIGRAM" if vocabulary.mode == "unigram" else "BPE"
+    trainer.vocab_size = len(pieces.spellings)
+    trainer.byte_fallback = TokenType.BYTE in pieces.types
+    if vocabulary.library == "sentencepiece":
+        trainer.unk_surface = vocabulary.pipeline["decoder"]["unknown_surface"]
+    ids = {text: token for token, text in enumerate(pieces.spellings)}
+    roles = {**vocabulary.roles, "unk_token": pieces.spellings[vocabulary.unknown_id or 0]}
+    for role in ("unk", "bos", "eos", "pad"):
+        text = roles.get(f"{role}_token", "")
+        setattr(trainer, f"{role}_id", ids.get(text, -1))
+        if text in ids:
+            setattr(trainer, f"{role}_piece", text)
+
+    normalizer.precompiled_charsmap = b64decode(pieces.rules["precompiled_charsmap"])
+    normalizer.name = "user_defined" if normalizer.precompiled_charsmap else "identity"
+    normalizer.add_dummy_prefix = pieces.rules["add_dummy_prefix"]
+    normalizer.remove_extra_whitespaces = pieces.rules["remove_extra_whitespaces"]
+    return proto
+
+
+def _doubts_about_added_tokens(pieces: Pieces, vocabulary: Vocabulary) -> Iterator[Doubt]:
+    """Those that always match become user-defined, and so are found only in the prepared text."""
+    rules = ("precompiled_charsmap", "add_dummy_prefix", "remove_extra_whitespaces")
+    parts_differ = vocabulary.mode == "unigram" or any(map(pieces.rules.get, rules))
+    ordinary = [token.text for token in vocabulary.added_tokens if not token.special]
+    for text in ordinary:
+        if parts_differ or " " in text:
+            reason = f"`sentencepiece` does not cut a text in two at the added token {text!r:.40}"
+            yield Doubt(reason, in_contexts(text))
+    others = [*user_defined_tokens(vocabulary).values(), *(t.text for t in vocabulary.added_tokens)]
+    yield from doubts_about_passes(ordinary, {*others} - {*ordinary})
+
+
+def _verify(_: Tokenizer, files: Files) -> Reference:
+    from sentencepiece import SentencePieceProcessor
+
+    try:
+        return Reference(SentencePieceProcessor(model_proto=files[_FILENAME]).encode)
+    except (RuntimeError, OSError, ValueError) as error:
+        raise CannotCarry(f"`sentencepiece` does not load it: {error!s:.200}") from None
+
+
 FORMAT = Format(
     clues=[
         Clue(
@@ -185,4 +263,7 @@ FORMAT = Format(
         *("spiece.model", "spm*.model", "sentencepiece*.model"),
     ],
     options=["transformers_ids"],
+    exporters={
+        "sentencepiece": Exporter(_FILENAME, BINARY_TYPE, write, _verify, "huggingface or tokenry")
+    },
 )

@@ -26,6 +26,7 @@ from tokenry.training.ledger import Trained
 from tokenry.training.options import resolve_options
 from tokenry.training.pruning import check_pruning
 from tokenry.training.recipe import Recipe, check_needs_no_text, check_parity, parity_columns
+from tokenry.training.trainer import rehearse_targets
 
 _CORPUS = "the text"
 _PARALLEL = "parity_corpus"
@@ -68,6 +69,7 @@ def train(
         check_needs_no_text(sent, engine, resolved, "`files` or `texts`")
     if engine and resolved.prune_to is not None:
         check_pruning(engine, resolved, resolved.prune_to)
+    rehearse_targets(resolved, engine)
 
     if corpus:
         parallel = (

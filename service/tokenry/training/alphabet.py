@@ -9,7 +9,7 @@ from tokenry.contract.training import TrainingOptions
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.plain import FALLBACK_TOKENS
 from tokenry.training.counting import PieceCounter
-from tokenry.training.unigram import characters_for_unigram
+from tokenry.training.unigram import characters_for_sentencepiece
 from tokenry.training.wordpiece import spellings_of_characters
 
 
@@ -27,8 +27,10 @@ def with_alphabet(
         is_new = not any(vocabulary.ordinary_tokens())
         vocabulary = vocabulary if vocabulary.size else _with_fallback_tokens(vocabulary)
         counts = _missing_characters(vocabulary, counters)
-        if is_new and vocabulary.mode == "unigram":
-            counts = characters_for_unigram(counts, options)
+        if is_new and options.marks_spaces:
+            counts = characters_for_sentencepiece(counts, options)
+        if vocabulary.library == "sentencepiece" and (options.targets or options.marks_spaces):
+            counts.pop("\0", None)  # `sentencepiece` and llama.cpp load no token that holds it
         if vocabulary.byte_fallback:
             least = 0 if is_new else options.min_pair_count * counters[0].unit
             ids_each = 2 if options.end_of_word else 1

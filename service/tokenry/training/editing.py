@@ -18,6 +18,7 @@ from tokenry.training.options import (
     resolve_options,
 )
 from tokenry.training.starting import base_vocabulary
+from tokenry.training.targets import require_targets
 from tokenry.training.wordpiece import completes_bert, with_bert_roles
 
 
@@ -139,7 +140,9 @@ def finished(
         ids = {token.text: token.id for token in vocabulary.added_tokens}
         leading = [ids[text] for text in options.special_tokens]
         trained = reordered(trained, list(dict.fromkeys([*leading, *range(vocabulary.size)])))
-    return trained._replace(vocabulary=runnable(_with_roles(trained.vocabulary, options)))
+    vocabulary = runnable(_with_roles(trained.vocabulary, options))
+    require_targets(vocabulary, options)
+    return trained._replace(vocabulary=vocabulary)
 
 
 def runnable(vocabulary: Vocabulary) -> Vocabulary:

@@ -24,6 +24,7 @@ from tokenry.training.starting import (
     spelled_like_tokens,
     with_superwords,
 )
+from tokenry.training.targets import picked_for_targets, refuse_conflicts
 from tokenry.training.wordpiece import completes_bert
 
 _EDITS = ("special_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
@@ -53,12 +54,15 @@ def resolve_options(
         check_pattern(split.pattern)
         chosen["split"] = NAME_OF_PATTERN.get(split.pattern, split)
 
+    if base is None:
+        chosen = picked_for_targets(asked) | chosen
     if base is None and asked.mode == "unigram":
         chosen.setdefault("byte_fallback", True)
 
     options = replace(TrainingOptions(**chosen), special_tokens=list(specials))
     _check_special_tokens(options)
     _check_mode(options, base.mode if base else options.mode)
+    refuse_conflicts(options, base)
     start = base_vocabulary(base) if base else new_vocabulary(options)
     if completes_bert(start, specials):
         chosen = {"add_bos": True, "add_eos": True} | chosen
@@ -74,7 +78,7 @@ def is_edit(asked: VocabularyOptions) -> bool:
 
 
 def new_special_tokens(options: TrainingOptions, base: Tokenizer | None) -> list[str]:
-    start = base or (new_vocabulary(options) if options.searches else None)
+    start = base or (new_vocabulary(options) if options.searches or options.marks_spaces else None)
     known = {token.text for token in start.added_tokens} if start else set()
     return [text for text in options.special_tokens if text not in known]
 
@@ -99,7 +103,7 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
         raise _conflict("prune_to", "`prune_to` needs a `base` to prune.")
     if options.vocab_size is None and options.max_merges is None:
         options = replace(options, vocab_size=DEFAULT_VOCAB_SIZE)
-    if options.split is None and not options.searches:
+    if options.split is None and not (options.searches or options.marks_spaces):
         options = replace(options, split=options.default_split)
     _check_agreement(options)
     byte_tokens = 256 if options.has_byte_tokens else 0

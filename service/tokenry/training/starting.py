@@ -18,7 +18,7 @@ from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import Json, step_types
 from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved, respells_unknown
 from tokenry.training.splits import is_superword_split, patterns_of, superword_patterns
-from tokenry.training.unigram import empty_unigram
+from tokenry.training.unigram import empty_sentencepiece
 from tokenry.training.wordpiece import empty_wordpiece
 
 # The ByteFallback decoder of `tokenizers` reads all of these as bytes.
@@ -28,8 +28,8 @@ _SPLITS = ("Split", "Digits", "Punctuation", "ByteLevel")  # the steps that drop
 
 def new_vocabulary(options: TrainingOptions) -> Vocabulary:
     """Return the vocabulary that the options describe, with no tokens yet."""
-    if options.mode == "unigram":
-        return empty_unigram(options)
+    if options.marks_spaces:
+        return empty_sentencepiece(options)
     if options.mode == "wordpiece":
         return empty_wordpiece(options)
     split = options.split or options.default_split

@@ -201,6 +201,17 @@ class Training:
         return stage.frequencies(counted)
 
 
+def rehearse_targets(options: TrainingOptions, base: Tokenizer | None) -> None:
+    """Refuse now what its targets would refuse after training: a step, or an added token."""
+    if not options.targets:
+        return
+    if base is None:
+        train_documents(["a"], replace(options, vocab_size=None))
+    else:
+        start = Trained(with_merges_of(base_vocabulary(base), base.merges()), [], None, None)
+        finished(start, options, new_special_tokens(options, base))
+
+
 def train_documents(
     documents: Iterable[str],
     options: TrainingOptions,

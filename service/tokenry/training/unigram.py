@@ -15,15 +15,19 @@ _SPELL_BYTE_TOKENS = "<0x>123456789ABCDEF"
 _RARITY_PER_ID = 64  # at 32,000 ids, a character needs more than one occurrence in two million
 
 
-def empty_unigram(options: TrainingOptions) -> Vocabulary:
-    """Return a Unigram with only its fallback tokens. Digests rest on its pipeline."""
+def empty_sentencepiece(options: TrainingOptions) -> Vocabulary:
+    """Return a Unigram or a BPE with only its fallback tokens. Digests rest on its pipeline."""
+    is_unigram = options.mode == "unigram"
+    fallback_score = _FALLBACK_SCORE if is_unigram else 0.0
     fixed = plain.FALLBACK_TOKENS if options.byte_fallback else plain.FALLBACK_TOKENS[:1]
     model = sentencepiece.from_pieces(
-        "unigram",
+        "unigram" if is_unigram else "bpe",
         [token.spelling for token in fixed],
-        [0.0, *[_FALLBACK_SCORE] * (len(fixed) - 1)],
+        [0.0, *[fallback_score] * (len(fixed) - 1)],
         [token.type for token in fixed],
         byte_fallback=options.byte_fallback,
+        # Programs disagree on where a prefix goes: after added tokens, and before only spaces.
+        add_dummy_prefix=is_unigram and "llama.cpp" not in options.targets,
     )
     unknown = AddedToken(0, UNKNOWN_TEXT)
     model = replace(model, added_tokens=[unknown], roles={"unk_token": unknown.text})
@@ -39,10 +43,12 @@ def empty_unigram(options: TrainingOptions) -> Vocabulary:
     return replace(model, pipeline=pipeline, library="tokenizers")
 
 
-def characters_for_unigram(counts: Mapping[str, int], options: TrainingOptions) -> dict[str, int]:
-    """Return the characters that a new Unigram wants tokens for, with their counts."""
+def characters_for_sentencepiece(
+    counts: Mapping[str, int], options: TrainingOptions
+) -> dict[str, int]:
+    """Return the characters that a new model wants tokens for, with their counts."""
     wanted, total = dict(counts), sum(counts.values())
-    if options.byte_fallback:
+    if options.byte_fallback and options.mode == "unigram":
         # The id of a rarer one saves more tokens if a word has it.
         too_rare = total // (_RARITY_PER_ID * (options.vocab_size or MAX_ID))
         common = {character: count for character, count in counts.items() if count > too_rare}

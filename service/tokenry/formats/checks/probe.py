@@ -1,5 +1,10 @@
 """Comparing ids with another library's, on model-written texts where tokenizers tend to differ."""
 
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+from unicodedata import is_normalized
+
 from tokenry.formats.common.interface import Reference
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import NoToken, Tokenizer
@@ -27,21 +32,44 @@ PROBES = (
 _SAMPLED_TOKENS = 4_000
 _TOKENS_PER_TEXT = 8
 _MAX_TOKEN_BYTES = 1_000
+_SHORT_TEXT = 6  # characters, few enough for a message to show all their ids
 
 
-def first_difference(tokenizer: Tokenizer, reference: Reference) -> str | None:
-    """Describe the first probe text for which `reference` gives other ids, if there is one."""
+class Difference(NamedTuple):
+    text: str
+    theirs: list[int]
+    ours: list[int]
+
+    def __str__(self) -> str:
+        shown = repr(self.text) if is_normalized("NFC", self.text) else ascii(self.text)
+        return f"{shown:.60} would be {self.theirs!s:.60} in place of {self.ours!s:.60}"
+
+
+def first_difference(
+    tokenizer: Tokenizer, reference: Reference, texts: Iterable[str] | None = None
+) -> Difference | None:
+    """Find the first text, or probe, for which `reference` gives other ids, and shorten it."""
+    compare = partial(_difference, tokenizer, reference)
+    differences = map(compare, _probes_for(tokenizer) if texts is None else texts)
+    found = next(filter(None, differences), None)
+    while found and len(found.text) > _SHORT_TEXT:
+        cuts = (len(found.text) >> shift or 1 for shift in range(1, 6))
+        shorter = [text for cut in cuts for text in (found.text[cut:], found.text[:-cut])]
+        if not (smaller := next(filter(None, map(compare, shorter)), None)):
+            break
+        found = smaller
+    return found
+
+
+def _difference(tokenizer: Tokenizer, reference: Reference, text: str) -> Difference | None:
     flags = {"parse_special": reference.parse_special, "add_special": reference.add_special}
-    for text in _probes_for(tokenizer):
-        try:
-            expected = tokenizer.encode(text, **flags)
-        except NoToken:
-            continue
-        with library_errors():
-            ids = reference.encode(text)
-        if ids != expected:
-            return f"{text!r:.60} would be {ids!s:.60} in place of {expected!s:.60}"
-    return None
+    try:
+        ours = tokenizer.encode(text, **flags)
+    except NoToken:
+        return None
+    with library_errors():
+        theirs = reference.encode(text)
+    return None if theirs == ours else Difference(text, theirs, ours)
 
 
 def _probes_for(tokenizer: Tokenizer) -> list[str]:

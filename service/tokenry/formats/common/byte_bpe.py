@@ -1,13 +1,19 @@
-"""What rank files and vocab.json with merges.txt share: both hold a bare byte-level BPE."""
+"""What rank files, vocab.json with merges.txt, and many GGUFs hold: a bare byte-level BPE."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from tokenry.errors import InvalidInput
+from tokenry.formats.checks.doubts import Doubt
+from tokenry.formats.common.added_tokens import doubts_about_rules
 from tokenry.formats.common.interface import Source, SpecialTokens
+from tokenry.formats.common.merges import last_merges, require_kernel
 from tokenry.formats.common.refusals import bad_file, check_id
+from tokenry.formats.gguf.pre_tokenizers import WITH_SINGLE_DIGITS
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.engines.native.models import reads_bytes
+from tokenry.tokenizer.vocabulary import parts
 from tokenry.tokenizer.vocabulary.definition import (
     MAX_ADDED_TOKEN_BYTES,
     AddedToken,
@@ -15,7 +21,8 @@ from tokenry.tokenizer.vocabulary.definition import (
     Token,
     Vocabulary,
 )
-from tokenry.tokenizer.vocabulary.plain import named_split
+from tokenry.tokenizer.vocabulary.pipeline import Json
+from tokenry.tokenizer.vocabulary.plain import DIGIT, NAME_OF_PATTERN, patterns_of
 
 
 def by_id(ids: Mapping[bytes, int]) -> list[bytes | None]:
@@ -88,29 +95,66 @@ def _check_added_tokens(
 
 
 class BareBpe(NamedTuple):
-    """A byte-level BPE with only a split before its merges."""
+    """A byte-level BPE as patterns, tokens and merges. The rest of it is in `doubts`."""
 
-    split: str
+    patterns: list[str]
     tokens: list[bytes | None]  # without added tokens
-    vocabulary: Vocabulary
+    doubts: list[Doubt]
+
+    def require_every_byte(self) -> None:
+        if missing := 256 - sum(len(data) == 1 for data in self.tokens if data):
+            raise CannotCarry(f"{missing} bytes have no token, which the format has no place for")
 
 
 def bare_bpe(tokenizer: Tokenizer) -> BareBpe:
-    """Raises `CannotCarry` for any other vocabulary."""
-    vocabulary = tokenizer.plain_vocabulary
-    if vocabulary is None or (named := named_split(vocabulary)) is None:
-        raise CannotCarry("it has steps or rules that the format has no place for")
-    (split, split_digits), tokens = named, vocabulary.ordinary_tokens()
+    """Raises `CannotCarry` for any other kind of vocabulary."""
+    vocabulary = tokenizer.vocabulary
     if vocabulary.mode != "byte_bpe":
         raise CannotCarry(f"the format holds only byte_bpe, and this is {vocabulary.mode}")
+    require_kernel(tokenizer)
+    doubts = list(doubts_about_rules(vocabulary))
     if vocabulary.normalizers:
-        raise CannotCarry("it normalizes or lowercases text, and the format has no normalizer")
-    if split_digits:
-        raise CannotCarry("it has split_digits, which the format cannot express")
-    if missing := 256 - sum(len(data) == 1 for data in tokens if data):
-        raise CannotCarry(f"{missing} bytes have no token")
+        reason = "it normalizes or lowercases text, and the format has no normalizer"
+        doubts.insert(0, Doubt(reason, ["cafe\u0301", "\ufb01ne", "Hello"]))
+
+    tokens = vocabulary.ordinary_tokens()
     merged = {token for merge in vocabulary.merges for token in merge}
     for token, text, _ in vocabulary.added_tokens:
-        if token < len(tokens) and token not in merged and len(text.encode()) > 1:
+        data = tokens[token] if token < len(tokens) else None
+        if data and data != text.encode():
+            reason = f"the added token {text!r:.40} has the id of other bytes, which it spells"
+            doubts.append(Doubt(reason, [data.decode(errors="ignore")]))
+        elif data and token not in merged and len(data) > 1:
             tokens[token] = None
-    return BareBpe(split, tokens, vocabulary)
+    bare = BareBpe(byte_level_patterns(vocabulary), tokens, doubts)
+    if vocabulary.unknown_id is not None or vocabulary.spelling.byte_fallback:
+        bare.require_every_byte()
+    return bare
+
+
+def byte_level_patterns(vocabulary: Vocabulary) -> list[str]:
+    """Return the patterns that cut a text, however its file writes them."""
+    steps = list(map(_as_split, vocabulary.pre_tokenizers))
+    pipeline = {**vocabulary.pipeline, "pre_tokenizer": {"pretokenizers": steps}}
+    patterns = patterns_of(replace(vocabulary, pipeline=pipeline))
+    if patterns is None or not reads_bytes(vocabulary):
+        raise CannotCarry("it has steps or rules that the format has no place for")
+    if patterns[1:] == [DIGIT] and patterns[0] in WITH_SINGLE_DIGITS:
+        return [WITH_SINGLE_DIGITS[patterns[0]]]
+    return patterns
+
+
+def taken_whole(tokenizer: Tokenizer, bare: BareBpe) -> list[str]:
+    """Return the texts of the tokens that no merges make, and that `ignore_merges` may find."""
+    made = {merge.token for merge in last_merges(tokenizer)}
+    unmade = (data for token, data in enumerate(bare.tokens) if data and token not in made)
+    return [data.decode(errors="replace") for data in unmade if len(data) > 1]
+
+
+def _as_split(step: Json) -> Json:
+    match step:
+        case {"type": "Digits", "individual_digits": True}:
+            return parts.split(DIGIT)
+        case {"behavior": "Removed", "invert": True, "pattern": {"Regex": pattern}}:
+            return parts.split(pattern) if pattern in NAME_OF_PATTERN else step
+    return step

@@ -13,6 +13,7 @@ from tokenry.tokenizer.vocabulary.definition import Vocabulary
 from tokenry.tokenizer.vocabulary.pipeline import Json
 
 JSON_TYPE, ZIP_TYPE, TEXT_TYPE = "application/json", "application/zip", "text/plain"
+BINARY_TYPE = "application/octet-stream"
 
 # Texts with their ids, or texts that take the ids after the last.
 SpecialTokens = Mapping[str, int] | Sequence[str]

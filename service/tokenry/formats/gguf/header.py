@@ -7,6 +7,7 @@ for each vocabulary.
 import io
 import mmap
 import struct
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,9 +17,13 @@ MAGIC = b"GGUF"
 MAX_HEADER_BYTES = 2**30  # real ones are under 20 MB
 
 _VERSIONS = (2, 3)
+_ALIGNMENT = 32
 _STRING, _ARRAY = 8, 9
 # The other types of value, as `struct` names them.
 _NUMBERS = dict(zip((*range(8), 10, 11, 12), "BbHhIif?Qqd", strict=True))
+_TYPE_OF = {layout: kind for kind, layout in _NUMBERS.items()}
+
+Entries = Mapping[str, Any]  # texts, flags and counts, and lists of texts, integers or floats
 
 
 class Header(NamedTuple):
@@ -47,6 +52,31 @@ def header_of(path: Path) -> io.BytesIO | None:
             header = io.BytesIO(data[: read_header(path.name, data).size])
     header.name = path.name
     return header
+
+
+def write_header(entries: Entries) -> bytes:
+    """Return a GGUF that holds these entries and no tensor."""
+    fields = (_string(key) + _typed(value) for key, value in entries.items())
+    data = MAGIC + struct.pack("<IQQ", _VERSIONS[-1], 0, len(entries)) + b"".join(fields)
+    return data + bytes(-len(data) % _ALIGNMENT)
+
+
+def _typed(value: Any) -> bytes:
+    match value:
+        case str():
+            return struct.pack("<I", _STRING) + _string(value)
+        case int():
+            layout = "?" if isinstance(value, bool) else "I"
+            return struct.pack(f"<I{layout}", _TYPE_OF[layout], value)
+        case [int() | float() as first, *_]:
+            layout, count = "i" if isinstance(first, int) else "f", len(value)
+            return struct.pack(f"<IIQ{count}{layout}", _ARRAY, _TYPE_OF[layout], count, *value)
+    return struct.pack("<IIQ", _ARRAY, _STRING, len(value)) + b"".join(map(_string, value))
+
+
+def _string(text: str) -> bytes:
+    data = text.encode()
+    return struct.pack("<Q", len(data)) + data
 
 
 class _Parser:

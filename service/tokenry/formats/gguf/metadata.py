@@ -11,10 +11,10 @@ from tokenry.tokenizer.vocabulary.definition import AddedToken, TokenType
 
 Value = TypeVar("Value")
 
-_PREFIX = "tokenizer.ggml."
-_TEMPLATE_KEY = "tokenizer.chat_template"
+PREFIX = "tokenizer.ggml."
+TEMPLATE_KEY = "tokenizer.chat_template"
 # Each role's key, between the prefix and "_token_id". GGUF misspells "separator".
-_ROLE_KEYS = {
+ROLE_KEYS = {
     "bos_token": "bos",
     "eos_token": "eos",
     "eot_token": "eot",
@@ -49,6 +49,11 @@ _INFILL_MARKS = (
     *("<PRE>", "<SUF>", "<MID>", "▁<PRE>", "▁<SUF>", "▁<MID>"),
     *(f"<\uff5cfim▁{part}\uff5c>" for part in ("begin", "hole", "end")),
 )
+# All that llama.cpp cuts out of a text when it parses special tokens, whatever their type.
+CUT_OUT_BY_NAME = frozenset(
+    {*_ENDS_OF_TURN, *_INFILL_MARKS, "</s>", "_<EOT>", "<|ifm|im_end|>"}
+    | {"<|start|>", "<|channel|>", "<|message|>", "<|constrain|>"}
+)
 _SPECIAL_TYPES = (TokenType.CONTROL, TokenType.UNKNOWN)
 
 
@@ -64,9 +69,9 @@ class Metadata:
 
     def get(self, key: str, default: Value) -> Value:
         """Return the value of `tokenizer.ggml.<key>`, which must have the type of `default`."""
-        value = self._entries.get(_PREFIX + key, default)
+        value = self._entries.get(PREFIX + key, default)
         if not isinstance(value, type(default)):
-            raise bad_file("invalid_vocabulary", self.name, f"has a wrong type in {_PREFIX}{key}.")
+            raise bad_file("invalid_vocabulary", self.name, f"has a wrong type in {PREFIX}{key}.")
         return value
 
     def general(self, key: str) -> str:
@@ -77,7 +82,7 @@ class Metadata:
         """Return an array that has a value for each token."""
         values = self.get(key, [default] * len(self.tokens))
         if len(values) < len(self.tokens):
-            reason = f"has {len(self.tokens):,} tokens, and {len(values):,} in {_PREFIX}{key}."
+            reason = f"has {len(self.tokens):,} tokens, and {len(values):,} in {PREFIX}{key}."
             raise bad_file("invalid_vocabulary", self.name, reason)
         return values[: len(self.tokens)]
 
@@ -103,9 +108,9 @@ class Metadata:
     @property
     def chat_templates(self) -> dict[str, str]:
         return {
-            key.removeprefix(_TEMPLATE_KEY)[1:] or "default": template.decode()
+            key.removeprefix(TEMPLATE_KEY)[1:] or "default": template.decode()
             for key, template in self._entries.items()
-            if template and (key == _TEMPLATE_KEY or key.startswith(f"{_TEMPLATE_KEY}."))
+            if template and (key == TEMPLATE_KEY or key.startswith(f"{TEMPLATE_KEY}."))
         }
 
     def tokens_added(
@@ -146,7 +151,7 @@ class Metadata:
         if TokenType.UNKNOWN in self.types:
             defaults["unk_token"] = self.types.index(TokenType.UNKNOWN)
         ids = {}
-        for role, key in _ROLE_KEYS.items():
+        for role, key in ROLE_KEYS.items():
             # An id past the last token, such as 2**32 - 1, means that the file names none.
             for token in (defaults.get(role, -1), self.get(f"{key}_token_id", -1)):
                 if 0 <= token < len(self.tokens):

@@ -4,6 +4,7 @@ The names and their flags are llama.cpp's. The patterns are the models' own, of 
 runs approximations where its regular expressions lack a feature.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -32,6 +33,9 @@ _QWEN35 = (
     rf"{_CONTRACTION}|{_PREFIX}[\p{{L}}\p{{M}}]+|\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*"
     rf"|{_SPACES}"
 )
+# The split for a vocabulary that is to run in llama.cpp: of those that it runs exactly, the one
+# that keeps a word's combining marks with it. `(?i:'s)` would also match 'ſ, which it does not.
+PORTABLE_PATTERN = _QWEN35.replace(_CONTRACTION, "'(?:[sStTmMdD]|[rRvV][eE]|[lL][lL])")
 _TEKKEN = (
     rf"{_PREFIX}[{_UPPER}]*[{_LOWER}]+|{_PREFIX}[{_UPPER}]+[{_LOWER}]*"
     rf"|\p{{N}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]*|{_SPACES}"
@@ -109,3 +113,35 @@ APPROXIMATED = {
     DEEPSEEK_PATTERNS[-1]: "a ~ beside other punctuation",
     "bert": "combining marks, Hangul and some rare characters",
 }
+# What it runs in their place. It tells the case of ASCII letters only.
+AS_RUN = {
+    DEEPSEEK_PATTERNS[-1]: DEEPSEEK_PATTERNS[-1].replace(r"\p{S}", r"[\p{S}&&[^~]]"),
+    **{
+        pattern: pattern.replace(_UPPER, r"\p{L}&&[^a-z]").replace(_LOWER, r"\p{L}&&[^A-Z]")
+        for pattern in (_O200K, _TEKKEN)
+    },
+}
+# llama.cpp has Unicode 15.1, and takes these letters, marks, digits and punctuation for none.
+NEW_IN_UNICODE_16 = re.compile(
+    "[\u0897\u1b4e\u1b4f\u1b7f\u1c89\u1c8a\ua7cb-\ua7cd\ua7da-\ua7dc\U000105c0-\U000105f3"
+    "\U00010d40-\U00010d85\U00010ec2-\U00010ec4\U00010efc\U00011380-\U000113e2"
+    "\U000116d0-\U000116e3\U00011bc0-\U00011bf9\U00011f5a\U00013460-\U000143fa"
+    "\U00016100-\U00016139\U00016d40-\U00016d79\U00018cff\U0001ccf0-\U0001ccf9"
+    "\U0001e5d0-\U0001e5ff]"
+)
+
+# The names that an export may have, best known first. The tests run each in llama.cpp. It runs
+# DeepSeek's older splits otherwise around U+3000.
+WRITTEN_NAMES = (
+    *("gpt-2", "smollm", "llama-bpe", "dbrx", "qwen2", "qwen35", "seed-coder", "falcon", "bloom"),
+    *("viking", "gpt-4o", "tekken", "deepseek-v3"),
+)
+_NEAREST = {PORTABLE_PATTERN: _QWEN35, SPLIT_PATTERNS["cl100k"]: _LLAMA3}
+# The one pattern that cuts as each of these does with `split_digits`.
+WITH_SINGLE_DIGITS = {_LLAMA3: _QWEN2} | {p: p for p in (_QWEN2, _QWEN35, PORTABLE_PATTERN)}
+
+
+def names_for(patterns: Sequence[str]) -> list[str]:
+    """Return the names under which llama.cpp runs these patterns, or approximates them."""
+    nearest = [_NEAREST.get(pattern, pattern) for pattern in patterns]
+    return [name for name in WRITTEN_NAMES if list(PRE_TOKENIZERS[name].patterns) == nearest]

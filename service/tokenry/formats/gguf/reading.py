@@ -16,6 +16,7 @@ from tokenry.formats.gguf.pre_tokenizers import (
     PRE_TOKENIZERS,
     PreTokenizer,
 )
+from tokenry.formats.gguf.writing import EXPORTER
 from tokenry.formats.huggingface.from_sentencepiece import for_tokenizers
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary import parts
@@ -206,4 +207,5 @@ FORMAT = Format(
     read=_read,
     filenames=["*.gguf"],
     options=["split"],
+    exporters={"gguf": EXPORTER},
 )

@@ -14,6 +14,7 @@ from tokenry.formats.common.byte_bpe import (
     bare_bpe,
     by_id,
     number_special_tokens,
+    taken_whole,
     vocabulary_of,
 )
 from tokenry.formats.common.files import Clue, Evidence, File
@@ -38,7 +39,7 @@ from tokenry.tokenizer.vocabulary.definition import (
     Vocabulary,
 )
 from tokenry.tokenizer.vocabulary.pipeline import Json
-from tokenry.tokenizer.vocabulary.plain import byte_bpe
+from tokenry.tokenizer.vocabulary.plain import NAME_OF_PATTERN, byte_bpe
 from tokenry.tokenizer.vocabulary.spelling import read_bytes, spell_bytes
 from tokenry.tokenizer.vocabulary.tokenizer_json import spelled_ids
 
@@ -160,10 +161,15 @@ def _check_gpt2_split(vocab: File, tokens: Sequence[bytes | None]) -> None:
 
 
 def _write(tokenizer: Tokenizer) -> Files:
-    split, tokens, vocabulary = bare_bpe(tokenizer)
-    if split != "gpt2":
-        raise CannotCarry(f"its split is {split}, and the format implies gpt2")
-    if vocabulary.ignore_merges and any(tokens[token] for token in tokenizer.unreachable_ids()):
+    bare, vocabulary = bare_bpe(tokenizer), tokenizer.vocabulary
+    bare.require_every_byte()
+    if bare.doubts:
+        raise CannotCarry(bare.doubts[0].reason)
+    if bare.patterns != [SPLIT_PATTERNS["gpt2"]]:
+        names = (NAME_OF_PATTERN.get(pattern, pattern) for pattern in bare.patterns)
+        split = " then ".join(names) or "none"
+        raise CannotCarry(f"its split is {split:.60}, and the format implies gpt2")
+    if vocabulary.ignore_merges and taken_whole(tokenizer, bare):
         raise CannotCarry("it takes some tokens whole that its merges do not make")
     spellings = {
         at: spell_bytes(data) for at, data in enumerate(vocabulary.ordinary_tokens()) if data

@@ -19,14 +19,14 @@ from tokenry.formats.common.interface import (
     Source,
 )
 from tokenry.formats.configuration import Configuration
-from tokenry.formats.huggingface import llama_tokenizer
+from tokenry.formats.huggingface import converter, llama_tokenizer
 from tokenry.formats.huggingface.from_sentencepiece import for_tokenizers
 from tokenry.formats.huggingface.tokenizer_config import export_settings
 from tokenry.tokenizer.engines.huggingface.library import library_errors
 from tokenry.tokenizer.engines.interface import Tokenizer
-from tokenry.tokenizer.vocabulary.definition import AddedToken
+from tokenry.tokenizer.vocabulary.definition import AddedToken, Vocabulary
 from tokenry.tokenizer.vocabulary.parts import Part, added_token
-from tokenry.tokenizer.vocabulary.pipeline import canonical, model_ids
+from tokenry.tokenizer.vocabulary.pipeline import Json, canonical, model_ids
 from tokenry.tokenizer.vocabulary.tokenizer_json import (
     file_of,
     number_added_tokens,
@@ -78,7 +78,17 @@ def _write(tokenizer: Tokenizer) -> Files:
     vocabulary = tokenizer.vocabulary
     if vocabulary.library == "sentencepiece":
         vocabulary = for_tokenizers(vocabulary)
-    return {_FILENAME: orjson.dumps(canonical(file_of(vocabulary).whole()))}
+    file = canonical(file_of(vocabulary).whole())
+    return {_FILENAME: orjson.dumps(converter.without_misleading_decoder(file))}
+
+
+def _write_folder(tokenizer: Tokenizer) -> Files:
+    return {**_write(tokenizer), **converter.files_for_converter(tokenizer)}
+
+
+def _settings(vocabulary: Vocabulary, source_settings: Json) -> Json:
+    settings = export_settings(vocabulary, source_settings)
+    return {**settings, **converter.settings_for_converter(vocabulary)}
 
 
 def _verify(_: Tokenizer, files: Files) -> Reference:
@@ -95,7 +105,7 @@ FORMAT = Format(
     supersedes=["vocab.json", "merges.txt"],
     exporters={
         "huggingface": Exporter(
-            "huggingface.zip", ZIP_TYPE, _write, _verify, configure=export_settings
+            "huggingface.zip", ZIP_TYPE, _write_folder, _verify, configure=_settings
         ),
         "tokenizer_json": Exporter(_FILENAME, JSON_TYPE, _write, _verify),
     },

@@ -29,6 +29,7 @@ from tokenry.training.recipe import (
     parity_columns,
     shares_by_name,
 )
+from tokenry.training.trainer import rehearse_targets
 
 KIND = "training"
 
@@ -68,6 +69,7 @@ class Trainings:
                 check_edit(self._ledgers.trained(base), base.tokenizer, options)
         if base and options.prune_to is not None:
             check_pruning(base.tokenizer, options, options.prune_to)
+        rehearse_targets(options, base.tokenizer if base else None)
 
         entries = [
             WeightedCorpus(name=each) if isinstance(each, str) else each

@@ -16,12 +16,13 @@ from tokenry.api.http.context import (
     whole_body,
 )
 from tokenry.api.http.multipart import MULTIPART_TYPE, read_parts
+from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
 from tokenry.api.resources.vocabularies.versions import EXAMPLE_VERSION
 from tokenry.contract.declaring import Field, fields_of
 from tokenry.contract.names import check_name
-from tokenry.contract.vocabularies import ExportQuery, ImportOptions, Version
+from tokenry.contract.vocabularies import ExportQuery, ImportOptions, Portability, Version
 from tokenry.formats import confined
-from tokenry.formats.common.interface import TEXT_TYPE, ZIP_TYPE
+from tokenry.formats.common.interface import BINARY_TYPE, TEXT_TYPE, ZIP_TYPE
 from tokenry.formats.exporting import Export
 from tokenry.formats.supported import EXPORTERS
 from tokenry.validation.schemas import InvalidFields, load
@@ -55,6 +56,10 @@ IMPORT_BODY = {
         }
     },
 }
+EXAMPLE_STATUSES = [
+    {"target": "tiktoken", "status": "same", "detail": "The tiktoken export gives the same ids."},
+    {"target": "sentencepiece", "status": "unsupported", "detail": "The format holds no byte_bpe."},
+]
 EXPORT_HEADERS = {
     name: {"description": description, "schema": {"type": "string"}}
     for name, description in {
@@ -96,12 +101,13 @@ def import_vocabulary(query: ImportOptions, name: str) -> tuple[Version, int]:
     200, {"type": "object"}, example={"format": "tokenry-vocabulary"}, headers=EXPORT_HEADERS
 )
 @blueprint.alt_response(200, schema=BINARY, content_type=ZIP_TYPE, example="PK...")
+@blueprint.alt_response(200, schema=BINARY, content_type=BINARY_TYPE, example="GGUF...")
 @blueprint.alt_response(200, schema={"type": "string"}, content_type=TEXT_TYPE, example="IQ== 0\n")
 def export_vocabulary(query: ExportQuery, ref: str) -> Response:
     """Download a version in tokenry's format or another program's
 
-    `tokenry` always succeeds, and imports with the same digest. Any other format is first checked
-    with the library that reads it, and is a 422 where it would change ids.
+    `tokenry` always succeeds, and imports with the same digest. Any other format is a 422 where
+    the program that reads it would give other ids.
     """
     entry, format = registry().catalog.find(ref), query.format
     document, exporter = registry().vocabularies.document(entry), EXPORTERS[format]
@@ -115,6 +121,18 @@ def export_vocabulary(query: ExportQuery, ref: str) -> Response:
     if file.split_pattern:
         response.headers["Tokenry-Split-Pattern"] = file.split_pattern
     return response
+
+
+@blueprint.get("/vocabularies/<ref>/portability", role="reader")
+@blueprint.response(200, Portability, example={**EXAMPLE_PROVENANCE, "items": EXAMPLE_STATUSES})
+def get_portability(ref: str) -> Portability:
+    """Say which other programs give a version's ids
+
+    `same` is argued from the vocabulary's steps and tokens, and rests on no sample of text.
+    """
+    entry, vocabularies = registry().catalog.find(ref), registry().vocabularies
+    items = confined.portability(vocabularies.document(entry), vocabularies.source_settings(entry))
+    return Portability(vocabulary=entry.reference, digest=entry.digest, items=items)
 
 
 def _read_form() -> tuple[dict[str, bytes], dict[str, Any]]:

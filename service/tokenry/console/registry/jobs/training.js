@@ -15,7 +15,7 @@ const MIX = "Corpora and languages";
 
 /** Each folded section, and the options that it takes. The last takes what is left. */
 const SECTIONS = {
-  "Splitting and normalizing": /^(split|digit_groups|normalize|lowercase|end_of_word)/,
+  "Splitting and normalizing": /^(targets|split|digit_groups|normalize|lowercase|end_of_word)/,
   "Special tokens and chat": /^special_tokens|_token$|^add_|^chat_template/,
   [MIX]: /^(deduplicate|language_temperature|objective|parity_corpus|global_merges)/,
   "Extend or prune a base": /^(base|prune_to)/,

@@ -29,6 +29,8 @@ const FORMATS = {
   huggingface: "transformers (zip)",
   tokenizer_json: "tokenizer.json",
   gpt2: "GPT-2 (zip)",
+  gguf: "llama.cpp (GGUF)",
+  sentencepiece: "SentencePiece (.model)",
 };
 
 export function Version({ reference }) {
