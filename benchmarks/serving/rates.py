@@ -43,7 +43,7 @@ WRK_SCRIPT = """
 local requests, sent = {}, 0
 function init(arguments)
   for body in io.lines(arguments[1]) do
-    table.insert(requests, wrk.format("POST", nil, {["Content-Type"] = "application/json"}, body))
+    table.insert(requests, wrk.format("POST", nil, nil, body))
   end
 end
 function request()
@@ -193,9 +193,12 @@ def load(
     seconds: int = RATE_SECONDS,
     route: str = "/encode",
 ) -> Load:
+    key = server.headers.get("Authorization")
     command = [
         *pinned(CLIENT_CORE),
         *f"wrk --threads 1 --connections {connections} --duration {seconds} --timeout 30".split(),
+        *("--header", "Content-Type: application/json"),
+        *(("--header", f"Authorization: {key}") if key else ()),
         *("--script", str(bodies.with_name("post.lua"))),
         *(str(server.base_url.join(route)), "--", str(bodies)),
     ]

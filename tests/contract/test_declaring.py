@@ -127,3 +127,7 @@ def test_a_command_gets_the_flags_that_were_set():
     }
     assert "Missing option '--size'" in run("")
     assert "At most this many, unless --keep is all." in run("--help")
+
+
+def test_an_annotation_has_the_hash_that_early_releases_of_python_3_11_need():
+    assert len({Name, Name}) == 1
