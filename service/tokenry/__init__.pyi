@@ -85,7 +85,7 @@ class Tokenizer:
         lowercase: bool | None = None,
         transformers_ids: bool | None = False,
     ) -> Self:
-        """Load the tokenizer of a Hugging Face repository, through that library's cache."""
+        """Load the tokenizer of a Hugging Face repository, through its cache, or of a folder."""
     def save(self, path: StrPath, format: ExportFormat | None = None) -> builtins.list[Path]:
         """Write any export, checked as the server checks it, and return the paths written.
 
@@ -626,7 +626,6 @@ class Client:
         tools: Sequence[Mapping[str, Any]] | None = None,
         chat_template_kwargs: Mapping[str, Any] | None = None,
         add_generation_prompt: bool | None = None,
-        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
         assistant_mask: bool | None = False,
     ) -> EncodedChat:
         """Return the ids of the prompt that the vocabulary's chat template makes of a chat.
@@ -1325,7 +1324,6 @@ class AsyncClient:
         tools: Sequence[Mapping[str, Any]] | None = None,
         chat_template_kwargs: Mapping[str, Any] | None = None,
         add_generation_prompt: bool | None = None,
-        offsets: Literal["code_points", "utf16", "bytes"] | None = "code_points",
         assistant_mask: bool | None = False,
     ) -> EncodedChat:
         """Return the ids of the prompt that the vocabulary's chat template makes of a chat.

@@ -1,13 +1,5 @@
 import pytest
 
-from tokenry import Client
-
-
-@pytest.fixture
-def client(server, tmp_path):
-    with Client(server.url, "", cache_dir=tmp_path / "cache") as connected:
-        yield connected
-
 
 @pytest.fixture(scope="package")
 def lower(server):

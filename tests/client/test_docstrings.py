@@ -1,4 +1,4 @@
-"""The client's public functions have docstrings, and the examples in them run as printed."""
+"""The examples in the docstrings of the client and the library run as printed."""
 
 import doctest
 import pkgutil
@@ -7,13 +7,15 @@ from importlib import import_module
 import pytest
 
 import tokenry.client
+import tokenry.library
 from support.stack import running
 from tokenry import Client
 
 KEY = "the-first-key-of-this-test-server"
 MODULES = [
     import_module(module.name)
-    for module in pkgutil.walk_packages(tokenry.client.__path__, "tokenry.client.")
+    for package in (tokenry.client, tokenry.library)
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
 ]
 EXAMPLES = [
     test for module in MODULES for test in doctest.DocTestFinder().find(module) if test.examples

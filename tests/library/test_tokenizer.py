@@ -52,12 +52,6 @@ print(*{"flask", "celery", "sqlalchemy"} & sys.modules.keys())
 
 
 @pytest.fixture
-def client(server, tmp_path):
-    with tokenry.Client(server.url, "", cache_dir=tmp_path / "cache") as connected:
-        yield connected
-
-
-@pytest.fixture
 def imported(client, unique, model_folder):
     return client.vocabularies.import_files(unique, *model_folder.iterdir())
 
@@ -72,6 +66,7 @@ def test_a_folder_gives_what_its_import_gives(client, imported, model_folder):
 
     assert (tokenizer.digest, tokenizer.warnings) == (imported.digest, imported.warnings)
     assert Tokenizer.from_file(*model_folder.iterdir()).digest == imported.digest
+    assert Tokenizer.from_pretrained(str(model_folder)).digest == imported.digest
     served = client.encode(reference, TEXT, details=True, offsets="utf16", add_special=True)
     assert tokenizer.tokens(TEXT, offsets="utf16", add_special=True) == served.tokens
     chat = tokenizer.encode_chat(CHAT, **masked)
@@ -118,6 +113,7 @@ def test_the_path_decides_the_format_and_an_imports_options_are_keywords(tmp_pat
         lambda: Tokenizer.from_file(tmp_path / "a.tiktoken", splits="gpt2"),
         lambda: tokenizer.tokens("low", offsets="graphemes"),
         lambda: tokenizer.encode_chat("low"),
+        lambda: tokenizer.encode_chat([{"role": "user", "content": {"a set"}}]),
     ):
         with refused(422, "invalid_request"):
             mistake()

@@ -36,12 +36,6 @@ def documents():
     return made + made[:300]
 
 
-@pytest.fixture
-def client(server):
-    with tokenry.Client(server.url, "") as connected:
-        yield connected
-
-
 def assert_same(client, job, tokenizer):
     version = client.vocabularies.get(job.wait().result["vocabulary"])
     assert (tokenizer.digest, tokenizer.stop_reason) == (version.digest, version.stop_reason)

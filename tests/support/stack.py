@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+import tokenry
 from support.selection import note_needs_a_variable
 from support.servers import Server
 from support.services import Redis, fresh_database
@@ -56,6 +57,12 @@ def server(request, tmp_path_factory):
     """A shared, open server on SQLite and the embedded broker."""
     with running(request, tmp_path_factory.mktemp("embedded")) as started:
         yield started
+
+
+@pytest.fixture
+def client(server, tmp_path):
+    with tokenry.Client(server.url, "", cache_dir=tmp_path / "cache") as connected:
+        yield connected
 
 
 @pytest.fixture(scope="session")

@@ -122,7 +122,7 @@ class AsyncClient:
         """Encode several texts in one request. `results` has one entry for each, in order."""
         return await self._ask(EncodedBatch, "/encode", vocabulary, texts=texts, **options)
 
-    @takes(EncodeRequest, without=("details",))
+    @takes(EncodeRequest, without=("details", "offsets"))
     async def encode_messages(
         self, vocabulary: str, messages: Sequence[Mapping[str, Any]], **options: Any
     ) -> EncodedChat:

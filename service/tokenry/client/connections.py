@@ -145,7 +145,11 @@ class _Connection:
         curl.setopt(pycurl.WRITEFUNCTION, blocks.append)
 
         self._multi.add_handle(curl)
-        await self._transfer(float("inf") if timeout is None else timeout, waiting)
+        try:
+            await self._transfer(float("inf") if timeout is None else timeout, waiting)
+        finally:
+            if not isinstance(request.body, bytes | None):
+                request.body.close()  # a refusal may come while its file is open
         _, _, failures = self._multi.info_read()
         self._multi.remove_handle(curl)
 
@@ -157,7 +161,9 @@ class _Connection:
                 raise NotTrusted(message)
             raise NotConnected(message) if code in _CONNECTING_ERRORS else NoAnswer(message)
         content = b"".join(blocks)
-        blocks.clear()  # libcurl's handle holds the list until its next request
+        # An idle connection would hold both bodies until its next request.
+        blocks.clear()
+        curl.setopt(pycurl.POSTFIELDS, b"")
         return Response(curl.getinfo(pycurl.RESPONSE_CODE), header_lines, content)
 
     def close(self) -> None:

@@ -98,10 +98,11 @@ class Tokenizer:
     def from_pretrained(
         cls, repository: str, *, revision: str | None = None, threads: int = 0, **options: Any
     ) -> Self:
-        """Load the tokenizer of a Hugging Face repository, through that library's cache."""
+        """Load the tokenizer of a Hugging Face repository, through its cache, or of a folder."""
         from tokenry.library import sources
 
-        folder = sources.download_repository(repository, revision)
+        if not (folder := Path(repository)).is_dir():
+            folder = sources.download_repository(repository, revision)
         files = {repository: sources.pack_folder(folder, repository).read()}
         return cls._imported(repository, files, options, threads)
 
