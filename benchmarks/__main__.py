@@ -12,6 +12,7 @@ SECTIONS = {
     "encoding": "encoding.rates",
     "long_texts": "encoding.long_texts",
     "training": "training.speed",
+    "modes": "training.modes",
     "compression": "training.compression",
     "parity": "training.parity",
     "serving": "serving.rates",

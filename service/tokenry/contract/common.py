@@ -89,6 +89,7 @@ class PlacedToken(Token):
 
 class CountedToken(Token):
     frequency: int | None = field("How often it occurs in the training text, if that is known.")
+    score: float | None = field("A Unigram token's log probability.", default=None)
 
 
 class FieldProblem(Answer):

@@ -65,6 +65,7 @@ class LedgerRow(Answer):
 
 class Curve(Provenance):
     items: list[LedgerRow]
+    warnings: list[Notice] = field("`no_ledger` for a Unigram, whose tokens have scores instead.")
 
 
 class LedgerRowPage(Curve):

@@ -6,13 +6,13 @@ import click
 
 from tokenry.cli import options
 from tokenry.cli.commands.diff import diff
-from tokenry.cli.output import Tokens, fields, show_list, show_record, show_result
+from tokenry.cli.output import Tokens, fields, note, show_list, show_record, show_result
 
 VERSION_COLUMNS = fields("vocabulary", "mode", "size", "aliases", "created_at")
 TOKEN_COLUMNS = {
     **fields("id"),
     "text": lambda token: Tokens([token.text]),
-    **fields("hex", "frequency"),
+    **fields("hex", "frequency", "score"),
 }
 LEDGER_COLUMNS = {
     **fields("rank"),
@@ -36,8 +36,10 @@ def merges(vocabulary: str, contains: str | None, limit: int | None, as_json: bo
     Example:
       tokenry merges notes@1 --contains ing --limit 20
     """
-    rows = options.connect().vocabularies.merges(vocabulary, contains=contains)
-    show_list(rows, LEDGER_COLUMNS, as_json, limit)
+    stored = options.connect().vocabularies
+    if stored.get(vocabulary).mode == "unigram":
+        note("A Unigram has scores in place of merges. `tokenry vocabularies tokens` lists them.")
+    show_list(stored.merges(vocabulary, contains=contains), LEDGER_COLUMNS, as_json, limit)
 
 
 @click.group()

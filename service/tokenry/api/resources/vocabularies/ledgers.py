@@ -24,6 +24,7 @@ from tokenry.contract.inspection import (
     MergeQuery,
     TokenQuery,
 )
+from tokenry.errors import Notice
 from tokenry.registry.vocabularies.catalog import Resolved
 from tokenry.registry.vocabularies.ledgers import Ranked
 
@@ -51,7 +52,7 @@ CSV_COLUMNS = (*_FIRST_COLUMNS, *map("_".join, _TOKEN_COLUMNS), "superword")
 EXAMPLE_CSV = (
     f"{','.join(CSV_COLUMNS)}\r\n1,l,o,lo,4,4,13,257,1.3077,,108,111,256,6c,6f,6c6f,false\r\n"
 )
-EXAMPLE_MERGES = {**EXAMPLE_PROVENANCE, **example_page(EXAMPLE_LEDGER_ROW)}
+EXAMPLE_MERGES = {**EXAMPLE_PROVENANCE, **example_page(EXAMPLE_LEDGER_ROW), "warnings": []}
 EXAMPLE_TOKEN = {"id": 257, "text": "low", "hex": "6c6f77", "frequency": 4}
 EXAMPLE_DIFF = {
     **EXAMPLE_PROVENANCE,
@@ -85,17 +86,24 @@ def list_merges(query: MergeQuery, ref: str) -> LedgerRowPage | Response:
         return csv_answer(filename, CSV_COLUMNS, map(_cells, rows), bom=query.bom)
     page = registry().ledgers.merges(resolved, query.contains, query.limit, query.cursor)
     items = lazily(_rows(resolved, page.items))
-    return LedgerRowPage(**provenance(resolved), items=items, next_cursor=page.next_cursor)
+    return LedgerRowPage(
+        **provenance(resolved),
+        items=items,
+        warnings=_warnings(resolved),
+        next_cursor=page.next_cursor,
+    )
 
 
 @blueprint.get("/vocabularies/<ref>/curve", role="admin")
 @blueprint.query(CurveQuery)
-@blueprint.response(200, Curve, example={**EXAMPLE_PROVENANCE, "items": [EXAMPLE_LEDGER_ROW]})
+@blueprint.response(
+    200, Curve, example={**EXAMPLE_PROVENANCE, "items": [EXAMPLE_LEDGER_ROW], "warnings": []}
+)
 def get_curve(query: CurveQuery, ref: str) -> Curve:
     """Sample the ledger evenly, to plot compression against size"""
     resolved = resolve(ref)
     rows = _rows(resolved, registry().ledgers.curve(resolved, query.points))
-    return Curve(**provenance(resolved), items=lazily(rows))
+    return Curve(**provenance(resolved), items=lazily(rows), warnings=_warnings(resolved))
 
 
 @blueprint.get("/vocabularies/<ref>/tokens", role="reader")
@@ -114,7 +122,9 @@ def list_tokens(query: TokenQuery, ref: str) -> CountedTokenPage:
     )
     items = (
         CountedToken.of(
-            describe_token(resolved.tokenizer, token), frequency=frequency if is_admin else None
+            describe_token(resolved.tokenizer, token),
+            frequency=frequency if is_admin else None,
+            score=resolved.tokenizer.token_score(token),
         )
         for token, frequency in page.items
     )
@@ -144,6 +154,16 @@ def diff_vocabularies(query: DiffQuery, ref: str) -> Diff:
 
 def _rows(resolved: Resolved, ranked: Iterable[Ranked]) -> Iterator[LedgerRow]:
     return (describe_merge(resolved.tokenizer, rank, row) for rank, row in ranked)
+
+
+def _warnings(resolved: Resolved) -> list[Notice]:
+    if resolved.tokenizer.mode != "unigram":
+        return []
+    detail = (
+        f"{resolved.reference} is a Unigram, which has scores in place of merges. "
+        f"GET /vocabularies/{resolved.reference}/tokens gives each token's `score`."
+    )
+    return [Notice("no_ledger", detail)]
 
 
 def _cells(row: LedgerRow) -> list[object]:
