@@ -9,6 +9,8 @@ TEXT = invented_text(60_000).encode()
 TRAININGS = [
     {"vocab_size": 3000},
     {"vocab_size": 2000, "mode": "char_bpe", "normalize": "nfkc", "end_of_word": True},
+    {"vocab_size": 2000, "mode": "unigram"},
+    {"vocab_size": 2000, "mode": "wordpiece"},
 ]
 
 

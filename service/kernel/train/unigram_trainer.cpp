@@ -130,6 +130,7 @@ void UnigramTrainer::find_edges(std::span<const std::string_view> texts, Lattice
 // Of equal ways to a byte, the one with the longest last token wins, as in encoding.
 auto UnigramTrainer::best_path(std::span<const Lattice::Edge> edges, size_t size, Id without,
                                Buffer<Step>& buffer) const -> std::span<const Step> {
+  constexpr Cost kUnknownCost = Cost(kLargestScore) * kStepsPerNat;
   Step* path = buffer.room(size + 1);
   path[0] = {0, 0};
   std::fill_n(path + 1, size, Step{std::numeric_limits<Cost>::max(), 0});
@@ -137,7 +138,7 @@ auto UnigramTrainer::best_path(std::span<const Lattice::Edge> edges, size_t size
     auto [begin, end, token] = edges[i];
     bool is_unknown = token == kNoId;
     if (!is_unknown && token == without) continue;
-    Cost cost = path[begin].cost + (is_unknown ? Cost(kLargestScore * kStepsPerNat) : costs_[token]);
+    Cost cost = path[begin].cost + (is_unknown ? kUnknownCost : costs_[token]);
     path[end] = cost < path[end].cost ? Step{cost, i} : path[end];
   }
   return {path, size + 1};
