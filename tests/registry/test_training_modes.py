@@ -59,7 +59,7 @@ def test_a_unigram_has_scores_and_its_ledger_says_so(server, unique, tmp_path):
         page = server.get(f"/vocabularies/{unique}/{route}")
         assert (page["items"], [each["code"] for each in page["warnings"]]) == ([], ["no_ledger"])
     unknown, likeliest, *rest = server.get(f"/vocabularies/{unique}/tokens")["items"]
-    assert (unknown["score"], likeliest["text"], likeliest["frequency"]) == (None, " low", 3)
+    assert (unknown.get("score"), likeliest["text"], likeliest["frequency"]) == (None, " low", 3)
     assert all(token["score"] < likeliest["score"] < 0 for token in rest)
 
 
@@ -72,13 +72,13 @@ def test_a_preview_trains_the_same_tokens(server, mode):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_an_evaluation_counts_and_only_a_wordpiece_has_a_curve(server, unique, mode):
-    text, unseen = invented_text(500), invented_text(50, seed=1)
+    text, unseen = invented_text(2000), invented_text(50, seed=1)
     trained = server.train(unique, [text], mode=mode, vocab_size=450)
     server.upload(unique, unseen.encode())
     job = server.post("/evaluations", vocabularies=[trained], corpus=unique, sizes=[400, 450])
     result = server.result(job)
 
-    curve = {point["size"]: point["tokens"] for point in result["results"][0]["curve"]}
+    curve = {point["size"]: point["token_count"] for point in result["results"][0]["curve"]}
     assert curve.pop(450) == len(server.encode(trained, unseen))
     if mode == "wordpiece":
         smaller = server.train(unique, [text], mode=mode, vocab_size=400)

@@ -6,7 +6,7 @@ import click
 
 from tokenry.cli import options
 from tokenry.cli.commands.diff import diff
-from tokenry.cli.output import Tokens, fields, note, show_list, show_record, show_result
+from tokenry.cli.output import Tokens, fields, show_list, show_record, show_result, warn
 
 VERSION_COLUMNS = fields("vocabulary", "mode", "size", "aliases", "created_at")
 TOKEN_COLUMNS = {
@@ -38,7 +38,7 @@ def merges(vocabulary: str, contains: str | None, limit: int | None, as_json: bo
     """
     stored = options.connect().vocabularies
     if stored.get(vocabulary).mode == "unigram":
-        note("A Unigram has scores in place of merges. `tokenry vocabularies tokens` lists them.")
+        warn("A Unigram has scores in place of merges. `tokenry vocabularies tokens` lists them.")
     show_list(stored.merges(vocabulary, contains=contains), LEDGER_COLUMNS, as_json, limit)
 
 
