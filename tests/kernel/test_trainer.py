@@ -163,6 +163,50 @@ def test_the_modes_without_merges_list_characters_in_order_and_words_by_count(
         assert train_documents(documents, options).vocabulary.tokens[1:] == expected
 
 
+def many_words(count):
+    """Short and long words of few letters, so that pairs overlap and counts tie."""
+    chance = random.Random(3)
+    words = ["".join(chance.choices("aabé語", k=chance.randint(1, 24))) for _ in range(count)]
+    return words + chance.choices(words[:500], k=count)
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+def test_threads_and_dumps_keep_every_count(threads):
+    words = many_words(60_000)
+    training = Training(options_of({"mode": "word"}))
+    counter, total = training.counter(threads=threads), training.counter(threads=threads)
+    counter.add(" ".join(words[:9]).encode(), 3)
+    counter.add(" ".join(words).encode(), 3)
+    counter.add(b"\xff".join(word.encode() for word in words[::7]))
+    total.absorb(counter.dump(), 2)
+    total.absorb(counter.dump())
+    expected = Counter(words[::7])
+    for text in (" ".join(words[:9]), " ".join(words)):
+        expected.update([*naive.pieces_of(text, training.options)] * 3)
+    by_count = sorted(expected, key=lambda piece: (-expected[piece], piece.encode()))
+    assert total.kernel.most_common(10**6) == by_count
+    characters = Counter()
+    for piece, count in expected.items():
+        for character in piece:
+            characters[ord(character)] += 3 * count
+    assert dict(total.kernel.characters()) == characters
+
+
+@pytest.mark.parametrize("mode", ["byte_bpe", "char_bpe"])
+def test_threads_that_share_the_merges_give_the_ledger_of_one(mode):
+    many_characters = " ".join(map(chr, range(0x4E00, 0x4E00 + 2100)))
+    text = " ".join([*many_words(150_000), many_characters])
+    training, results = Training(TrainingOptions(mode=mode, max_merges=300)), []
+    for threads in (1, 2, 7):
+        counter = training.counter(threads=threads)
+        counter.add(text.encode())
+        trained = training.run(counter)
+        results.append((list(trained.ledger), trained.frequencies))
+    assert results[0] == results[1] == results[2]
+    ids = load_tokenizer(trained.vocabulary).encode(text)
+    assert Counter(ids) == +Counter(dict(enumerate(trained.frequencies)))
+
+
 def test_counts_have_64_bits():
     training = Training(TrainingOptions(max_merges=2, split="none"))
     counter = training.counter()

@@ -84,8 +84,8 @@ class Buffer {
     if (count * sizeof(T) >= kLong) prefer_huge_pages(start, count * sizeof(T));
   }
   void clear() { size_ = 0; }
-  // A long array keeps some spare room: malloc reuses memory only for a size that it has seen freed,
-  // and otherwise maps fresh pages.
+  // A long array keeps some spare room: malloc reuses memory only for a size that it has seen
+  // freed, and otherwise maps fresh pages.
   void shrink() {
     if (size_ * sizeof(T) < kMapped / 4 || size_ <= capacity_ / 8) reallocate(size_ + 1);
   }
@@ -138,6 +138,20 @@ class Pages {
   }
   ~Pages() {
     if (data_) munmap(data_, bytes());
+  }
+
+  // Keeps the items. Linux also keeps their pages, so that only the added ones are new memory.
+  void extend(size_t size) {
+#ifdef MREMAP_MAYMOVE
+    if (data_) {
+      void* pages = mremap(data_, bytes(), size * sizeof(T), MREMAP_MAYMOVE);
+      if (pages == MAP_FAILED) throw std::bad_alloc();
+      data_ = static_cast<T*>(pages), size_ = size;
+      return;
+    }
+#endif
+    Pages old = std::exchange(*this, Pages(size));
+    std::ranges::copy(old, data_);
   }
 
   T& operator[](size_t index) const { return data_[index]; }

@@ -9,6 +9,17 @@ namespace {
 
 const Bpe& bpe_in(const ModelHandle& handle) { return dynamic_cast<const Bpe&>(*handle.model); }
 
+nb::bytes dump_joined(Counter& counter) {
+  std::vector<Buffer<char>> parts = run(~0u, [&] { return counter.dump(); });
+  size_t size = 0;
+  for (const Buffer<char>& part : parts) size += part.size();
+  nb::bytes joined = unwritten_bytes(size);
+  char* out = PyBytes_AS_STRING(joined.ptr());
+  for (Buffer<char>& part : parts)
+    out = std::ranges::copy(std::exchange(part, {}).items(), out).out;
+  return joined;
+}
+
 void bind_splitting(nb::module_& module) {
   module.def("split_further", [](const Splitter& splitter, const std::string& pattern) {
     std::vector<Step> steps = splitter.steps;
@@ -80,7 +91,8 @@ void bind_training(nb::module_& module) {
            [](Counter& self, nb::bytes block, u64 weight, bool continues) {
              run(block.size(), [&, data = view(block)] { self.add(data, weight, continues); });
            })
-      .def("dump", [](Counter& self) { return to_bytes(run(~0u, [&] { return self.dump(); })); })
+      .def("flush", &Counter::flush, WithoutGil())
+      .def("dump", &dump_joined)
       .def("absorb",
            [](Counter& self, nb::bytes dumped, u64 weight) {
              run(dumped.size(), [&, data = view(dumped)] { self.absorb(data, weight); });

@@ -1,42 +1,12 @@
-// Counts a corpus's distinct pieces, which is all that training needs. Each thread has its own
-// hash table, so counting takes no lock. The tables are added up when the counts are read.
+// Counts a corpus's distinct pieces, which is all that training needs. Each thread counts the
+// pieces that it has met lately in a table small enough for its core's cache. Only those that are
+// pushed out of it go on to the table of all pieces, which the threads share.
 #pragma once
 
-#include "base/piece_key.hpp"
 #include "text/splitter.hpp"
+#include "train/piece_counts.hpp"
 
 namespace tokenry {
-
-class alignas(64) PieceCounts {
- public:
-  void add_pieces(Pieces pieces, const char* readable_end, u64 weight);
-  void add(std::string_view piece, u64 count);
-
-  void for_each(auto&& visit) const {
-    for (const Slot& slot : slots_) {
-      if (slot.count) visit(piece(slot), slot.count);
-    }
-  }
-
-  size_t memory_bytes() const { return slots_.bytes() + long_pieces_.size(); }
-
- private:
-  // A long piece's key holds an offset into `long_pieces_`, where its length and bytes are.
-  struct Slot {
-    PieceKey key;
-    u64 count;
-  };
-
-  std::string_view piece(const Slot& slot) const;
-  size_t home(PieceKey key) const;
-  void add_at(size_t at, PieceKey key, std::string_view piece, u64 count);
-  void make_room(size_t pieces);
-
-  Hasher hasher_;  // seeded for each table: copying between tables of one order would cluster
-  Pages<Slot> slots_;
-  size_t size_ = 0;
-  Buffer<char> long_pieces_;
-};
 
 class Counter {
  public:
@@ -47,8 +17,12 @@ class Counter {
   // `continues` says that it starts inside a document.
   void add(std::string_view block, u64 weight, bool continues);
 
-  // The counts as bytes that another counter can absorb: each piece's length, count and bytes.
-  std::string dump();
+  // Adds up what the threads still hold, and frees their memory. Reading the counts does this too.
+  void flush();
+
+  // The counts as bytes that another counter can absorb, joined or a part at a time: each piece's
+  // length, count and bytes.
+  std::vector<Buffer<char>> dump();
   void absorb(std::string_view dumped, u64 weight);
 
   std::vector<std::pair<u32, u64>> characters();       // each code point and its count
@@ -57,15 +31,20 @@ class Counter {
   const PieceCounts& counts();
   PieceCounts take_counts();
   size_t budget() const { return budget_; }
+  size_t threads() const { return threads_; }
 
  private:
-  void add_documents(std::string_view documents, u64 weight, bool continues,
-                     PieceCounts& counts) const;
-  void keep_budget();
+  void add_documents(Passage documents, size_t worker);
+  void make_room(size_t workers, size_t bytes);
 
   Splitter splitter_;
-  size_t budget_;
-  std::vector<PieceCounts> by_thread_;
+  size_t budget_, threads_;
+  PieceCounts counts_;
+
+  // By thread. These counts are yet to be multiplied by `weight_`.
+  std::vector<Pages<PieceCounts::Entry>> recent_;
+  std::vector<PieceCounts::Batch> batches_;
+  u64 weight_ = 1;
 };
 
 }  // namespace tokenry

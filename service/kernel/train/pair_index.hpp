@@ -1,11 +1,12 @@
-// The trainer's table of adjacent pairs: how often each occurs, and where.
+// The trainer's table of adjacent pairs: how often each occurs, and where. The lists of positions
+// belong to whoever made them, and are freed by dropping their pairs.
 #pragma once
 
 #include "base/piece_key.hpp"
 
 namespace tokenry {
 
-class PairIndex {
+class alignas(64) PairIndex {
  public:
   struct Entry {
     u64 key;         // 0 while the slot is free
@@ -23,7 +24,9 @@ class PairIndex {
 
   PairIndex() = default;
   PairIndex(const PairIndex&) = delete;
-  ~PairIndex() { clear(); }
+
+  // For an empty index. The more room it has, the fewer searches take a second step.
+  void make_room(size_t slots) { slots_ = Pages<Entry>(std::bit_ceil(slots + 256)); }
 
   // The pair's entry, or a free slot, whose count is 0.
   Entry& find(Id left, Id right) const { return probe(key_of(left, right)); }
@@ -45,7 +48,7 @@ class PairIndex {
     }
   }
 
-  void clear() {
+  void drop_all() {
     for_each([](Entry& entry) { entry.drop(); });
   }
 

@@ -1,57 +1,19 @@
 #include "train/trainer.hpp"
 
-#include <map>
 #include <tuple>
 
-#include "base/errors.hpp"
-#include "encode/words_first.hpp"
+#include "base/parallel.hpp"
 
 namespace tokenry {
 namespace {
 
-// A slot, its place in a pair's list, and its share of the pairs made later.
-constexpr size_t kBytesPerSlot = 12;
 // On natural text the last of n merges has a count near tokens / 40n; the floor stays under that.
 constexpr u64 kFloorMargin = 128, kFloorDrop = 16;
-constexpr size_t kPrefetchDistance = 16, kPairsAtOnce = 64;
-constexpr size_t kSeveralWords = 24;  // bytes in the average piece
-constexpr size_t kBatchIds = 1 << 14;
+constexpr size_t kPositionsAtOnce = 32, kPairsAtOnce = 64;
 constexpr size_t kManyTokens = 2048, kFilterCounters = 1 << 20;
-
-// Calls `visit(ids, count)` for each piece.
-void encode_each(const PieceCounts& counts, const Model& model, bool are_long, auto&& visit) {
-  Buffer<Id> ids;
-  auto* bpe = dynamic_cast<const Bpe*>(&model);
-  auto words_first = bpe && are_long ? WordsFirst::of(*bpe, true) : nullptr;
-  if (!words_first) {
-    return counts.for_each([&](std::string_view piece, u64 count) {
-      Id* start = ids.room(piece.size());
-      visit(std::span(start, model.encode(piece, start)), count);
-    });
-  }
-  Buffer<size_t> no_ends;
-  Lookups lookups(words_first->words(), ids, no_ends);
-  WordsFirst::Sink words(*words_first, lookups);
-  std::vector<u64> waiting;
-  auto finish_waiting = [&] {
-    lookups.flush();
-    Id* start = ids.items().data();
-    for (u64 count : waiting) {
-      Id* end = std::find(start, ids.items().data() + ids.size(), kNoId) + 1;
-      visit(std::span(start, words_first->join({start, end})), count);
-      start = end;
-    }
-    ids.clear();
-    waiting.clear();
-  };
-  counts.for_each([&](std::string_view piece, u64 count) {
-    words.readable_end = piece.data() + piece.size();
-    words.take_one(piece);
-    waiting.push_back(count);
-    if (ids.size() > kBatchIds) finish_waiting();
-  });
-  finish_waiting();
-}
+constexpr size_t kIndexesOfManyTokens = 4;  // each may hold nearly all of millions of pairs
+constexpr size_t kRoomyIndex = 60'000;      // slots; they fill a huge page
+constexpr size_t kPositionsPerThread = 1 << 13;
 
 // Tells most of the pairs that are rarer than a floor, in far less memory than their counts take.
 // Pairs share counters, so it can only let too many through.
@@ -95,113 +57,119 @@ bool GrowingVocabulary::allows(Id left, Id right) const {
 
 Trainer::Trainer(Counter& counter, const Model& model, const GrowingVocabulary& vocabulary,
                  u64 min_count, size_t expected_merges)
-    : vocabulary_(vocabulary), widths_(vocabulary.lexicon.size(), 1), min_count_(min_count) {
-  lay_out(counter.take_counts(), model, counter.budget());
+    : vocabulary_(vocabulary),
+      pieces_(counter, model),
+      widths_(vocabulary.lexicon.size(), 1),
+      token_count_(pieces_.token_count()),
+      min_count_(min_count),
+      shares_(pieces_.sections()) {
   if (expected_merges) floor_ = std::max(min_count, token_count_ / expected_merges / kFloorMargin);
 }
 
-void Trainer::lay_out(const PieceCounts& counts, const Model& model, size_t budget) {
-  // Nearly all pieces have small counts, which are found without a search.
-  std::vector<size_t> by_small_count(1024);
-  std::map<u64, size_t> by_large_count;
-  auto place = [&](u64 count) -> size_t& {
-    return count < by_small_count.size() ? by_small_count[count] : by_large_count[count];
-  };
-  size_t pieces = 0;
-  counts.for_each([&](std::string_view piece, u64 count) {
-    ++pieces;
-    place(count) += piece.size() + 2;
-    u64 bytes;
-    if (__builtin_mul_overflow(piece.size(), count, &bytes) ||
-        __builtin_add_overflow(byte_count_, bytes, &byte_count_)) {
-      throw std::overflow_error("the corpus's size needs more than 64 bits");
-    }
-  });
-
-  // Each run has room for a token a byte. What it does not fill is never touched, and costs
-  // nothing.
-  size_t size = 0;
-  auto start_run = [&](u64 count, size_t& slots) {
-    if (!slots) return;
-    runs_.push_back({size + 1, size + 1, count});
-    size += std::exchange(slots, runs_.size());
-  };
-  for (u64 count = 0; count < by_small_count.size(); ++count) start_run(count, place(count));
-  for (auto& [count, slots] : by_large_count) start_run(count, slots);
-  if (size > ~0u) throw OverBudget();
-
-  slots_ = Pages<Id>(size);
-  size_t filled = 0;
-  auto lay = [&](std::span<const Id> ids, u64 count) {
-    if ((filled += ids.size() + 1) > budget / kBytesPerSlot) throw OverBudget();
-    Run& run = runs_[place(count) - 1];
-    slots_[run.end - 1] = kNoId;
-    *std::ranges::copy(ids, &slots_[run.end]).out = kNoId;
-    run.end += ids.size() + 1;
-    token_count_ += ids.size() * count;
-  };
-  encode_each(counts, model, size > pieces * kSeveralWords, lay);
-}
-
-void Trainer::for_each_token(auto&& visit) const {
-  const bool is_unmerged = std::ranges::count(widths_, 1u) == std::ssize(widths_);
-  for (auto [at, end, weight] : runs_) {
+void Trainer::for_each_token(size_t section, auto&& visit) const {
+  const bool is_unmerged = token_count_ == pieces_.token_count();
+  const Id* slots = pieces_.slots();
+  for (auto [at, end, weight] : pieces_.runs(section)) {
     while (at < end) {
-      Id token = slots_[at];
+      Id token = slots[at];
       // Before the first merge every width is 1, and not looking it up is several times faster.
       size_t next = at + (is_unmerged || token == kNoId ? 1 : widths_[token]);
-      if (token != kNoId) visit(token, slots_[next], u32(at), weight);
+      visit(token, next < end ? slots[next] : kNoId, u32(at), weight);
       at = next;
     }
   }
 }
 
 std::vector<u64> Trainer::frequencies() const {
-  std::vector<u64> frequencies(vocabulary_.lexicon.size());
-  for_each_token([&](Id token, Id, u32, u64 weight) { frequencies[token] += weight; });
-  return frequencies;
+  std::vector<std::vector<u64>> by_section(pieces_.sections());
+  for_each_task(by_section.size(), by_section.size(), [&](size_t section, size_t) {
+    std::vector<u64>& frequencies = by_section[section];
+    frequencies.resize(vocabulary_.lexicon.size());
+    for_each_token(section, [&](Id token, Id, u32, u64 weight) {
+      if (token != kNoId) frequencies[token] += weight;
+    });
+  });
+  for (const std::vector<u64>& other : std::span(by_section).subspan(1)) {
+    std::ranges::transform(by_section[0], other, by_section[0].begin(), std::plus());
+  }
+  return by_section[0];
 }
 
+// Each thread counts the pairs of its sections in an index of its own. That index then points to
+// the thread's stretch of each pair's list, so the threads fill the lists side by side, in order.
 void Trainer::build_index() {
-  pairs_.clear();
+  pairs_.drop_all();
   heap_.clear();
   // A corpus that starts from many tokens has millions of distinct pairs, nearly all of them rare.
-  bool is_filtered = floor_ > min_count_ && widths_.size() > kManyTokens;
+  const bool has_many_tokens = widths_.size() > kManyTokens;
+  const bool is_filtered = floor_ > min_count_ && has_many_tokens;
+  const size_t sections = pieces_.sections();
   RarePairFilter filter(floor_, is_filtered ? kFilterCounters : 0);
-  if (is_filtered) {
-    for_each_token([&](Id left, Id right, u32, u64 weight) { filter.add(left, right, weight); });
+  for (size_t section = 0; is_filtered && section < sections; ++section) {
+    for_each_token(section, [&](Id left, Id right, u32, u64 weight) {
+      if (left != kNoId && right != kNoId) filter.add(left, right, weight);
+    });
   }
+
+  std::vector<PairIndex> own(has_many_tokens ? std::min(sections, kIndexesOfManyTokens) : sections);
+  for (PairIndex& index : own) index.make_room(std::min(pieces_.start_of(1) / 16, kRoomyIndex));
   // Pairs are visited a batch at a time, so that the processor waits for many entries at once.
   auto for_each_pair = [&](auto&& visit) {
-    std::tuple<Id, Id, u32, u64> batch[kPairsAtOnce];
-    size_t size = 0;
-    auto visit_batch = [&] {
-      for (auto [left, right, at, weight] : std::span(batch, size)) pairs_.prefetch(left, right);
-      for (const auto& pair : std::span(batch, std::exchange(size, 0))) std::apply(visit, pair);
-    };
-    for_each_token([&](Id left, Id right, u32 at, u64 weight) {
-      batch[size] = {left, right, at, weight};
-      size += (right != kNoId) & !filter.is_rare(left, right);
-      if (size == kPairsAtOnce) visit_batch();
+    for_each_task(own.size(), own.size(), [&](size_t task, size_t) {
+      PairIndex& index = own[task];
+      std::tuple<Id, Id, u32, u64> batch[kPairsAtOnce];
+      size_t size = 0;
+      auto visit_batch = [&] {
+        std::span pairs(batch, std::exchange(size, 0));
+        if (has_many_tokens) {
+          for (auto [left, right, at, weight] : pairs) index.prefetch(left, right);
+        }
+        for (auto [left, right, at, weight] : pairs) visit(index, left, right, at, weight);
+      };
+      const size_t end = (task + 1) * sections / own.size();
+      for (size_t section = task * sections / own.size(); section < end; ++section) {
+        for_each_token(section, [&](Id left, Id right, u32 at, u64 weight) {
+          batch[size] = {left, right, at, weight};
+          size += (left != kNoId) & (right != kNoId) & !filter.is_rare(left, right);
+          if (size == kPairsAtOnce) visit_batch();
+        });
+      }
+      visit_batch();
     });
-    visit_batch();
   };
-  for_each_pair([&](Id left, Id right, u32, u64 weight) {
-    PairIndex::Entry& pair = pairs_.find_or_add(left, right);
+  for_each_pair([](PairIndex& index, Id left, Id right, u32, u64 weight) {
+    PairIndex::Entry& pair = index.find_or_add(left, right);
     pair.count += weight;
     ++pair.size;
   });
+  start_lists(own);
+  for_each_pair([](PairIndex& index, Id left, Id right, u32 at, u64) {
+    if (u32*& next = index.find(left, right).positions) *next++ = at;
+  });
+  is_indexed_ = true;
+}
+
+// Adds the threads' counts up, and points each thread's entry to its stretch of the pair's list.
+void Trainer::start_lists(std::span<PairIndex> by_thread) {
+  for (PairIndex& index : by_thread) {
+    index.for_each([&](const PairIndex::Entry& part) {
+      PairIndex::Entry& pair = pairs_.find_or_add(part.left(), part.right());
+      pair.count += part.count;
+      pair.size += part.size;
+    });
+  }
   pairs_.for_each([&](PairIndex::Entry& pair) {
     if (pair.count < floor_) return pair.drop();
     pair.positions = new u32[std::exchange(pair.size, 0)];
     offer({pair.count, pair.left(), pair.right()});
   });
-  for_each_pair([&](Id left, Id right, u32 at, u64) {
-    if (PairIndex::Entry& pair = pairs_.find(left, right); pair.count) {
-      pair.positions[pair.size++] = at;
-    }
-  });
-  is_indexed_ = true;
+  for (PairIndex& index : by_thread) {
+    index.for_each([&](PairIndex::Entry& part) {
+      if (PairIndex::Entry& pair = pairs_.find(part.left(), part.right()); pair.count) {
+        part.positions = pair.positions + std::exchange(pair.size, pair.size + part.size);
+      }
+    });
+  }
 }
 
 bool Trainer::is_worse(const Candidate& a, const Candidate& b) const {
@@ -238,62 +206,110 @@ std::optional<Pair> Trainer::best() {
 
 std::pair<u64, u64> Trainer::replace(Id left, Id right, Id token) {
   if (!is_indexed_) build_index();
-  const u32 left_width = widths_.at(left), width = left_width + widths_.at(right);
+  const u32 width = widths_.at(left) + widths_.at(right);
   widths_.resize(std::max<size_t>(widths_.size(), token + 1));
   widths_[token] = width;
   PairIndex::Entry& pair = pairs_.find(left, right);
   if (!pair.count) return {0, 0};
 
-  u64 count = pair.count, replacements = 0;
-  before_.clear();
-  after_.clear();
-  auto run = runs_.begin();
-  for (size_t i = 0; i < pair.size; ++i) {
-    if (i + kPrefetchDistance < pair.size) {
-      prefetch(&slots_[pair.positions[i + kPrefetchDistance]]);
-    }
-    u32 at = pair.positions[i];
-    // A slot only ever passes to longer tokens, so a stale position cannot look current.
-    if (slots_[at] != left || slots_[at + left_width] != right) continue;
-    if (at >= run->end) run = std::ranges::upper_bound(run, runs_.end(), at, {}, &Run::end);
-    slots_[at] = slots_[at + left_width] = slots_[at + width - 1] = token;
-    replacements += run->weight;
-
-    Id previous = slots_[at - 1], next = slots_[at + width];
-    if (previous == token) {
-      after_.back().neighbour = token;  // the last replacement saw `left` here
-    } else if (previous != kNoId) {
-      before_.push_back({previous, at - widths_[previous], run->weight});
-    }
-    if (next != kNoId) after_.push_back({next, at, run->weight});
-  }
+  const std::vector<std::span<const u32>> positions = divide({pair.positions, pair.size});
+  const std::span shares = std::span(shares_).first(positions.size());
+  for_each_task(shares.size(), shares.size(), [&](size_t task, size_t) {
+    replace_at(positions[task], left, right, token, shares[task]);
+  });
+  const u64 count = pair.count;
   pair.drop();
-  token_count_ -= replacements;
 
-  tallies_.resize(widths_.size());
+  Share& all = shares[0];
+  for (Share& other : shares.subspan(1)) {
+    all.before.add_up(other.before);
+    all.after.add_up(other.after);
+    all.replacements += other.replacements;
+  }
+  token_count_ -= all.replacements;
   update_pairs(
-      before_, [&](Id previous) { return Pair(previous, left); },
+      all.before, [&](Id previous) { return Pair(previous, left); },
       [&](Id previous) { return Pair(previous, token); });
   update_pairs(
-      after_, [&](Id next) { return Pair(right, next == token ? left : next); },
+      all.after, [&](Id next) { return Pair(right, next == token ? left : next); },
       [&](Id next) { return Pair(token, next); });
-  return {count, replacements};
+  for (Share& other : shares.subspan(1)) {
+    other.before.follow(all.before);
+    other.after.follow(all.after);
+  }
+  for_each_task(shares.size(), shares.size(), [&](size_t task, size_t) {
+    shares[task].before.write_positions();
+    shares[task].after.write_positions();
+  });
+  return {count, all.replacements};
 }
 
-// Sums by neighbour first, so that the index is touched once for each pair and not for each place.
-void Trainer::update_pairs(std::span<const Sighting> sightings, auto&& old_pair, auto&& new_pair) {
-  neighbours_.clear();
-  for (const Sighting& sighting : sightings) {
-    Tally& tally = tallies_[sighting.neighbour];
-    if (!tally.size++) {
-      neighbours_.push_back(sighting.neighbour);
-      auto [left, right] = old_pair(sighting.neighbour);
-      pairs_.prefetch(left, right);
-    }
-    tally.count += sighting.weight;
+// A share for each thread that is worth starting. Shares end where sections do, so no two have
+// places in one piece.
+std::vector<std::span<const u32>> Trainer::divide(std::span<const u32> positions) const {
+  const size_t sections = pieces_.sections();
+  std::vector<std::span<const u32>> shares;
+  const size_t count = std::clamp<size_t>(positions.size() / kPositionsPerThread, 1, sections);
+  for (size_t share = 1; share < count; ++share) {
+    auto end = std::ranges::lower_bound(positions, pieces_.start_of(share * sections / count));
+    shares.emplace_back(positions.begin(), end);
+    positions = {end, positions.end()};
   }
-  for (Id neighbour : neighbours_) {
-    Tally& tally = tallies_[neighbour];
+  shares.push_back(positions);
+  return shares;
+}
+
+// A group of positions at a time: the next group is prefetched, and this one's stale positions are
+// dropped without a branch, since half of them may be.
+void Trainer::replace_at(std::span<const u32> positions, Id left, Id right, Id token,
+                         Share& share) {
+  Id* const slots = pieces_.slots();
+  const u32* const widths = widths_.data();
+  const u32 left_width = widths[left], width = widths[token];
+  share.before.start(widths_.size(), positions.size());
+  share.after.start(widths_.size(), positions.size());
+  auto next_group = [&] { return positions.first(std::min(positions.size(), kPositionsAtOnce)); };
+  auto prefetch_group = [&] {
+    for (u32 at : next_group()) prefetch(&slots[at - 1]), prefetch(&slots[at + width]);
+  };
+
+  PieceArray::Run run{};
+  u64 replacements = 0;
+  for (prefetch_group(); !positions.empty();) {
+    std::span group = next_group();
+    positions = positions.subspan(group.size());
+    prefetch_group();
+    u32 current[kPositionsAtOnce];
+    size_t count = 0;
+    for (u32 at : group) {
+      current[count] = at;
+      // A slot only ever passes to longer tokens, so a stale position cannot look current.
+      count += (slots[at] == left) & (slots[at + left_width] == right);
+    }
+    for (u32 at : std::span(current, count)) {
+      if (slots[at] != left) continue;  // it overlaps the last replacement
+      if (at >= run.end) run = pieces_.run_at(at);
+      slots[at] = slots[at + left_width] = slots[at + width - 1] = token;
+      replacements += run.weight;
+
+      // Of two replacements in a row, the first reports the pair that they make.
+      Id previous = slots[at - 1], next = slots[at + width];
+      if (next == left && slots[at + width + left_width] == right) next = token;
+      share.after.add(next, at, run.weight);
+      if (previous == token) continue;
+      share.before.add(previous, at - widths[std::min(previous, token)], run.weight);
+    }
+  }
+  share.replacements = replacements;
+}
+
+void Trainer::update_pairs(NeighbourCounts& neighbours, auto&& old_pair, auto&& new_pair) {
+  for (Id neighbour : neighbours.ids()) {
+    auto [left, right] = old_pair(neighbour);
+    pairs_.prefetch(left, right);
+  }
+  for (Id neighbour : neighbours.ids()) {
+    NeighbourCounts::Tally& tally = neighbours.tally(neighbour);
     auto [old_left, old_right] = old_pair(neighbour);
     if (PairIndex::Entry& old = pairs_.find(old_left, old_right); old.count) {
       if ((old.count -= tally.count) < floor_) old.drop();
@@ -304,10 +320,6 @@ void Trainer::update_pairs(std::span<const Sighting> sightings, auto&& old_pair,
     added = {added.key, tally.count, tally.next = new u32[tally.size], tally.size};
     offer({tally.count, left, right});
   }
-  for (const Sighting& sighting : sightings) {
-    if (u32*& next = tallies_[sighting.neighbour].next) *next++ = sighting.position;
-  }
-  for (Id neighbour : neighbours_) tallies_[neighbour] = {};
 }
 
 }  // namespace tokenry

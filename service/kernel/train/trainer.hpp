@@ -6,6 +6,9 @@
 // only fall afterwards. So position lists have an exact size, and the heap is corrected lazily.
 // Pairs with a count below `floor_` are not indexed. When no indexed pair is left, the floor is
 // lowered and the index rebuilt, so the floor affects the time taken and never the result.
+//
+// The array has a section for each thread, to lay out and to index. Threads also share a merge with
+// very many positions. No result depends on the order of the pieces, or so on the threads.
 #pragma once
 
 #include <optional>
@@ -13,7 +16,9 @@
 
 #include "models/bpe/bpe.hpp"
 #include "train/counter.hpp"
+#include "train/neighbour_counts.hpp"
 #include "train/pair_index.hpp"
+#include "train/piece_array.hpp"
 #include "train/token_rules.hpp"
 
 namespace tokenry {
@@ -38,6 +43,7 @@ class Trainer {
   // floor, and `replace` may be given any pair; otherwise only what `best` returned.
   Trainer(Counter& counter, const Model& model, const GrowingVocabulary& vocabulary, u64 min_count,
           size_t expected_merges);
+  ~Trainer() { pairs_.drop_all(); }
 
   // The most frequent allowed pair; of equals, the one with the smaller bytes.
   std::optional<Pair> best();
@@ -45,53 +51,39 @@ class Trainer {
   // Returns the pair's count, overlaps included, and the number of replacements.
   std::pair<u64, u64> replace(Id left, Id right, Id token);
 
-  u64 byte_count() const { return byte_count_; }
+  u64 byte_count() const { return pieces_.byte_count(); }
   u64 token_count() const { return token_count_; }
   std::vector<u64> frequencies() const;
 
  private:
-  struct Run {  // pieces of one count lie together, so a position gives its count
-    size_t begin, end;
-    u64 weight;
-  };
   struct Candidate {
     u64 count;
     Id left, right;
   };
-  struct Sighting {  // a token next to a replacement
-    Id neighbour;
-    u32 position;  // of the new pair
-    u64 weight;
-  };
-  struct Tally {
-    u64 count;
-    u32 size;
-    u32* next;
+  struct alignas(64) Share {  // what one thread found in its share of a merge
+    NeighbourCounts before, after;
+    u64 replacements;
   };
 
-  void lay_out(const PieceCounts& counts, const Model& model, size_t budget);
-  void for_each_token(auto&& visit) const;
+  void for_each_token(size_t section, auto&& visit) const;
   void build_index();
-  void update_pairs(std::span<const Sighting> sightings, auto&& old_pair, auto&& new_pair);
+  void start_lists(std::span<PairIndex> by_thread);
+  std::vector<std::span<const u32>> divide(std::span<const u32> positions) const;
+  void replace_at(std::span<const u32> positions, Id left, Id right, Id token, Share& share);
+  void update_pairs(NeighbourCounts& neighbours, auto&& old_pair, auto&& new_pair);
   bool is_worse(const Candidate& a, const Candidate& b) const;
   void offer(Candidate candidate);
 
   const GrowingVocabulary& vocabulary_;
-  // A token fills as many slots as it took to spell, with its id in the first and the last, so that
-  // both neighbours are one step away. kNoId lies between pieces.
-  Pages<Id> slots_;
-  std::vector<u32> widths_;  // by id
-  std::vector<Run> runs_;
-  u64 byte_count_ = 0, token_count_ = 0;
+  PieceArray pieces_;
+  std::vector<u32> widths_;  // by id: the slots that the token fills
+  u64 token_count_;
 
   u64 min_count_, floor_ = 1;
   bool is_indexed_ = false;
   PairIndex pairs_;
   std::vector<Candidate> heap_;
-
-  std::vector<Sighting> before_, after_;
-  std::vector<Tally> tallies_;  // by id; all zero between merges
-  std::vector<Id> neighbours_;
+  std::vector<Share> shares_;  // one for each thread
 };
 
 }  // namespace tokenry

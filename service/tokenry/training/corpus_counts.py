@@ -74,11 +74,14 @@ class Counts:
             return
         continues = text.continues and (text.counted is None or bool(text.counted[0]))
         with closing(read_ahead(self._blocks(runs))) as blocks:
-            for group, block in blocks:
-                if block.lstrip(DOCUMENT_END):  # a language with no text gets no counter
-                    counter = self._counter(self.part(text.corpus, group))
-                    counter.add(block, text.weight, continues=continues)
-                continues = not block.endswith(DOCUMENT_END)
+            for group, in_group in groupby(blocks, itemgetter(0)):
+                part = self.part(text.corpus, group)
+                for _, block in in_group:
+                    if block.lstrip(DOCUMENT_END):  # a language with no text gets no counter
+                        self._counter(part).add(block, text.weight, continues=continues)
+                    continues = not block.endswith(DOCUMENT_END)
+                if part in self.counters:  # or each language would keep tables for each thread
+                    self.counters[part].flush()
 
     def _counter(self, part: Part) -> PieceCounter:
         if part not in self.counters:
@@ -106,9 +109,7 @@ class Counts:
                     kept.append(Run(group, counted))
             progress(self._bytes_read)
             for group, data in gathered(kept):
-                # NumPy counts ten times as fast as `bytes.count`.
-                size = int(np.count_nonzero(np.frombuffer(data, np.uint8) != DOCUMENT_END[0]))
-                self.sizes[Part(text.corpus, group or ALL)] += size * text.weight
+                self.sizes[Part(text.corpus, group or ALL)] += _text_bytes(data) * text.weight
                 yield Run(group, data)
 
     def _sample(self, name: str, run: Run, offset: int, chooser: "_Chooser") -> None:
@@ -132,6 +133,13 @@ class Counts:
                 "corpus with document_per=line.",
                 limit=most,
             ) from None
+
+
+def _text_bytes(data: bytes) -> int:
+    """NumPy counts ten times as fast as `bytes.count`, and `in` searches faster still."""
+    if DOCUMENT_END not in data:
+        return len(data)
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) != DOCUMENT_END[0]))
 
 
 class _Chooser:

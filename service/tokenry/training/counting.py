@@ -41,7 +41,13 @@ class PieceCounter:
         with self.within_budget():
             self.kernel.add(block, weight, continues)
 
+    def flush(self) -> None:
+        """Add up what the threads still hold, and free their tables. It may pass the budget."""
+        with self.within_budget():
+            self.kernel.flush()
+
     def dump(self) -> bytes:
+        self.flush()
         return self.kernel.dump()
 
     def absorb(self, dumped: bytes, weight: int = 1) -> None:

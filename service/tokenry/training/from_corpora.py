@@ -125,11 +125,14 @@ class CorpusTraining:
             if text.strip(DOCUMENT_END):
                 scale = Fraction(sizes[part] * sample_unit, sampled[part] * unit)
                 weight = round(weights[self.counts.part(*part)] * scale)
-                counters[self._competitor(part)].add(text, weight)
+                counter = counters[self._competitor(part)]
+                counter.add(text, weight)
+                counter.flush()
         return dict(counters)
 
     def _new_counter(self, make: Callable[..., PieceCounter], unit: int) -> PieceCounter:
-        counter = make(memory_bytes=self._settings.training_memory_bytes, threads=1)
+        settings = self._settings
+        counter = make(memory_bytes=settings.training_memory_bytes, threads=settings.threads)
         counter.unit = unit
         return counter
 

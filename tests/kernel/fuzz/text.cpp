@@ -101,7 +101,8 @@ void check_splitting(Input& input) {
   splitter.find_safe_cut(bytes);
   Counter counter(splitter, 1 << 20, 1), other(splitter, 1 << 20, 1);
   counter.add(bytes, 1, false);
-  other.absorb(counter.dump(), 1);
+  for (const Buffer<char>& part : counter.dump())
+    other.absorb({part.items().data(), part.size()}, 1);
   other.absorb(bytes, 1);
   other.characters();
 }

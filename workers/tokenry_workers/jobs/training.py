@@ -1,6 +1,7 @@
 """The training job: count pieces, here or in shards, then merge and publish a version."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import cached_property, partial
 from typing import Any
 
@@ -78,7 +79,9 @@ def train_from_shards(work: Work) -> None:
             work.progress("combining", position, len(outputs))
             yield from ((Part(*part), read(blob_id)) for *part, blob_id in output["counts"])
 
-    job.publish(job.merge(job.training.combined(dumps())))
+    with closing(read_ahead(dumps())) as coming:
+        counters = job.training.combined(coming)
+    job.publish(job.merge(counters))
 
 
 def _in_current_form(output: Mapping[str, Any]) -> Mapping[str, Any]:
