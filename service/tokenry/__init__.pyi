@@ -8,6 +8,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Literal, Self, SupportsIndex
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tokenry.client.client import Ids
 from tokenry.client.jobs import AsyncJob, Job
 from tokenry.client.uploads import OnProgress, Source
@@ -107,6 +110,10 @@ class Tokenizer:
         self, texts: Iterable[str], *, parse_special: bool = False, add_special: bool = False
     ) -> builtins.list[builtins.list[int]]:
         """Return each text's ids. A large batch is encoded on several cores."""
+    def encode_flat(
+        self, texts: Iterable[str], *, parse_special: bool = False, add_special: bool = False
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """Return all the ids in one array, and where each text's start, with their number last."""
     def tokens(
         self,
         text: str,

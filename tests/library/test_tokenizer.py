@@ -5,6 +5,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 import tokenizers
@@ -128,6 +129,17 @@ def test_a_folder_does_not_keep_another_tokenizers_template(model_folder, tmp_pa
     with refused(409, "file_exists"):
         tokenry.train(texts=["plum plum"]).save(folder)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_flat_batch_holds_each_texts_ids(model_folder):
+    tokenizer, texts = Tokenizer.from_file(model_folder), [TEXT, "", "low"]
+
+    ids, offsets = tokenizer.encode_flat(iter(texts), add_special=True)
+
+    expected = [tokenizer.encode(text, add_special=True) for text in texts]
+    assert [ids[start:end].tolist() for start, end in pairwise(offsets)] == expected
+    assert (ids.dtype, offsets[-1]) == ("uint32", len(ids))
+    assert [each.tolist() for each in tokenizer.encode_flat([])] == [[], [0]]
 
 
 def test_roles_and_look_ups_agree_with_tokenizers(model_folder):

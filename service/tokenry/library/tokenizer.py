@@ -12,6 +12,9 @@ from operator import index
 from pathlib import Path
 from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, get_args
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tokenry.chunking.chunking import Chunker
 from tokenry.chunking.truncating import truncate
 from tokenry.contract.chunking import (
@@ -145,10 +148,23 @@ class Tokenizer:
         self, texts: Iterable[str], *, parse_special: bool = False, add_special: bool = False
     ) -> list[list[int]]:
         """Return each text's ids. A large batch is encoded on several cores."""
-        arrays = self._engine.encode_arrays(
+        return self._engine.encode_flat(
+            _batch(texts, "encode"), parse_special=parse_special, add_special=add_special
+        ).lists()
+
+    def encode_flat(
+        self, texts: Iterable[str], *, parse_special: bool = False, add_special: bool = False
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """Return all the ids in one array, and where each text's start, with their number last.
+
+        >>> ids, offsets = client.tokenizer("demo").encode_flat(["lower", "", "low"])
+        >>> ids.tolist(), offsets.tolist()
+        ([257, 101, 114, 257], [0, 3, 3, 4])
+        """
+        ids, offsets = self._engine.encode_flat(
             _batch(texts, "encode"), parse_special=parse_special, add_special=add_special
         )
-        return [ids_as_list(ids) for ids in arrays]
+        return np.frombuffer(ids, np.uint32), np.frombuffer(offsets, np.int64)
 
     def tokens(
         self,
@@ -352,7 +368,7 @@ def _cutting(kind: type[Options], max_tokens: int, options: Mapping[str, Any]) -
 
 def _batch(texts: Iterable[str], method: str) -> tuple[str, ...]:
     if isinstance(texts, str):
-        raise TypeError(f"{method}_batch takes a list of texts. For one text, use {method}.")
+        raise TypeError(f"A batch is a list of texts. For one text, use {method}.")
     return tuple(texts)
 
 
