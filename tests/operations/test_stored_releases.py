@@ -5,7 +5,9 @@ A folder of `stored/` never changes once its release is out. `record_release.py`
 
 import json
 import lzma
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,10 @@ import pytest
 from support import sample_registry
 from support.servers import Api
 from support.services import program
+from tokenry.formats.huggingface.tokenizer_config import cleans_up_spaces
+from tokenry.registry import Registry
+from tokenry.registry.database.schema import migrate
+from tokenry.settings import Settings
 
 RELEASES = sorted((Path(__file__).parent / "stored").iterdir())
 
@@ -100,3 +106,21 @@ def test_what_a_release_stored_opens_and_answers_as_it_did(start_server, stack, 
         again = api.train("superwords", corpora=["linked"], **options)
         first = api.get("/vocabularies/superwords@1")
         assert api.get(f"/vocabularies/{again}")["digest"] == first["digest"]
+
+
+def test_a_stored_version_goes_on_cleaning_up_spaces(tmp_path):
+    database = tmp_path / "registry.sqlite3"
+    database.write_bytes(unpack(RELEASES[-1] / "sqlite.xz"))
+    with closing(sqlite3.connect(database)) as connection, connection:
+        connection.execute("UPDATE versions SET cleans_up_spaces = 1 WHERE name LIKE 'sentencep%'")
+    migrate(Settings(tmp_path))
+    with closing(Registry(Settings(tmp_path))) as registry:
+        versions = map(
+            registry.vocabularies.get, ("sentencepiece-bpe", "sentencepiece-unigram", "bytes")
+        )
+        settings_of = registry.vocabularies.source_settings
+        assert [cleans_up_spaces(settings_of(each), each.mode) for each in versions] == [
+            True,
+            True,
+            False,
+        ]

@@ -134,6 +134,7 @@ CODES_BY_TOPIC = {
     "Training": {
         "conflicting_fields": Code("Two options do not go together."),
         "invalid_pattern": Code("The split's regular expression cannot be used."),
+        "invalid_added_token": Code("A text cannot be one of `added_tokens`."),
         "invalid_special_token": Code("A special token cannot be added."),
         "unsuitable_base": Code("The base cannot be changed in that way."),
         "vocab_size_too_small": Code("The size leaves no room for the tokens that must be there."),

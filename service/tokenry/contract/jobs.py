@@ -39,8 +39,8 @@ class Job(Authorship):
     progress: Progress
     attempts: int = field("How often a worker has claimed it.")
     result: JsonObject | None = field(
-        "Once it has succeeded. A training's holds `vocabulary` and `digest`. An evaluation's "
-        "quotes its corpus, so it is null for a reader."
+        "Once it has succeeded. A training's holds `vocabulary`, `digest` and any `warnings`. "
+        "An evaluation's quotes its corpus, so it is null for a reader."
     )
     error: JobError | None
     started_at: datetime | None

@@ -74,6 +74,10 @@ class VocabularyOptions(Request):
     whole_characters: bool = field(
         "Let no token join part of one character to another character.", default=False
     )
+    marks_in_words: bool = field(
+        "Change the split of `base` to keep combining marks, such as Hindi's vowels, in words.",
+        default=False,
+    )
     superwords_from: int | None = field(
         "The size from which merges may join words.", default=None, minimum=1
     )
@@ -84,6 +88,11 @@ class VocabularyOptions(Request):
         "Tokens whose text is a boundary, and is not trained on.",
         default=(),
         flag="--special-token",
+    )
+    added_tokens: Sequence[str] = field(
+        "Tokens that always match and are not special, so decoding never skips them.",
+        default=(),
+        flag="--added-token",
     )
     special_tokens_first: bool = field(
         "Number special tokens from 0, so that they keep their ids at any size.", default=False

@@ -14,7 +14,7 @@ from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.options import (
     check_room,
-    new_special_tokens,
+    new_added_tokens,
     resolve_options,
 )
 from tokenry.training.starting import base_vocabulary
@@ -23,7 +23,7 @@ from tokenry.training.wordpiece import completes_bert, with_bert_roles
 
 
 def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained:
-    """Add special tokens to a version, change their roles, or cut it down.
+    """Add tokens to a version, change their roles, or cut it down.
 
     Cutting down gives what training would have given, had it stopped sooner.
     """
@@ -36,7 +36,7 @@ def edit(trained: Trained, base: Tokenizer, options: TrainingOptions) -> Trained
         known = trained.frequencies if options.is_bpe else None
         frequencies = _before(last_rows, known) if known else None
         trained = without(trained._replace(frequencies=frequencies), {r.token for r in last_rows})
-    return finished(trained, options, new_special_tokens(options, base))
+    return finished(trained, options, new_added_tokens(options, base))
 
 
 def cut_to_size(trained: Trained, base: Tokenizer, size: int) -> Trained:
@@ -49,7 +49,7 @@ def check_edit(
     trained: Trained, base: Tokenizer, options: TrainingOptions
 ) -> tuple[int, str | None]:
     """Refuse what `edit` cannot do. Return how many merges it drops, and the new stop reason."""
-    specials = new_special_tokens(options, base)
+    specials = new_added_tokens(options, base)
     learned = sum(row.pair_count is not None for row in trained.ledger)
     by_size = 0 if options.vocab_size is None else base.size - options.vocab_size
     by_merges = 0 if options.max_merges is None else learned - options.max_merges
@@ -73,9 +73,9 @@ def check_edit(
     if specials:
         raise InvalidInput(
             "conflicting_fields",
-            "Cutting down adds no special token, since one would have changed the training. "
+            "Cutting down adds no token, since one would have changed the training. "
             "Add it in a second request.",
-            "/special_tokens",
+            "/added_tokens" if specials[0] in options.added_tokens else "/special_tokens",
         )
     if by_size > learned:
         raise InvalidInput(
@@ -124,17 +124,18 @@ def reordered(trained: Trained, old_ids: Sequence[int]) -> Trained:
 
 
 def finished(
-    trained: Trained, options: TrainingOptions, specials: Sequence[str], *, first: bool = False
+    trained: Trained, options: TrainingOptions, added: Sequence[str], *, first: bool = False
 ) -> Trained:
-    """Add the new special tokens, last or `first`, and the options' roles and templates."""
-    vocabulary, frequencies = trained.vocabulary.with_special_tokens(specials), trained.frequencies
-    if completes_bert(trained.vocabulary, specials):
+    """Add the new tokens, with special ones last or `first`, and the roles and templates."""
+    special, frequencies = {*options.special_tokens}, trained.frequencies
+    vocabulary = trained.vocabulary.with_added_tokens(added, special)
+    if completes_bert(trained.vocabulary, special):
         vocabulary = with_bert_roles(vocabulary)
     trained = trained._replace(
         vocabulary=_with_scores(vocabulary)
         if vocabulary.library == "sentencepiece"
         else vocabulary,
-        frequencies=None if frequencies is None else [*frequencies, *[0] * len(specials)],
+        frequencies=None if frequencies is None else [*frequencies, *[0] * len(added)],
     )
     if first:
         ids = {token.text: token.id for token in vocabulary.added_tokens}
@@ -187,14 +188,15 @@ def _with_roles(vocabulary: Vocabulary, options: TrainingOptions) -> Vocabulary:
 def _with_scores(vocabulary: Vocabulary) -> Vocabulary:
     """SentencePiece has a piece for each id, and merges by score, so each new one scores lower."""
     tokens, scores = list(vocabulary.with_tokens([]).tokens), list(vocabulary.scores)
-    added = {token.id: token.text for token in vocabulary.added_tokens}
+    added = {token.id: token for token in vocabulary.added_tokens}
     lowest = np.float32(min([*scores, -1]))
     for token in range(len(scores), len(tokens)):
         if tokens[token]:
             lowest = np.nextafter(lowest, np.float32("-inf"))
         scores.append(float(lowest) if tokens[token] else 0.0)
         if token in added:
-            tokens[token] = FixedToken(added[token], TokenType.CONTROL)
+            kind = TokenType.CONTROL if added[token].special else TokenType.USER_DEFINED
+            tokens[token] = FixedToken(added[token].text, kind)
         elif not tokens[token]:
             tokens[token] = FixedToken(f"<unused id {token}>", TokenType.UNUSED)
     return replace(vocabulary, tokens=tokens, scores=scores, merges=())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tokenry.errors import Notice
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
 
 
@@ -26,3 +27,4 @@ class Trained(NamedTuple):
     ledger: Sequence[LedgerRow]
     frequencies: Sequence[int] | None  # by id, in the encoded corpus
     stop_reason: str | None
+    warnings: Sequence[Notice] = ()

@@ -16,6 +16,8 @@ from tokenry.errors import InvalidInput
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, Vocabulary
 from tokenry.tokenizer.vocabulary.plain import NAME_OF_PATTERN, named_split
+from tokenry.training.added_tokens import check_added_tokens, check_takes_new_ids
+from tokenry.training.split_limits import cuts_at_marks
 from tokenry.training.splits import check_pattern
 from tokenry.training.starting import (
     base_vocabulary,
@@ -27,7 +29,7 @@ from tokenry.training.starting import (
 from tokenry.training.targets import picked_for_targets, refuse_conflicts
 from tokenry.training.wordpiece import completes_bert
 
-_EDITS = ("special_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
+_EDITS = ("special_tokens", "added_tokens", *ROLES, "add_bos", "add_eos", "chat_template")
 _NOT_FOR_MODE = {
     "unigram": {
         "split": "it has none, as in SentencePiece, and its tokens stay inside words",
@@ -59,11 +61,19 @@ def resolve_options(
     if base is None and asked.mode == "unigram":
         chosen.setdefault("byte_fallback", True)
 
-    options = replace(TrainingOptions(**chosen), special_tokens=list(specials))
+    added = list(dict.fromkeys(asked.added_tokens))
+    options = replace(TrainingOptions(**chosen), special_tokens=list(specials), added_tokens=added)
     _check_special_tokens(options)
     _check_mode(options, base.mode if base else options.mode)
     refuse_conflicts(options, base)
     start = base_vocabulary(base) if base else new_vocabulary(options)
+    check_added_tokens(options, start)
+    if options.marks_in_words and not (base and has_text and cuts_at_marks(start)):
+        raise _conflict(
+            "marks_in_words",
+            "`marks_in_words` is for extending a base whose split cuts at marks as GPT-2's, "
+            "Llama 3's and Qwen 3's do. Leave it out.",
+        )
     if completes_bert(start, specials):
         chosen = {"add_bos": True, "add_eos": True} | chosen
         options = replace(options, add_eos=chosen["add_eos"])
@@ -77,10 +87,11 @@ def is_edit(asked: VocabularyOptions) -> bool:
     return any(name in asked.sent for name in _EDITS)
 
 
-def new_special_tokens(options: TrainingOptions, base: Tokenizer | None) -> list[str]:
+def new_added_tokens(options: TrainingOptions, base: Tokenizer | None) -> list[str]:
+    """Return the special tokens that are new, and then the other added tokens that are."""
     start = base or (new_vocabulary(options) if options.searches or options.marks_spaces else None)
     known = {token.text for token in start.added_tokens} if start else set()
-    return [text for text in options.special_tokens if text not in known]
+    return [text for text in (*options.special_tokens, *options.added_tokens) if text not in known]
 
 
 def check_room(options: TrainingOptions, ids: int, specials: int, has_base: bool = False) -> None:
@@ -108,7 +119,7 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
     _check_agreement(options)
     byte_tokens = 256 if options.has_byte_tokens else 0
     unknown_tokens = 0 if options.mode == "byte_bpe" else 1
-    specials = new_special_tokens(options, None)
+    specials = new_added_tokens(options, None)
     check_room(options, byte_tokens + unknown_tokens, len(specials))
     _check_start(new_vocabulary(options), options, specials)
     return options
@@ -117,7 +128,9 @@ def _from_nothing(options: TrainingOptions) -> TrainingOptions:
 def _from_base(
     options: TrainingOptions, asked: VocabularyOptions, base: Tokenizer, has_text: bool
 ) -> TrainingOptions:
-    start, specials = base_vocabulary(base), new_special_tokens(options, base)
+    start, specials = base_vocabulary(base), new_added_tokens(options, base)
+    if specials or (has_text and options.prune_to is None):
+        check_takes_new_ids(start)
     has_limit = options.vocab_size is not None or options.max_merges is not None
     if options.prune_to is not None:
         _check_pruning(options, options.prune_to, base, has_text)
@@ -171,7 +184,13 @@ def _inherited_superwords(options: TrainingOptions, base: Tokenizer) -> int:
 
 
 def _check_pruning(options: TrainingOptions, size: int, base: Tokenizer, has_text: bool) -> None:
-    for name in ("vocab_size", "max_merges", "superwords_from", "whole_characters"):
+    for name in (
+        "vocab_size",
+        "max_merges",
+        "superwords_from",
+        "whole_characters",
+        "marks_in_words",
+    ):
         if getattr(options, name) not in (None, False):
             detail = f"Pruning learns no merge, so it takes no `{name}`. Prune first, then extend."
             raise _conflict(name, detail)
@@ -242,7 +261,8 @@ def _check_special_tokens(options: TrainingOptions) -> None:
 
 def _check_special_tokens_stay(options: TrainingOptions, base: Tokenizer, new: list[str]) -> None:
     ids = sorted(base.special_tokens.values())
-    if options.special_tokens_first and (new or ids != list(range(len(ids)))):
+    adds_special = not {*new}.isdisjoint(options.special_tokens)
+    if options.special_tokens_first and (adds_special or ids != list(range(len(ids)))):
         raise _conflict(
             "special_tokens_first",
             "A base keeps its ids, so special tokens cannot move ahead of them. Leave it out.",

@@ -19,7 +19,7 @@ from tokenry.training.alphabet import with_alphabet
 from tokenry.training.counting import PieceCounter, token_frequencies
 from tokenry.training.editing import runnable, without
 from tokenry.training.ledger import Trained
-from tokenry.training.options import new_special_tokens
+from tokenry.training.options import new_added_tokens
 from tokenry.training.starting import base_vocabulary
 
 _SMALLEST_ROUND = 256  # a round removes at least this part of the tokens, so there are at most nine
@@ -34,7 +34,7 @@ def prune(
     threads: int,
 ) -> Trained:
     """Cut `start`, which is the base, down to `size` ids with its new special tokens."""
-    vocabulary, specials = start.vocabulary, len(new_special_tokens(options, base))
+    vocabulary, specials = start.vocabulary, len(new_added_tokens(options, base))
     kept = _always_kept(vocabulary, size, specials)
     pieces = counter.pieces(threads)
     unreachable = set(base.unreachable_ids())
@@ -65,10 +65,10 @@ def prune(
 
 def check_pruning(base: Tokenizer, options: TrainingOptions, size: int) -> None:
     """Refuse a size that is too small whatever the corpus."""
-    _always_kept(base_vocabulary(base), size, len(new_special_tokens(options, base)))
+    _always_kept(base_vocabulary(base), size, len(new_added_tokens(options, base)))
 
 
-def _always_kept(vocabulary: Vocabulary, size: int, new_special_tokens: int) -> set[int]:
+def _always_kept(vocabulary: Vocabulary, size: int, new_added_tokens: int) -> set[int]:
     """Return the ids that always stay: the alphabet, and fixed and added tokens."""
 
     def symbols_in(data: bytes) -> int:
@@ -80,7 +80,7 @@ def _always_kept(vocabulary: Vocabulary, size: int, new_special_tokens: int) -> 
     kept = {token for token, data in tokens if data and symbols_in(data) == 1}
     kept.update(vocabulary.fixed_tokens(), vocabulary.prefix_ids, vocabulary.suffix_ids)
     kept.update(token.id for token in vocabulary.added_tokens)
-    if size < (least := len(kept) + new_special_tokens):
+    if size < (least := len(kept) + new_added_tokens):
         raise _too_small(least)
     return kept
 

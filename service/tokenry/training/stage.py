@@ -54,7 +54,7 @@ class Stage:
         self,
         start: Vocabulary,
         options: TrainingOptions,
-        new_special_tokens: Sequence[str],
+        new_added_tokens: Sequence[str],
         ledger: list[LedgerRow],
         plan: StagePlan,
         report: Callable[[int], None],
@@ -63,12 +63,12 @@ class Stage:
         self.ledger, self._first, self._report = ledger, len(ledger), report
         self.joins_words, self._end = plan
         self._start, self._options = start.with_tokens([]), options
-        self._specials = len(new_special_tokens)
+        self._specials = len(new_added_tokens)
         self._model = load_model(runnable(self._start)).model
         self._growing = _kernel.GrowingVocabulary(
             self._start.ordinary_tokens(),
             list(start.word_ends),
-            reserved_tokens(start, new_special_tokens),
+            reserved_tokens(start, new_added_tokens),
             self._rules(),
             start.spelling.prefix,
         )

@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice, zip_longest
 
 from tokenry import _kernel
 from tokenry.contract.training import TrainingOptions
+from tokenry.errors import InvalidInput
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.splitter import Preparation
@@ -18,8 +20,9 @@ from tokenry.training.editing import finished, runnable, with_merges_of
 from tokenry.training.estimation import train_unigram
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.mix import ALL, Part, mix_weights
-from tokenry.training.options import check_room, new_special_tokens
+from tokenry.training.options import check_room, new_added_tokens
 from tokenry.training.pruning import prune
+from tokenry.training.split_limits import count_pieces, split_warnings, with_marks_in_words
 from tokenry.training.splits import token_pattern, word_pattern
 from tokenry.training.stage import Stage, StagePlan, by_frequency, by_parity
 from tokenry.training.starting import (
@@ -42,7 +45,9 @@ class Training:
     ) -> None:
         self.options, self.base, self.threads = options, base, threads
         self.start = base_vocabulary(base) if base else new_vocabulary(options)
-        self.specials = new_special_tokens(options, base)
+        if options.marks_in_words:
+            self.start = with_marks_in_words(self.start)
+        self.specials = new_added_tokens(options, base)
         self.room = (options.vocab_size or MAX_ID) - len(self.specials)
         # Pieces that span words are nearly all distinct, so only a sample of them is counted.
         self.needs_only_sample = has_superwords(self.start)
@@ -113,6 +118,11 @@ class Training:
                 threads=self.threads,
                 progress=progress or (lambda done, total: None),
             )
+        elif self.base and options.is_bpe and not self.needs_sample:
+            pieces = sum(map(count_pieces, counters.values()))
+            trained = self._grow(start, counters, parallel, progress, samples)
+            warnings = split_warnings(trained, pieces, self._superwords_from())
+            trained = trained._replace(warnings=list(warnings))
         else:
             trained = self._grow(start, counters, parallel, progress, samples)
         first = options.special_tokens_first and not self.base
@@ -159,7 +169,7 @@ class Training:
         return Trained(vocabulary, [*start.ledger, *ledger], frequencies, stop_reason)
 
     def _splitter_of(self, vocabulary: Vocabulary) -> _kernel.Splitter:
-        """Special tokens are only boundaries here, so their ids do not matter."""
+        """Added tokens are only boundaries here, so their ids do not matter."""
         added = [*vocabulary.added_tokens, *(AddedToken(MAX_ID, text) for text in self.specials)]
         return Preparation(replace(vocabulary, added_tokens=added)).splitter
 
@@ -167,6 +177,13 @@ class Training:
         """The steps come from the start, since merges do not change which library runs them."""
         changed = with_superwords(self.start, self.options, self.specials)
         return replace(vocabulary, pipeline=changed.pipeline, library=changed.library)
+
+    def _superwords_from(self) -> int | None:
+        """Return the size from which the start could go on with superwords, if it can."""
+        with suppress(InvalidInput):
+            self._with_superwords(self.start)
+            return None if self.options.end_of_word else self.start.size
+        return None
 
     def _stages(self, start_size: int, limit: int) -> list[StagePlan]:
         if not self.needs_sample:
@@ -208,8 +225,10 @@ def rehearse_targets(options: TrainingOptions, base: Tokenizer | None) -> None:
     if base is None:
         train_documents(["a"], replace(options, vocab_size=None))
     else:
-        start = Trained(with_merges_of(base_vocabulary(base), base.merges()), [], None, None)
-        finished(start, options, new_special_tokens(options, base))
+        start = Trained(
+            with_merges_of(Training(options, base).start, base.merges()), [], None, None
+        )
+        finished(start, options, new_added_tokens(options, base))
 
 
 def train_documents(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import asdict
 from functools import cached_property, partial
 from typing import Any
 
@@ -136,8 +137,10 @@ class _TrainingJob:
         # A vocabulary that was cut down or edited is what its base's corpora would have given.
         corpora = to_json(recipe.corpora) or registry.vocabularies.get(str(recipe.base)).corpora
         options = self.options.in_full() | {"parity_corpus": recipe.parity_corpus}
+        source_settings = registry.vocabularies.source_settings(base.entry) if base else {}
+        warnings = list(map(asdict, trained.warnings))
 
-        def add_version(session: Transaction) -> dict[str, str]:
+        def add_version(session: Transaction) -> dict[str, Any]:
             version = Version(
                 name=self.work.job.name,
                 digest=digest,
@@ -148,13 +151,16 @@ class _TrainingJob:
                 base=recipe.base,
                 job=self.work.job.id,
                 stop_reason=trained.stop_reason,
+                warnings=warnings,
+                source_settings=source_settings,
                 created_by=self.work.job.created_by,
                 **columns,
             )
             inherited = corpora_behind(session, base.entry.id) if base else []
             blobs.keep(session, ledger_id)
             publish(session, version, document, corpus_ids + inherited)
-            return {"vocabulary": version.reference, "digest": digest}
+            result = {"vocabulary": version.reference, "digest": digest}
+            return {**result, "warnings": warnings} if warnings else result
 
         self.work.finish(add_version)
 

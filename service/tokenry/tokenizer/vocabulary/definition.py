@@ -172,7 +172,7 @@ class Vocabulary:
         grown = self.with_tokens(tokens[self.size :], word_ends)
         return replace(grown, merges=[*self.merges, *merges])
 
-    def with_special_tokens(self, texts: Sequence[str]) -> Self:
-        """Add special tokens after the last id."""
-        specials = [AddedToken(*each) for each in enumerate(texts, self.size)]
-        return replace(self, added_tokens=[*self.added_tokens, *specials])
+    def with_added_tokens(self, texts: Sequence[str], special: Collection[str]) -> Self:
+        """Add these after the last id. `special` has those of them that are special."""
+        new = [AddedToken(at, text, text in special) for at, text in enumerate(texts, self.size)]
+        return replace(self, added_tokens=[*self.added_tokens, *new])
