@@ -41,7 +41,7 @@ lint: .venv/has-dev
 # All of FLORES-200 and every code point, against tiktoken and tokenizers.
 sweep: .venv/has-dev
 	$(PYTEST) --dist worksteal --sweep --no-skips tests/kernel tests/tokenizer/engines \
-		tests/formats/test_portability.py tests/training/test_targets.py
+		tests/formats/test_portability.py tests/formats/test_gguf_export.py tests/training/test_targets.py
 
 sanitize: sanitize-memory sanitize-threads
 

@@ -204,3 +204,30 @@ def test_messages_are_counted_by_the_imported_template(server):
     expected = server.post("/token-count", vocabulary=reference, text=prompt, parse_special=True)
     assert counted["count"] == expected["count"]
     assert [warning["code"] for warning in counted["warnings"]] == ["special_token_text"]
+
+
+def test_portability_and_a_refused_export_give_the_same_example(server, unique):
+    reference = server.train(unique, DOCUMENTS, normalize="nfc", split="gpt2")
+    answer = server.get(f"/vocabularies/{unique}/portability")
+    items = {item["target"]: item for item in answer["items"]}
+    assert answer["vocabulary"] == reference
+    assert [item["status"] for item in items.values()] == [
+        "same",
+        "differs",
+        "unsupported",
+        "differs",
+    ]
+    refusal = get_export(server, unique, format="gguf")
+    assert problem(refusal) == (422, "export_would_change_ids")
+    assert refusal.json()["parameters"]["example"] == items["llama.cpp"]["example"] == "cafe\u0301"
+
+
+def test_targets_are_kept_with_the_version_or_refused_at_submission(server, unique):
+    server.train(unique, DOCUMENTS, targets=["sentencepiece", "llama.cpp"])
+    options = server.get(f"/vocabularies/{unique}")["options"]
+    assert (options["mode"], options["targets"]) == ("char_bpe", ["sentencepiece", "llama.cpp"])
+    for format, name in (("gguf", "vocabulary.gguf"), ("sentencepiece", "tokenizer.model")):
+        exported = get_export(server, unique, format=format)
+        assert f"{unique}-1.{name}" in exported.headers["Content-Disposition"]
+    request = {"name": unique, "base": unique, "special_tokens": ["<a>"], "targets": ["tiktoken"]}
+    assert problem(server.http.post("/vocabularies", json=request)) == (422, "conflicting_fields")

@@ -126,6 +126,23 @@ vocabularies.add_command(diff)
 
 @vocabularies.command()
 @options.vocabulary
+@options.as_json
+def portability(vocabulary: str, as_json: bool) -> None:
+    """Say which other programs give a version's ids, and why the rest do not.
+
+    \b
+    Example:
+      tokenry vocabularies portability notes
+    """
+    found = options.connect().vocabularies.portability(vocabulary)
+    if as_json:
+        show_record(found, as_json)
+    else:
+        show_list(found.items, fields("target", "status", "detail"), as_json)
+
+
+@vocabularies.command()
+@options.vocabulary
 @click.argument("alias")
 @options.as_json
 def alias(vocabulary: str, alias: str, as_json: bool) -> None:
