@@ -65,7 +65,7 @@ def create_app(settings: Settings, scratch: Path | None = None) -> Application:
     routes = flask.wsgi_app
     flask.wsgi_app = lambda environ, respond: serve(parts, environ, routes, environ, respond)  # type: ignore[method-assign, assignment]
     registry.start()
-    threading.Thread(target=parts.metrics.watch_cache, name="metrics", daemon=True).start()
+    threading.Thread(target=parts.metrics.keep_reporting, name="metrics", daemon=True).start()
     return Application(flask, parts)
 
 

@@ -21,6 +21,7 @@ from tokenry.api.http.context import BYTES_ON_LOOP, Service, serve
 from tokenry.api.http.long_json import KEY_WEIGHT
 from tokenry.api.http.streaming import is_flat, json_body
 from tokenry.blocking import WouldBlock, may_block
+from tokenry.contract.declaring import Request
 from tokenry.validation.plain import plain_reader
 
 _REQUEST = "tokenry.request"
@@ -87,8 +88,8 @@ class QuickPath:
             return None
         if not is_flat(body):
             check_depth(environ)
-        if request is not body:
-            request.check_limits(body, service.settings)
+            if isinstance(request, Request):
+                request.check_limits(body, service.settings)
 
         result, headers = target.handler(request), [_CONTENT_TYPE]
         if type(result) is tuple:

@@ -6,7 +6,6 @@ nearly always right, so each part is encoded only a few times.
 """
 
 from bisect import bisect_left, bisect_right
-from functools import cached_property
 
 from tokenry.blocking import check_deadline
 from tokenry.chunking.boundaries import Graphemes
@@ -33,16 +32,13 @@ class Ruler:
 
     def __init__(self, tokenizer: Tokenizer, text: str, parse_special: bool) -> None:
         self.text = text
+        self.graphemes = Graphemes(text)
         self._tokenizer = tokenizer
         self._parse_special = parse_special
         self._whole = tokenizer.encode_spans(text, parse_special=parse_special)
         self.total = len(self._whole.ids)
         self._most_per_character = 1 if text.isascii() else 4  # a token for each byte
         self._counts = {(0, len(text)): self.total}
-
-    @cached_property
-    def graphemes(self) -> Graphemes:
-        return Graphemes(self.text)
 
     def count(self, start: int, end: int) -> int:
         """Return what the part encodes to by itself."""

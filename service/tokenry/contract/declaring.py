@@ -110,20 +110,22 @@ class Request(_Declared):
 
     def check(self) -> None:
         """Refuse fields that do not go together. An override calls this one too."""
-        sent = [name for name in self.one_of if getattr(self, name) is not None]
+        values = vars(self)  # which may lack the fields that have their defaults
+        sent = [name for name in self.one_of if values.get(name) is not None]
         if self.one_of and len(sent) != 1:
             at_fault = sent[-1] if sent else self.one_of[0]
             detail = f"Send exactly one of {in_backticks(self.one_of)}."
             raise invalid(at_fault, detail, one_of=self.one_of)
-        for declared in _fields_with("goes_with", type(self)):
-            other = declared.details["goes_with"]
-            if getattr(self, declared.name) != declared.default and getattr(self, other) is None:
-                raise invalid(declared.name, f"This goes only with `{other}`.", goes_with=other)
+        dependents = _fields_with("goes_with", type(self))
+        for name in filter(values.__contains__, dependents):
+            other = dependents[name].details["goes_with"]
+            if values[name] != dependents[name].default and getattr(self, other) is None:
+                raise invalid(name, f"This goes only with `{other}`.", goes_with=other)
 
     @classmethod
     def check_limits(cls, body: Mapping[str, Any], settings: Settings) -> None:
         """Refuse a list that is longer than its setting allows, before its items are read."""
-        for declared in _fields_with("limit", cls):
+        for declared in _fields_with("limit", cls).values():
             if isinstance(items := body.get(declared.json_name), list):
                 declared.details["limit"].check(len(items), settings, f"/{declared.json_name}")
 
@@ -216,5 +218,5 @@ def is_declared(kind: Any) -> bool:
 
 
 @cached
-def _fields_with(detail: str, kind: Any) -> list[Field]:
-    return [declared for declared in fields_of(kind) if detail in declared.details]
+def _fields_with(detail: str, kind: Any) -> dict[str, Field]:
+    return {declared.name: declared for declared in fields_of(kind) if detail in declared.details}

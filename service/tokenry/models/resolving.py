@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 
 from genai_prices import Usage
+from genai_prices.types import TieredPrices
 
 from tokenry.blocking import may_block
 from tokenry.contract.models import MAX_MODEL_NAME, ModelEntry
@@ -16,11 +17,15 @@ from tokenry.errors import InvalidInput
 from tokenry.models.families import Family
 from tokenry.models.names import Identity, identify_model, makers_name
 from tokenry.models.own import REGISTRY, OwnModels, find_entry, own_listing
-from tokenry.models.price_list import Listing, look_up, maker_of, shortest
+from tokenry.models.price_list import EXACT, Listing, look_up, maker_of, rate_at, shortest
 from tokenry.models.searching import missing_price
 from tokenry.models.windows import UNKNOWN_WINDOW, Window, window_of
 
 NO_OWN_MODELS: OwnModels = MappingProxyType({})
+
+InputPrice = tuple[
+    Decimal | TieredPrices | None, Decimal
+]  # per million, and per request
 
 
 @dataclass(frozen=True)
@@ -59,10 +64,23 @@ class Model:
 
     def input_cost(self, tokens: int, day: date) -> Decimal | None:
         """Return the US dollars that this much uncached input costs, if that is known."""
+        if day not in self._input_prices:
+            self._input_prices[day] = self._input_price(day)
+        if (price := self._input_prices[day]) is None:
+            return None
+        per_million, fee = price
+        return shortest(EXACT.fma(rate_at(per_million, tokens) or 0, Decimal(tokens) / 10**6, fee))
+
+    @cached_property
+    def _input_prices(self) -> dict[date, InputPrice | None]:
+        """Working a price out takes longer than counting a request does."""
+        return {}
+
+    def _input_price(self, day: date) -> InputPrice | None:
         if not (self.listing and self.listing.has_token_price(day)):
             return None
         rates = self.listing.dearest_rates(day)
-        return shortest(rates.calc_price(Usage(input_tokens=tokens))["total_price"])
+        return rates.input_mtok, rates.calc_price(Usage(input_tokens=0))["total_price"]
 
 
 def resolve_model(name: str, provider: str | None = None, own: OwnModels = NO_OWN_MODELS) -> Model:

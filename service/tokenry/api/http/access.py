@@ -10,6 +10,7 @@ from tokenry.api.http.problems import Unauthorized
 from tokenry.api.http.rate_limit import RateLimit
 from tokenry.errors import Forbidden, Unavailable
 from tokenry.registry import Registry
+from tokenry.registry.vocabularies.snapshot import KnownKey
 
 Role = Literal["public", "reader", "writer", "admin"]
 
@@ -17,6 +18,7 @@ Role = Literal["public", "reader", "writer", "admin"]
 CALLER = "tokenry.caller"
 
 _COUNTED = "tokenry.counted"  # in the WSGI environment once the rate limit has let the request in
+_KEY = "tokenry.key"  # likewise once `recognize` has found it
 
 _RANKS = {"public": 0, "reader": 1, "writer": 2, "admin": 3}
 # Under these paths, the key may come in the header that the provider's own clients use.
@@ -74,12 +76,10 @@ class Gate:
         environ[CALLER].require(role)
 
     def recognize(self, environ: WSGIEnvironment) -> bool:
-        """Act as the caller, and say whether `admit` can decide without the database or Redis."""
+        """Say whether `admit` can decide without the database or Redis."""
         if secret := _sent_key(environ):
-            key = self._keys.authenticate_cached(secret)
-            actor.set(key or _ANYONE)
+            key = environ[_KEY] = self._keys.authenticate_cached(secret)
             return key is not None and not self._rate_limit.uses_redis(key.rate_limit)
-        actor.set(_LOCAL_USER)  # or `admit` refuses it
         return self._catalog.snapshot_cached() is not None and not self._rate_limit.uses_redis(None)
 
     def _admit_anyone(self, environ: WSGIEnvironment) -> None:
@@ -93,9 +93,11 @@ class Gate:
                 pass
 
     def _identify(self, environ: WSGIEnvironment) -> Caller:
+        if key := environ.get(_KEY):
+            return _holder_of(key)
         secret = _sent_key(environ)
         if secret and (key := self._keys.authenticate(secret)):
-            return Caller(key.name, key.role, key.id, key.expires_at, key.rate_limit, key.scope)
+            return _holder_of(key)
         if self._keys.is_open() and _LOOPBACK_PEER.fullmatch(environ.get("REMOTE_ADDR", "")):
             if refusal := _foreign_page(environ) or _foreign_fetch(environ):
                 raise refusal
@@ -106,6 +108,10 @@ class Gate:
             "key_required",
             "Send a key as `Authorization: Bearer <key>`. `tokenry keys create` makes one.",
         )
+
+
+def _holder_of(key: KnownKey) -> Caller:
+    return Caller(key.name, key.role, key.id, key.expires_at, key.rate_limit, key.scope)
 
 
 def admission_of(environ: WSGIEnvironment) -> WSGIEnvironment:

@@ -19,7 +19,26 @@ from tokenry.errors import Unavailable
 from tokenry.registry import Registry
 
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
-_CACHE_SAMPLE_SECONDS = 1
+_REPORT_SECONDS = 1
+
+
+class _BatchedCounter:
+    """Adds up in memory, since writing to the shared files takes a tenth of a short request."""
+
+    def __init__(self, counter: Counter) -> None:
+        self._counter = counter
+        self._lock = threading.Lock()
+        self._added: dict[tuple[object, ...], int] = {}
+
+    def add(self, labels: tuple[object, ...], amount: int) -> None:
+        with self._lock:
+            self._added[labels] = self._added.get(labels, 0) + amount
+
+    def flush(self) -> None:
+        with self._lock:
+            added, self._added = self._added, {}
+        for labels, amount in added.items():
+            self._counter.labels(*labels).inc(amount)
 
 
 class Metrics:
@@ -27,11 +46,6 @@ class Metrics:
         self._registry = registry
         self._own = own = CollectorRegistry()
         # Finding a labelled series costs more than updating it, so each is looked up once.
-        self._requests = cache(
-            Counter(
-                "tokenry_requests", "Requests answered", ["method", "route", "status"], registry=own
-            ).labels
-        )
         self._latency = cache(
             Histogram(
                 "tokenry_request_seconds",
@@ -41,8 +55,13 @@ class Metrics:
                 registry=own,
             ).labels
         )
-        self._tokens = cache(
-            Counter("tokenry_tokens", "Tokens handled", ["operation"], registry=own).labels
+        self._requests = _BatchedCounter(
+            Counter(
+                "tokenry_requests", "Requests answered", ["method", "route", "status"], registry=own
+            )
+        )
+        self._tokens = _BatchedCounter(
+            Counter("tokenry_tokens", "Tokens handled", ["operation"], registry=own)
         )
         self._cache_events = Counter(
             "tokenry_cache_events",
@@ -60,20 +79,20 @@ class Metrics:
         self._sampling = threading.Lock()
 
     def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests(method, route, status).inc()
+        self._requests.add((method, route, status), 1)
         self._latency(method, route).observe(seconds)
 
     def count_tokens(self, operation: str, count: int) -> None:
-        self._tokens(operation).inc(count)
+        self._tokens.add((operation,), count)
 
-    def watch_cache(self) -> None:
-        """A scrape reaches one process, so each process also reports its cache every second."""
+    def keep_reporting(self) -> None:
+        """A scrape reaches one process, so each process also reports what it holds each second."""
         while True:
-            time.sleep(_CACHE_SAMPLE_SECONDS)
-            self._sample_cache()
+            time.sleep(_REPORT_SECONDS)
+            self._report()
 
     def render(self) -> bytes:
-        self._sample_cache()
+        self._report()
         scraped = CollectorRegistry()
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             MultiProcessCollector(scraped)  # type: ignore[no-untyped-call]
@@ -82,8 +101,10 @@ class Metrics:
         scraped.register(_Queue(self._registry))
         return generate_latest(scraped)
 
-    def _sample_cache(self) -> None:
+    def _report(self) -> None:
         with self._sampling:
+            self._requests.flush()
+            self._tokens.flush()
             hits, misses, evictions, entries, size = self._registry.cache.statistics()
             for event, total in {"hit": hits, "miss": misses, "eviction": evictions}.items():
                 self._cache_events.labels(event).inc(total - self._cache_reported[event])

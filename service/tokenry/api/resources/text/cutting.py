@@ -5,11 +5,12 @@ from functools import partial
 from tokenry.api.http.blueprint import Blueprint, up_to
 from tokenry.api.http.context import client_check, provenance, registry, resolve, settings
 from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
-from tokenry.api.http.streaming import lazily
+from tokenry.api.http.streaming import BLOCK_BYTES, lazily
 from tokenry.chunking.confined import chunk_confined
 from tokenry.chunking.limits import Limits
 from tokenry.chunking.truncating import truncate
 from tokenry.contract.chunking import (
+    Chunk,
     ChunkedBatch,
     ChunkedText,
     ChunkRequest,
@@ -23,14 +24,15 @@ blueprint = Blueprint("cutting", "Cut a text to a number of tokens")
 
 _BODIES_PER_ANSWER = 4  # the chunks may hold this many times the largest body
 _SHORT_TEXT = 65_536  # characters; a shorter text may grow as much as one of this length
-_MOST_BYTES_ON_LOOP = 16 * KIB
+_BYTES_AROUND_A_CHUNK = 50
+_MOST_TEXTS_ON_LOOP = 64
 
 
 def _chunks_quickly(body: ChunkRequest, size: int) -> bool:
-    return body.structure == "text" and size <= _MOST_BYTES_ON_LOOP
+    return body.structure == "text" and len(body.texts or ()) <= _MOST_TEXTS_ON_LOOP
 
 
-@blueprint.post("/truncate", role="reader", on_loop=up_to(_MOST_BYTES_ON_LOOP))
+@blueprint.post("/truncate", role="reader", on_loop=up_to(128 * KIB))
 @blueprint.body(
     TruncateRequest, example={"vocabulary": "demo", "text": "low low lower", "max_tokens": 2}
 )
@@ -73,9 +75,14 @@ def chunk_text(body: ChunkRequest) -> Chunks | ChunkedBatch:
     read_document = partial(registry().catalog.document, resolved.entry)
     batch = chunk_confined(resolved.tokenizer, read_document, body, _limits(body))
     if body.texts is None:
-        return Chunks(**provenance(resolved), chunks=lazily(batch[0]))
+        return Chunks(**provenance(resolved), chunks=_whole_if_short(batch[0]))
     results = (ChunkedText(chunks=lazily(chunks)) for chunks in batch)
     return ChunkedBatch(**provenance(resolved), results=lazily(results))
+
+
+def _whole_if_short(chunks: list[Chunk]) -> list[Chunk]:
+    is_short = sum(len(chunk.text) + _BYTES_AROUND_A_CHUNK for chunk in chunks) <= BLOCK_BYTES
+    return chunks if is_short and not any(chunk.path for chunk in chunks) else lazily(chunks)
 
 
 def _limits(body: ChunkRequest) -> Limits:
