@@ -31,25 +31,19 @@ PROCESS_ENDING = re.compile(
 )
 
 logger = logging.getLogger(__name__)
-_logs_requests = False
+logs_requests = False
 
 
 def configure_logging(level: str) -> None:
-    global _logs_requests
+    global logs_requests
     logging.basicConfig(handlers=[JsonHandler()], level=logging.WARNING, force=True)
     for package in OWN_PACKAGES:
         logging.getLogger(package).setLevel(level.upper())
-    _logs_requests = logger.isEnabledFor(logging.INFO)
+    logs_requests = logger.isEnabledFor(logging.INFO)
 
     warnings.showwarning = _log_warning
     sys.excepthook = lambda _type, error, _frames: _log_uncaught(error)
     threading.excepthook = lambda uncaught: _log_uncaught(uncaught.exc_value)
-
-
-def log_access(fields: dict[str, Any]) -> None:
-    """Log one request. This runs on every /encode, where `logging` would cost more than the ids."""
-    if _logs_requests:
-        _write({"time": datetime.now(UTC), "level": "info", "message": "request", **fields})
 
 
 class JsonHandler(logging.Handler):
@@ -70,10 +64,10 @@ class JsonHandler(logging.Handler):
             entry |= _crash_fields(record)
         if record.exc_info and record.exc_info[1]:
             entry["exceptions"] = _describe(record.exc_info[1])
-        _write(entry)
+        write_entry(entry)
 
 
-def _write(entry: dict[str, Any]) -> None:
+def write_entry(entry: dict[str, Any]) -> None:
     # One unbuffered write keeps lines whole among processes. A full disk must fail no request.
     try:
         line = orjson.dumps(entry, default=_type_name, option=orjson.OPT_APPEND_NEWLINE)

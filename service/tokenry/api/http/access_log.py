@@ -1,6 +1,7 @@
 """Giving each request an id, and recording its answer in the log and the metrics."""
 
 import re
+from datetime import UTC, datetime
 from functools import cache
 from random import getrandbits
 from time import perf_counter
@@ -50,10 +51,14 @@ def _record(
 ) -> None:
     method = environ["REQUEST_METHOD"] if environ["REQUEST_METHOD"] in _METHODS else "other"
     route = environ.get(ROUTE, "unmatched")
-    metrics.count_request(method, route, status, seconds)
-    if TOKENS in environ:
-        metrics.count_tokens(*environ[TOKENS])
+    operation, tokens = environ.get(TOKENS, ("", 0))
+    metrics.count_request(method, route, status, seconds, operation, tokens)
+    if not logs.logs_requests:
+        return
     line = {
+        "time": datetime.now(UTC),
+        "level": "info",
+        "message": "request",
         "request_id": request_id,
         "method": method,
         "route": route,
@@ -63,7 +68,7 @@ def _record(
     }
     if "HTTP_TRACEPARENT" in environ and (trace := _TRACEPARENT.match(environ["HTTP_TRACEPARENT"])):
         line["trace_id"] = trace[1]
-    logs.log_access(line)
+    logs.write_entry(line)  # `logging` would cost more than the ids of a prompt do
 
 
 def _request_id(environ: WSGIEnvironment) -> str:

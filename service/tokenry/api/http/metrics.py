@@ -7,8 +7,10 @@ in that folder, and whichever process is scraped adds them up.
 import os
 import threading
 import time
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from dataclasses import dataclass
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -21,48 +23,38 @@ from tokenry.registry import Registry
 _SECONDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 _REPORT_SECONDS = 1
 
+_Kind = tuple[str, str, int, str, int]  # a method, route, status, operation and bucket of time
 
-class _BatchedCounter:
-    """Adds up in memory, since writing to the shared files takes a tenth of a short request."""
 
-    def __init__(self, counter: Counter) -> None:
-        self._counter = counter
-        self._lock = threading.Lock()
-        self._added: dict[tuple[object, ...], int] = {}
-
-    def add(self, labels: tuple[object, ...], amount: int) -> None:
-        with self._lock:
-            self._added[labels] = self._added.get(labels, 0) + amount
-
-    def flush(self) -> None:
-        with self._lock:
-            added, self._added = self._added, {}
-        for labels, amount in added.items():
-            self._counter.labels(*labels).inc(amount)
+@dataclass(slots=True)
+class _Totals:
+    requests: int = 0
+    seconds: float = 0
+    tokens: int = 0
 
 
 class Metrics:
+    """Requests are added up in memory, and reported each second and before a scrape.
+
+    Writing each one to the shared files would take a fifth of a short request's time.
+    """
+
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._own = own = CollectorRegistry()
-        # Finding a labelled series costs more than updating it, so each is looked up once.
-        self._latency = cache(
-            Histogram(
-                "tokenry_request_seconds",
-                "Time until the answer begins",
-                ["method", "route"],
-                buckets=_SECONDS,
-                registry=own,
-            ).labels
+        self._requests = Counter(
+            "tokenry_requests", "Requests answered", ["method", "route", "status"], registry=own
         )
-        self._requests = _BatchedCounter(
-            Counter(
-                "tokenry_requests", "Requests answered", ["method", "route", "status"], registry=own
-            )
+        self._latency = Histogram(
+            "tokenry_request_seconds",
+            "Time until the answer begins",
+            ["method", "route"],
+            buckets=_SECONDS,
+            registry=own,
         )
-        self._tokens = _BatchedCounter(
-            Counter("tokenry_tokens", "Tokens handled", ["operation"], registry=own)
-        )
+        self._tokens = Counter("tokenry_tokens", "Tokens handled", ["operation"], registry=own)
+        self._unreported = defaultdict[_Kind, _Totals](_Totals)
+        self._adding = threading.Lock()
         self._cache_events = Counter(
             "tokenry_cache_events",
             "Vocabulary cache look-ups and evictions",
@@ -78,12 +70,15 @@ class Metrics:
         self._cache_reported = {"hit": 0, "miss": 0, "eviction": 0}
         self._sampling = threading.Lock()
 
-    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests.add((method, route, status), 1)
-        self._latency(method, route).observe(seconds)
-
-    def count_tokens(self, operation: str, count: int) -> None:
-        self._tokens.add((operation,), count)
+    def count_request(
+        self, method: str, route: str, status: int, seconds: float, operation: str, tokens: int
+    ) -> None:
+        bucket = bisect_left(_SECONDS, seconds)
+        with self._adding:
+            totals = self._unreported[method, route, status, operation, bucket]
+            totals.requests += 1
+            totals.seconds += seconds
+            totals.tokens += tokens
 
     def keep_reporting(self) -> None:
         """A scrape reaches one process, so each process also reports what it holds each second."""
@@ -103,14 +98,25 @@ class Metrics:
 
     def _report(self) -> None:
         with self._sampling:
-            self._requests.flush()
-            self._tokens.flush()
+            self._report_requests()
             hits, misses, evictions, entries, size = self._registry.cache.statistics()
             for event, total in {"hit": hits, "miss": misses, "eviction": evictions}.items():
                 self._cache_events.labels(event).inc(total - self._cache_reported[event])
                 self._cache_reported[event] = total
             self._cache_entries.set(entries)
             self._cache_bytes.set(size)
+
+    def _report_requests(self) -> None:
+        with self._adding:
+            unreported, self._unreported = self._unreported, defaultdict(_Totals)
+        for (method, route, status, operation, bucket), totals in unreported.items():
+            self._requests.labels(method, route, status).inc(totals.requests)
+            if operation:
+                self._tokens.labels(operation).inc(totals.tokens)
+            # The library has no public way to add many observations at once.
+            latency = self._latency.labels(method, route)
+            latency._buckets[bucket].inc(totals.requests)
+            latency._sum.inc(totals.seconds)
 
 
 class _Queue(Collector):

@@ -33,7 +33,7 @@ def _counts_quickly(body: CountRequest, size: int) -> bool:
 def _encodes_quickly(body: EncodeRequest, size: int) -> bool:
     if body.details:
         return body.texts is None and size <= _MOST_BYTES_IN_PYTHON and not body.heal
-    return not body.heal and _counts_quickly(body, size)
+    return not body.heal and (body.text is not None or _counts_quickly(body, size))
 
 
 def _decodes_quickly(body: DecodeRequest, size: int) -> bool:
