@@ -3,6 +3,7 @@
 import gzip
 import json
 import select
+from base64 import b64encode
 from contextlib import ExitStack
 
 import pytest
@@ -76,6 +77,20 @@ def test_large_requests_wait_for_the_budget_and_small_ones_do_not(patient):
             assert_small_requests_are_answered(patient)
             assert not select.select([each.socket for each in waiting], [], [], 0.3)[0]
         assert {each.response().json()["text"] for each in waiting} == {"low"}
+
+
+def test_an_export_waits_for_the_budget(patient):
+    ranks = (b"%b %d\n" % (b64encode(bytes([n])), n) for n in range(256))
+    long_ranks = (b"%b %d\n" % (b64encode(bytes(divmod(n, 256))), n + 256) for n in range(40_000))
+    files = {"files": ("wide.tiktoken", b"".join((*ranks, *long_ranks)))}
+    patient.http.post("/vocabularies/wide/import?split=gpt2", files=files).raise_for_status()
+    with Connection(patient) as export:
+        with ExitStack() as holders:
+            for _ in range(2):
+                hold_half_the_budget(holders, patient)
+            export.send(b"GET /vocabularies/wide/export HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            assert not select.select([export.socket], [], [], 0.3)[0]
+        assert export.response().status_code == 200
 
 
 def test_slow_senders_hold_no_budget_and_too_many_are_refused(patient):

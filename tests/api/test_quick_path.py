@@ -15,6 +15,7 @@ from werkzeug.test import Client
 from support.problems import problem
 from support.processes import PATIENCE
 from support.sockets import Connection, request_bytes
+from support.stack import running
 from tokenry import blocking
 from tokenry.api.app import create_app
 from tokenry.blocking import WouldBlock
@@ -163,6 +164,32 @@ def test_a_warm_route_is_answered_on_the_loop(app, path):
     body = find(SOUND_BODIES[path], lambda body: answer(body).status_code == 200)
     expected = answer(body).data
     assert on_loop(app, path, body) == expected
+
+
+@pytest.mark.usefixtures("no_deadline")
+def test_the_loop_steps_aside_for_slow_work(app):
+    unseen = " ".join(f"w{number}" for number in range(4_000))
+    assert on_loop(app, "/encode", BODY | {"vocabulary": "absent"}) is None
+    assert on_loop(app, "/encode", BODY | {"text": unseen}) is None
+    assert on_loop(app, "/encode", BODY | {"text": "x" * 10_000}) is None
+    assert on_loop(app, "/encode", BODY | {"text": "low " * 30_000}) is not None
+
+
+def test_a_request_that_leaves_the_loop_is_counted_once(request, tmp_path):
+    with running(request, tmp_path) as server:
+        server.train("quick", ["low low low lower"], split="words")
+        admin = server.post("/keys", role="admin")["key"]
+        server.http.headers["Authorization"] = f"Bearer {admin}"
+        key = server.post("/keys", role="reader", rate_limit="3/hour")["key"]
+        long_word = request_bytes(
+            "/encode", BODY | {"text": "x" * 10_000}, Authorization=f"Bearer {key}"
+        )
+        with Connection(server) as connection:
+            statuses = [connection.exchange(long_word).status_code for _ in range(4)]
+        assert statuses == [200, 200, 200, 429]
+        assert (
+            'tokenry_tokens_total{operation="encode"} 30000.0' in server.http.get("/metrics").text
+        )
 
 
 def test_a_warm_request_runs_neither_flask_nor_sql(app, monkeypatch):

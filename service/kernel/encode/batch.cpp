@@ -2,6 +2,7 @@
 
 #include <shared_mutex>
 
+#include "base/allowance.hpp"
 #include "base/parallel.hpp"
 
 namespace tokenry {
@@ -83,7 +84,8 @@ void encode_between(Place from, Place to, const Encoder& encoder, const Texts& t
 
 // Joins the results of tasks that end in any order. The thread that brings the task that is due
 // gives it a position, and likewise any that were left waiting for it. It copies them with the lock
-// released, beside other threads. Fresh memory costs a third as much as encoding, so parts are reused.
+// released, beside other threads. Fresh memory costs a third as much as encoding, so parts are
+// reused.
 class Joiner {
  public:
   Joiner(const Plan& plan, bool keeps_ids, Encoded& joined)
@@ -153,6 +155,7 @@ Encoded encode_batch(const Encoder& encoder, const Texts& texts, Request request
   if (request.keep_ids) encoded.ids.expect(plan.length / 2 + std::min(plan.length, kSlice) / 2);
 
   threads = std::max<size_t>(std::min(threads, plan.length / kWorthAThread), 1);
+  if (is_work_limited()) threads = 1;  // the limit is this thread's alone
   if (threads == 1 && (request.keep_ids || plan.tasks() == 1)) {
     for (size_t task = 0; task < plan.tasks(); ++task) encode_task(task, encoded);
   } else {

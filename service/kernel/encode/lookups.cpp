@@ -1,5 +1,6 @@
 #include "encode/lookups.hpp"
 
+#include "base/allowance.hpp"
 #include "encode/encoder.hpp"
 
 namespace tokenry {
@@ -109,6 +110,9 @@ void Lookups::flush() {
 
 void Lookups::encode_unseen(std::span<const u16> indexes) {
   size_t ends[kLanes], done = 0;
+  if (is_work_limited()) {
+    for (u16 index : indexes) spend_work(piece(index).size() * kWorkPerUnseenByte);
+  }
   unseen_ids_.clear();
   if (encoder_.splitter.inner_steps().empty()) {
     std::string_view pieces[kLanes];
@@ -173,6 +177,7 @@ void Lookups::write_ids_singly(size_t begin, size_t end) {
 [[gnu::noinline]] void Lookups::encode_alone(size_t i) {
   const Entry* entry = table_->find(hashes_[i], keys_[i], piece(i));
   if (entry != table_->nothing()) return entry->append_ids(ids_);
+  spend_work(piece(i).size() * kWorkPerUnseenByte);
   size_t first = ids_.size();
   EachPiece encode([&](std::string_view part) {
     ids_.end_at(encoder_.model->encode(part, ids_.room(part.size())));

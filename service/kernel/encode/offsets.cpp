@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "base/allowance.hpp"
+
 namespace tokenry {
 namespace {
 
@@ -191,6 +193,7 @@ class SpanWalk final : public Walk {
   }
 
   void place(Layer& layer, std::string_view piece) {
+    spend_work(piece.size() * kWorkPerUnseenByte);
     for (auto [id, begin, end] : encoder_.model->place(piece)) {
       add(layer, id, piece.data() + begin, piece.data() + end);
     }

@@ -1,5 +1,6 @@
 #include "encode/words_first.hpp"
 
+#include "base/allowance.hpp"
 #include "models/bpe/merge.hpp"
 
 namespace tokenry {
@@ -108,12 +109,15 @@ void WordsFirst::Sink::take_token(Id id) {
 }
 
 Id* WordsFirst::join(std::span<Id> tokens) const {
+  constexpr std::ptrdiff_t kLongRun = 32;
   Id* out = tokens.data();
   for (Id *at = out, *end = at + tokens.size(); at != end;) {
     Id* start = out;
     if ((*out = *at++) == kNoId) continue;
     // A piece ends with kNoId, so `at` stays inside the tokens.
     while (may_join(*out++, *at) && *at != kNoId) *out = *at++;
+    if (out - start > kLongRun) [[unlikely]]
+      spend_work((out - start) * kWorkPerUnseenByte);
     if (out - start > 1) out = start + merge(rules_, {start, out});
   }
   return out;

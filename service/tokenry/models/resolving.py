@@ -23,9 +23,7 @@ from tokenry.models.windows import UNKNOWN_WINDOW, Window, window_of
 
 NO_OWN_MODELS: OwnModels = MappingProxyType({})
 
-InputPrice = tuple[
-    Decimal | TieredPrices | None, Decimal
-]  # per million, and per request
+InputPrice = tuple[Decimal | TieredPrices | None, Decimal]  # per million, and per request
 
 
 @dataclass(frozen=True)

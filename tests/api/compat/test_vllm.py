@@ -33,6 +33,18 @@ def chat_ids(tokenizer, messages, **options):
     return tokenizer.apply_chat_template(messages, return_dict=False, **options)
 
 
+def test_max_model_len_is_the_window_of_a_model_that_the_registry_knows(server):
+    def max_model_len(**body):
+        return server.post("/compat/vllm/windowed/tokenize", prompt="a", **body)["max_model_len"]
+
+    server.train("windowed", ["low low low lower"])
+    assert max_model_len(model="unheard-of") == max_model_len(model=7) == 2**31 - 1
+    entry = {"vocabulary": "windowed", "context_window": 4_096}
+    server.http.put("/models/windowed-chat", json=entry).raise_for_status()
+    assert max_model_len() == max_model_len(model="windowed-chat") == 4_096
+    assert max_model_len(model="gpt-4o") == 128_000
+
+
 @pytest.mark.parametrize("name", ["llama3", "qwen3", "mistral", "bert"])
 def test_a_prompt_has_the_ids_and_spellings_of_transformers(server, tokenize, oracle, name):
     ids = oracle(name).encode(TEXT)

@@ -1,11 +1,14 @@
 """No vocabulary makes encoding take more than linear time, or holds the event loop for long."""
 
 import base64
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tokenizer.engines.pipelines import charsmap, train_sentencepiece
 from tokenizer.samples import added_token, library_of
+from tokenry._kernel import limit_work
+from tokenry.blocking import WouldBlock
 from tokenry.errors import InvalidInput
 from tokenry.formats.importing import read_vocabulary
 from tokenry.tokenizer.engines.huggingface.tokenizer import PipelineTokenizer
@@ -64,6 +67,21 @@ def test_a_long_word_piece_is_still_found():
 def test_a_vocabulary_that_searches_far_ahead_stays_off_the_event_loop(make):
     assert load(make(30)).quick_bytes
     assert not load(make(1_000)).quick_bytes
+
+
+def split_by(pattern):
+    step = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    return unigram(1) | {"pre_tokenizer": step}
+
+
+@pytest.mark.parametrize("file", [unigram(60), word_piece(60), split_by("-*y|-")])
+@pytest.mark.parametrize("method", ["encode", "count", "encode_spans"])
+def test_an_event_loop_gives_up_on_a_slow_text(file, method):
+    encode = getattr(load(file), method)
+    with ThreadPoolExecutor(1, initializer=limit_work, initargs=[8_192]) as loop:
+        assert loop.submit(encode, "-" * 100).result()
+        assert isinstance(loop.submit(encode, "-" * 100_000).exception(), WouldBlock)
+    assert encode("-" * 100_000)
 
 
 @pytest.mark.parametrize("name", ["bert", "mistral", "t5"])

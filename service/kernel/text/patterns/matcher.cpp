@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/allowance.hpp"
 #include "base/vectors.hpp"
 
 namespace tokenry {
@@ -9,7 +10,7 @@ namespace {
 
 using Classes = CharacterClasses;
 
-constexpr size_t kCheckpoint = 256, kWorthStreaming = 8;  // bytes
+constexpr size_t kCheckpoint = 256, kWorthStreaming = 8, kFreeLookahead = 8;  // bytes
 
 }  // namespace
 
@@ -80,13 +81,15 @@ const char* Matcher::match_end(const char* start) {
     u8 kind = at == end_ ? Classes::kEnd : pattern_.classes().read(at, end_);
     auto [next, accepts] = pattern_.move(state, kind);
     if (accepts) matched = character;
-    if ((state = next) == Pattern::kDead) return matched;
+    if ((state = next) == Pattern::kDead) break;
     if (size_t offset = at - begin_; offset / kCheckpoint > block) [[unlikely]] {
       block = offset / kCheckpoint;
       if (!visited_) visited_ = std::make_unique<std::unordered_set<u64>>();
-      if (!visited_->insert(offset << 16 | state).second) return matched;
+      if (!visited_->insert(offset << 16 | state).second) break;
     }
   }
+  if (size_t wasted = at - (matched ? matched : start); wasted > kFreeLookahead) spend_work(wasted);
+  return matched;
 }
 
 }  // namespace tokenry

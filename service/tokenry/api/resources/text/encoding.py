@@ -43,7 +43,9 @@ def answer_encode(
     elif body.heal or body.details:
         answer = _encode_with_spans(resolved, body.text, body)
     else:
-        ids = resolved.tokenizer.encode_array(body.text, **_options(body))
+        ids = resolved.tokenizer.encode_array(
+            body.text, parse_special=body.parse_special, add_special=body.add_special
+        )
         if len(ids) <= IDS_PER_BLOCK:
             count_tokens("encode", len(ids))
             return b'%b,"ids":%b}' % (_head(resolved, len(ids)), ids_as_json(ids))

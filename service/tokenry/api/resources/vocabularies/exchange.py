@@ -12,6 +12,7 @@ from tokenry.api.http.context import (
     caller,
     provenance_headers,
     registry,
+    reserve_memory,
     settings,
     whole_body,
 )
@@ -110,6 +111,7 @@ def export_vocabulary(query: ExportQuery, ref: str) -> Response:
     the program that reads it would give other ids.
     """
     entry, format = registry().catalog.find(ref), query.format
+    reserve_memory(registry().catalog.document_size(entry))
     document, exporter = registry().vocabularies.document(entry), EXPORTERS[format]
     if format == "tokenry":
         file = Export(exporter.filename, exporter.media_type, document)
