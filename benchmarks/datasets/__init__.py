@@ -1,4 +1,4 @@
-"""Token files from ten times the benchmark text, beside gigatoken and datatrove."""
+"""Token files from ten times the benchmark text, beside datatrove."""
 
 import hashlib
 import os
@@ -54,48 +54,53 @@ class Bench:
             settings, cores = settings | {"worker_concurrency": 1, "threads": 1}, cores[:1]
         request = {"name": "out", "vocabulary": "o200k", "corpora": [corpus], "format": "megatron"}
         request["destination"] = self.out.as_uri()
-        if corpus.startswith("text"):  # gigatoken adds none
-            request["separator"] = ""
         with ExitStack() as running:
             server = running.enter_context(running_server(cores=cores, **settings))
             if single_core_workers == 2:
                 running.enter_context(another_worker(self.cores[1], settings))
             seconds = timed_job(server, "/datasets", request)
-            run = Run(seconds, self.take_ids(), server.peak_memory()["worker"])
+            run = Run(seconds, take_ids(self.out), server.peak_memory()["worker"])
             server.http.delete("/datasets/out").raise_for_status()
             server.wait(answer(server.http.get("/jobs?kind=dataset_removal"))["items"][0])
         return run
 
-    def peer(self, name: str, corpus: str) -> Run:
-        vocabulary = reference(RANKS) if name == "gigatoken" else self.folder / "tokenizer.json"
+    def datatrove(self, corpus: str) -> Run:
         self.out.mkdir(exist_ok=True)
-        files = vocabulary, self.folder / corpus, self.out
-        return Run(in_fresh_process("datasets.peers", name, *files, cores=2), self.take_ids())
+        files = self.folder / "tokenizer.json", self.folder / corpus, self.out
+        seconds = in_fresh_process("datasets.peers", "datatrove", *files, cores=2)
+        return Run(seconds, take_ids(self.out))
 
-    def take_ids(self) -> str:
-        ids = hashlib.sha256()
-        for path in sorted(self.out.glob("*.bin")):
-            with path.open("rb") as file:
-                while block := file.read(2**20):
-                    ids.update(block)
-        shutil.rmtree(self.out)
-        return ids.hexdigest()
+
+def take_ids(folder: Path) -> str:
+    """Hash the ids in a folder's files, and remove it."""
+    ids = hashlib.sha256()
+    for path in sorted(folder.glob("*.bin")):
+        with path.open("rb") as file:
+            while block := file.read(2**20):
+                ids.update(block)
+    shutil.rmtree(folder)
+    return ids.hexdigest()
+
+
+def write_text_files(texts: Path, folder: Path) -> None:
+    folder.mkdir()
+    for name in TEXTS:
+        original = (texts / f"{name}.txt").read_bytes()
+        for copy in range(len(LETTER_SWAPS)):
+            (folder / f"{copy}-{name}.txt").write_bytes(swapped(original, copy))
 
 
 def write_files(texts: Path, folder: Path) -> None:
     """Each copy of each text as a text file and as Parquet. The first copy is the tenth."""
-    for name in ("text", "parquet", "text-tenth", "parquet-tenth"):
+    write_text_files(texts, folder / "text")
+    for name in ("parquet", "text-tenth", "parquet-tenth"):
         (folder / name).mkdir()
-    for name in TEXTS:
-        original = (texts / f"{name}.txt").read_bytes()
-        for copy in range(len(LETTER_SWAPS)):
-            data = swapped(original, copy)
-            (folder / f"text/{copy}-{name}.txt").write_bytes(data)
-            text = data.decode()
-            starts = range(0, len(text), DOCUMENT_CHARACTERS)
-            rows = pyarrow.table({"text": [text[at : at + DOCUMENT_CHARACTERS] for at in starts]})
-            path = folder / f"parquet/{copy}-{name}.parquet"
-            pyarrow.parquet.write_table(rows, path, row_group_size=ROW_GROUP_DOCUMENTS)
+    for source in (folder / "text").iterdir():
+        text = source.read_bytes().decode()
+        starts = range(0, len(text), DOCUMENT_CHARACTERS)
+        rows = pyarrow.table({"text": [text[at : at + DOCUMENT_CHARACTERS] for at in starts]})
+        path = folder / f"parquet/{source.stem}.parquet"
+        pyarrow.parquet.write_table(rows, path, row_group_size=ROW_GROUP_DOCUMENTS)
     for path in [*folder.glob("*/0-*")]:
         Path(f"{path.parent}-tenth", path.name).hardlink_to(path)
     os.sync()
@@ -116,15 +121,14 @@ def run(texts: Path) -> str:
 def measure(bench: Bench) -> dict[str, Run]:
     runs = {
         "text": bench.tokenry("text"),
-        "gigatoken": bench.peer("gigatoken", "text"),
         "one": bench.tokenry("text", single_core_workers=1),
         "two": bench.tokenry("text", single_core_workers=2),
         "parquet": bench.tokenry("parquet"),
-        "datatrove": bench.peer("datatrove", "parquet-tenth"),
+        "datatrove": bench.datatrove("parquet-tenth"),
         "parquet-tenth": bench.tokenry("parquet-tenth"),
         "text-tenth": bench.tokenry("text-tenth"),
     }
-    for alike in (("text", "gigatoken", "one", "two"), ("parquet-tenth", "datatrove")):
+    for alike in (("text", "one", "two"), ("parquet-tenth", "datatrove")):
         require_same((runs[name].ids for name in alike), f"the ids of {alike}")
     return runs
 
@@ -133,19 +137,16 @@ def report(bench: Bench, runs: dict[str, Run]) -> str:
     def rate(name: str, corpus: str) -> float:
         return bench.sizes[corpus] / runs[name].seconds / 1e6
 
-    def beside(label: str, corpus: str, peer: str, peer_corpus: str) -> Sequence[str]:
-        ours, theirs = rate(corpus, corpus), rate(peer, peer_corpus)
+    def row(label: str, corpus: str) -> Sequence[str]:
         linking = bench.sizes[corpus] / bench.link_seconds[corpus] / 1e6
         peaks = (runs[name].peak_bytes for name in (f"{corpus}-tenth", corpus))
         memory = "; ".join(f"{peak / 1e6:.0f}" for peak in peaks)
-        rates = f"{ours:.0f}", f"{peer}, {theirs:.1f}", f"{ours / theirs:.2f}x", f"{linking:.0f}"
-        return label, *rates, memory
+        return label, f"{rate(corpus, corpus):.0f}", f"{linking:.0f}", memory
 
-    header = ["From", "tokenry", "Peer", "Ratio", "Linking", "Peak MB: a tenth; all"]
-    rows = [
-        beside("Text files", "text", "gigatoken", "text"),
-        beside("Parquet", "parquet", "datatrove", "parquet-tenth"),
-    ]
+    header = ["From", "tokenry", "Linking", "Peak MB: a tenth; all"]
+    rows = [row("Text files", "text"), row("Parquet", "parquet")]
+    datatrove = rate("datatrove", "parquet-tenth")
+    lead = rate("parquet", "parquet") / datatrove
     one, two = rate("one", "text"), rate("two", "text")
     workers = [("1", f"{one:.0f}", "1.00x"), ("2", f"{two:.0f}", f"{two / one:.2f}x")]
     return f"""## Datasets
@@ -156,9 +157,9 @@ of {DOCUMENT_CHARACTERS:,} characters. tokenry is timed from POST to `succeeded`
 stack, so it loads the vocabulary, checks what it reads, and hashes and syncs what it writes.
 Linking is a job of its own, done once. The peak is that of a worker process.
 
-gigatoken loads the vocabulary, calls `encode_files`, and writes and syncs the ids. datatrove's
-`MegatronDocumentTokenizer`, which is far behind, was given a tenth of the text. Each figure is from
-one run, and each peer wrote the same ids as tokenry.
+datatrove's `MegatronDocumentTokenizer` wrote the same ids from a tenth of the Parquet files, at
+{datatrove:.1f} MB/s, so tokenry is {lead:.0f} times as fast. Each figure is from one run.
+[Whole machine](#whole-machine) has the fastest peer.
 
 {table(header, rows)}
 From the text files, with each worker on one core and running one task at a time:

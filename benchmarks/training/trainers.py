@@ -51,7 +51,11 @@ def gigatoken() -> Train:
 def gigabpe() -> Train:
     from gigabpe import train_bpe
 
-    return lambda path: len(train_bpe([str(path)], VOCAB_SIZE, pretokenizer="bytelevel")[0])
+    def train(path: Path) -> int:
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
+        return len(train_bpe([*map(str, files)], VOCAB_SIZE, pretokenizer="bytelevel")[0])
+
+    return train
 
 
 TRAINERS = {each.__name__: each for each in (tokenizers, rustbpe, gigatoken, gigabpe)}

@@ -1,3 +1,4 @@
+import gc
 import random
 
 import pytest
@@ -12,8 +13,10 @@ from support.registry import (
     train,
 )
 from support.vocabularies import options_of
+from tokenry.garbage import collection_paused
 from tokenry.intake import read_inline_parallel
 from tokenry.registry.database.models import Blob, Task
+from tokenry.training.counting import PieceCounter
 from tokenry.training.trainer import train_documents
 from tokenry_workers.jobs import training
 from tokenry_workers.work import Work
@@ -110,6 +113,14 @@ def test_a_lost_shard_is_redone_alone(sharding, registry):
     job = finish(sharding, job)
     assert (job.attempts, count_rows(sharding, Blob)) == (2, 1)
     assert job.result["digest"] == train(registry, corpora=["large"]).digest
+
+
+def test_a_shard_frees_its_counts_without_waiting_for_the_collector(sharding):
+    start_sharded_job(sharding)
+    gc.collect()
+    with collection_paused():
+        Work(sharding, sharding.tasks.claim()).run(training.count_shard)
+        assert not any(type(each) is PieceCounter for each in gc.get_objects())
 
 
 def test_a_small_job_waits_for_one_shard_and_not_for_all(sharding):

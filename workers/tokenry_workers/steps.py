@@ -35,11 +35,11 @@ def run_queued(
     """Runs tasks until none is queued."""
     while not is_stopping() and registry.tasks.queued(1):
         if claim := registry.tasks.claim():
-            Work(registry, claim, is_stopping, end_process).run(_step_named(claim.step))
+            Work(registry, claim, is_stopping, end_process).run(step_named(claim.step))
             _return_freed_memory()
 
 
-def _step_named(name: str) -> Callable[[Work], None]:
+def step_named(name: str) -> Callable[[Work], None]:
     def step(work: Work) -> None:
         if name not in STEPS:
             raise TokenryError(

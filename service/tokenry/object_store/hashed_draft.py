@@ -77,7 +77,9 @@ class HashedDraft(io.RawIOBase):
             self._hashes = None
 
     def _start_syncing(self) -> None:
-        """On Linux this advice starts writing the new pages out. It drops only clean ones."""
+        """On Linux this advice starts writing pages out, and frees those that have been written."""
         if sys.platform == "linux":
-            os.posix_fadvise(self.file.fileno(), self._sent_bytes, 0, os.POSIX_FADV_DONTNEED)
+            will_be_read = self._hashes is None
+            start = self._sent_bytes if will_be_read else 0
+            os.posix_fadvise(self.file.fileno(), start, 0, os.POSIX_FADV_DONTNEED)
         self._sent_bytes = self.tell()

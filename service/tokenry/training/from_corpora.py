@@ -48,12 +48,16 @@ class CorpusTraining:
         self.tells_languages_apart = (
             bool(recipe.parity_columns) or self.options.language_temperature != 1
         )
+        # A method here would make a cycle, and the counts would outlive their job.
+        self._group_of = cache(
+            partial(_group_of, recipe.parity_columns, self.tells_languages_apart)
+        )
 
     @cached_property
     def counts(self) -> Counts:
         by_corpus = bool(self.recipe.shares)
         return Counts(
-            self.trainer, cache(self._group_of), self._windows, self._settings, by_corpus=by_corpus
+            self.trainer, self._group_of, self._windows, self._settings, by_corpus=by_corpus
         )
 
     def counted_here(self) -> dict[str, PieceCounter]:
@@ -154,10 +158,14 @@ class CorpusTraining:
             group: list(compress(sentences[column], shared)) for group, column in columns.items()
         }
 
-    def _group_of(self, language: str | None) -> str | None:
-        """Two spellings of one language, such as ja and jpn, are one group."""
-        if not (language and self.tells_languages_apart):
-            return None
-        if columns := self.recipe.parity_columns:
-            return min(tag for tag, column in columns.items() if column == columns[language])
-        return language_name(language)
+
+def _group_of(
+    parity_columns: Mapping[str, str], tells_languages_apart: bool, language: str | None
+) -> str | None:
+    """Two spellings of one language, such as ja and jpn, are one group."""
+    if not (language and tells_languages_apart):
+        return None
+    if parity_columns:
+        own = parity_columns[language]
+        return min(tag for tag, column in parity_columns.items() if column == own)
+    return language_name(language)

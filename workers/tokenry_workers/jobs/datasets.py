@@ -77,6 +77,8 @@ def encode_shards(work: Work) -> None:
     start, end = min(shards.start * shard_bytes, total), min(shards.stop * shard_bytes, total)
     max_files = max(_MAX_FILES * shard_bytes // total, _FEWEST_FILES_PER_SHARD)
     tally = Tally()
+    # Parquet is made from a draft of the ids, which need never reach the disk.
+    new_file = partial(files.draft, sync_early=layout.format != "parquet")
     with (
         _naming_a_full_disk(),
         _naming_the_document(work, corpora, start),
@@ -86,7 +88,7 @@ def encode_shards(work: Work) -> None:
             rows = documents.starting_before((shard + 1) * shard_bytes)
             with (
                 closing(_encoded(work, rows, tokenizer, layout)) as batches,
-                closing(write_files(batches, layout, files.draft, tally)) as written,
+                closing(write_files(batches, layout, new_file, tally)) as written,
             ):
                 for split, number, extension, content, document_count, tokens in written:
                     if number >= max_files:

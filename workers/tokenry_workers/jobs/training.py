@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokenry.contract import limits
 from tokenry.contract.json_form import to_json
 from tokenry.garbage import collection_paused
+from tokenry.registry import Registry
 from tokenry.registry.database import blobs
 from tokenry.registry.database.connection import Transaction
 from tokenry.registry.database.models import Version
@@ -92,6 +93,19 @@ def _in_current_form(output: Mapping[str, Any]) -> Mapping[str, Any]:
     return {"counts": [[ALL, *each] for each in output.items()], "sizes": [], "sample": None}
 
 
+class _Corpora(NamedTuple):
+    registry: Registry
+    recipe: Recipe
+
+    def measure(self, name: str) -> Measures:
+        corpus = self.registry.corpora.get(name)
+        return Measures(corpus.bytes, corpus.stream_bytes, corpus.languages)
+
+    def parallel(self, languages: Iterable[str]) -> dict[str, list[str]]:
+        corpus = self.registry.corpora.get(str(self.recipe.parity_corpus))
+        return self.registry.texts.parallel(corpus, languages)
+
+
 class _TrainingJob:
     def __init__(self, work: Work, recipe: Mapping[str, Any]) -> None:
         self.work = work
@@ -103,15 +117,9 @@ class _TrainingJob:
     @cached_property
     def training(self) -> CorpusTraining:
         base = self.base.tokenizer if self.base else None
-        return CorpusTraining(self.recipe, base, self, self.registry.settings)
-
-    def measure(self, name: str) -> Measures:
-        corpus = self.registry.corpora.get(name)
-        return Measures(corpus.bytes, corpus.stream_bytes, corpus.languages)
-
-    def parallel(self, languages: Iterable[str]) -> dict[str, list[str]]:
-        corpus = self.registry.corpora.get(str(self.recipe.parity_corpus))
-        return self.registry.texts.parallel(corpus, languages)
+        return CorpusTraining(
+            self.recipe, base, _Corpora(self.registry, self.recipe), self.registry.settings
+        )
 
     def count(self, spans: Sequence[Span]) -> None:
         total = sum(span.size for span in spans)

@@ -79,10 +79,10 @@ class DatasetFiles:
         return own is None or not backend.holds(location, own.bytes, own.sha256)
 
     @contextmanager
-    def draft(self) -> Iterator[IO[bytes]]:
-        """A new file, for `add`."""
-        is_local = self._folder is not None and self._folder.scheme == "file"
-        with self._new_file() as file, HashedDraft(file, will_be_synced=is_local) as draft:
+    def draft(self, *, sync_early: bool = False) -> Iterator[IO[bytes]]:
+        """A new file, for `add`. With `sync_early`, it goes to a disk while it is written."""
+        syncs = sync_early and self._folder is not None and self._folder.scheme == "file"
+        with self._new_file() as file, HashedDraft(file, will_be_synced=syncs) as draft:
             yield cast(IO[bytes], draft)
 
     def add(self, name: str, content: IO[bytes], write: Write, **counts: Any) -> None:
