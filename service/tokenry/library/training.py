@@ -85,7 +85,7 @@ def train(
 
     limits.VOCAB_SIZE.check(trained.vocabulary.size, settings)
     origin = Origin(
-        warnings=[*corpus.warnings, *trained.warnings] if corpus else (),
+        warnings=[*(corpus.warnings if corpus else ()), *trained.warnings],
         source_settings=base._origin.source_settings if base else {},
         rows=trained.ledger,
         frequencies=trained.frequencies,
