@@ -52,6 +52,7 @@ def test_a_traffic_mix_a_text_and_a_model_reach_the_estimate(console, stocked, v
     console.field("Input text").fill("abcd")
     console.field("By language").check()
     console.field("Add a language").select_option("ja")
+    console.press("Add")
     console.field("Requests in Japanese").fill("2000000")
     console.reload_once_url_has("2000000")
     expect(total).to_have_text("70.00 USD")  # 4 + 2 × 12 million tokens at 2.50
@@ -98,6 +99,7 @@ def test_models_are_compared_in_a_chart_and_a_table(console, stocked):
     console.open("cost", models=["gpt-4o", "gpt-4o-mini"], languages=["en", "de"], requests=2000)
     console.press("Remove German")
     console.field("Add a language").select_option(label="Hindi")
+    console.press("Add")
     console.press("Add a model")
     console.field("Model 3").fill("anthropic: claude-sonnet-4-5")
 
@@ -161,6 +163,6 @@ def test_uploaded_translations_are_priced_against_their_english(console, unique)
 def test_a_warning_about_one_model_names_it(console):
     console.open("cost", models=["gpt-4o", "gpt-4.1"], languages="en", input_tokens=200_000)
 
-    warning = console.page.locator(".note", has_text="do not fit")
-    expect(warning).to_contain_text("gpt-4o: A request's input and output")
+    warning = console.page.locator(".note", has_text="too long")
+    expect(warning).to_contain_text("gpt-4o: A request is too long for the model in English")
     expect(console.rows("Cost by model").locator("td").nth(2)).to_contain_text("too long")

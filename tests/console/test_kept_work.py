@@ -32,7 +32,7 @@ def test_a_typed_text_comes_back_after_a_preset(console):
     ways_back = (
         lambda: console.page.keyboard.press("ControlOrMeta+z"),
         console.page.go_back,
-        lambda: console.press("Your text"),
+        lambda: console.press("Your text 3"),
     )
     for number, go_back in enumerate(ways_back):
         text.fill(f"my text {number}")

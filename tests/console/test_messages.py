@@ -38,7 +38,7 @@ def test_the_servers_refusals_use_the_pages_labels(console):
     console.expect_refusals(422)
     console.open("cost", **PRICED, cached_tokens=5000)
     cached = console.fault("Input read from a cache")
-    expect(cached).to_contain_text("“Input read from a cache” is a part of")
+    expect(cached).to_contain_text("is a part of the tokens that are sent, so it is at most 1,000.")
     expect(cached).to_be_in_viewport()
 
     console.open("cost", models=["gpt-4o", "no-such-model"])
@@ -49,7 +49,7 @@ def test_the_servers_refusals_use_the_pages_labels(console):
     console.drop({"pairs-2.csv": "en,de\nlow,tief\n"})
     console.press("Upload")
     expect(console.alert()).to_contain_text(
-        "Name one with “Column or key of the text”, or tick “Parallel” if"
+        "“en” or “de” as “Column or key of the text”, or tick “Parallel” if"
     )
 
     console.open("registry/vocabularies", ref="words@1")
@@ -80,7 +80,7 @@ def test_a_deleted_corpus_leads_to_the_list(console):
     console.expect_refusals(404)
     console.open("registry/corpora", name="zzzzqq")
 
-    expect(console.alert()).to_contain_text("'zzzzqq'. It may have been deleted.")
+    expect(console.alert()).to_contain_text("No corpus is named 'zzzzqq'.")
     console.alert().get_by_role("link").click()
     expect(console.card("Corpora")).to_be_visible()
 
@@ -96,7 +96,7 @@ def test_warnings_name_the_pages_own_steps_and_keep_the_users_text(console, stoc
     expect(figure(card, "Tokens")).to_have_text("1")
 
     console.open("tokenize", vocabulary=stocked.reference("bert"), text="👩\u200d🚀")
-    expect(console.card("bert@1").locator(".note")).to_contain_text("'👩\u200d🚀'")
+    expect(console.card("bert@1").locator(".note")).to_contain_text("“👩\u200d🚀”")
     console.field("Text").fill("   ")
     expect(console.card("bert@1")).to_contain_text("This vocabulary drops all of this text.")
 
@@ -105,7 +105,7 @@ def test_a_long_prompts_warning_comes_first_and_no_panel_covers_a_token(console,
     console.open("tokenize", vocabulary=stocked.reference("gpt2"), text="The river runs. " * 700)
     card = console.card("gpt2@1")
     warning, tokens = card.locator(".note"), card.locator(".token")
-    expect(warning).to_have_text(re.compile(r"The text ends in a space.* Leave it out\.$"))
+    expect(warning).to_have_text(re.compile(r"The text ends in a space.* Leave it out\.$", re.S))
     assert warning.bounding_box()["y"] < tokens.first.bounding_box()["y"]
 
     for token in (tokens.first, tokens.nth(200)):

@@ -21,7 +21,7 @@ def test_a_dropped_file_is_uploaded_trained_on_and_evaluated(console, stocked, u
 
     console.link("Train on it").click()
     console.field("Name").fill(unique)
-    console.field("Size").fill("258")
+    console.field("Target size").fill("258")
     console.press("Start training")
     console.link(f"{unique}@1").click()
     version = console.card(f"{unique}@1")

@@ -61,7 +61,7 @@ def test_a_request_is_loaded_with_its_types_and_defaults():
         ({"pad": 1}, "/pad", {}),
         ({"text": None}, "/text", {}),
         ({"texts": ["a"]}, "/texts", {"one_of": ("text", "texts")}),
-        ({"texts": ["a", "b", 3]}, "/texts", {"maximum_length": 2}),
+        ({"texts": ["a", "b", 3]}, "/texts", {"type": "array", "maximum_length": 2}),
         ({"sort": True}, "/sort", {"goes_with": "texts"}),
         ({"names": ["a", "B"]}, "/names/1", {}),
         ({"weights": {"en": "1"}}, "/weights/en", {}),

@@ -6,13 +6,13 @@ import { loadOpenApi } from "./lib/openapi.js";
 import { useAction } from "./lib/requests.js";
 import { forgetKey, session } from "./lib/session.js";
 import { chooseTheme, theme } from "./lib/theme.js";
-import { lastPathOf, linkBackTo, route } from "./lib/view.js";
+import { fitsInLink, lastPathOf, linkBackTo, route } from "./lib/view.js";
 import { MergesPage } from "./merges/page.js";
 import { RegistryPage } from "./registry/page.js";
 import { TokenizePage } from "./tokenize/page.js";
 import { ConfirmDialog } from "./widgets/confirm.js";
 import { Button, Tabs } from "./widgets/controls.js";
-import { Problem } from "./widgets/feedback.js";
+import { Note, Problem } from "./widgets/feedback.js";
 import { KeyForm } from "./widgets/key-form.js";
 
 const PAGES = [
@@ -51,12 +51,17 @@ function Console() {
         ? html`<${KeyForm} refusal=${refusal} />`
         : html`
             <div class="title"><h1>${page.title}</h1><p class="muted">${page.lead}</p></div>
+            ${!fitsInLink(current) && html`
+              <${Note} kind="warning">
+                This view is too large for a link. The address opens the page without it.
+              <//>
+            `}
             ${caller
               ? html`<${Guarded} key=${current.path} Page=${page.Page} />`
               : html`<${Problem} error=${start.error} retry=${start.run} />`}
           `}
     </main>
-    <${ConfirmDialog} />
+    ${caller && html`<${ConfirmDialog} />`}
   `;
 }
 

@@ -103,6 +103,7 @@ def _separator(given: str | None, tokenizer: Tokenizer) -> tuple[str, list[int]]
         "unknown_separator",
         f'The vocabulary {cause}. Set `separator` to {choice}"" for none.',
         "/separator",
+        value=given and given[:80],
         choices=choices,
     )
 

@@ -24,9 +24,7 @@ FORMAT_OF: Mapping[Target, ExportFormat] = {
     "sentencepiece": "sentencepiece",
     "llama.cpp": "gguf",
 }
-_RETRAINING = {
-    format: f", or train with the target {target}" for target, format in FORMAT_OF.items()
-}
+_TARGET_OF = {format: target for target, format in FORMAT_OF.items()}
 NO_SETTINGS: Json = MappingProxyType({})
 _JSON_LAYOUT = orjson.OPT_INDENT_2 | orjson.OPT_SORT_KEYS | orjson.OPT_APPEND_NEWLINE
 
@@ -59,13 +57,16 @@ def export_files(
     try:
         return checked_files(tokenizer, format, source_settings)
     except CannotCarry as reason:
-        alternatives = EXPORTERS[format].alternatives
+        alternatives, target = EXPORTERS[format].alternatives, _TARGET_OF.get(format)
+        retraining = f", or train with the target {target}" if target else ""
         raise InvalidInput(
             "export_would_change_ids",
             f"As {format}, this vocabulary would not keep its ids: {reason}. "
-            f"Use {alternatives}{_RETRAINING.get(format, '')}.",
+            f"Use {alternatives}{retraining}.",
             "/format",
             value=format,
+            reason=str(reason),
+            target=target,
             choices=alternatives.split(" or "),
             **({"example": reason.example} if isinstance(reason, Differs) else {}),
         ) from None

@@ -103,9 +103,14 @@ def encoded(text: str, pointer: str | None = None) -> bytes:
         ) from None
 
 
+def first_names(names: Sequence[str]) -> list[str]:
+    """Return as much of users' names as an error repeats."""
+    return [name[:60] for name in names[:_MOST_LISTED]]
+
+
 def listed(names: Sequence[str]) -> str:
     """Users' names for a message, quoted and of bounded length."""
-    shown = ", ".join(f"{name[:60]!r}" for name in names[:_MOST_LISTED])
+    shown = ", ".join(map(repr, first_names(names)))
     more = len(names) - _MOST_LISTED
     return f"{shown} and {more:,} more" if more > 0 else shown or "none"
 

@@ -180,6 +180,7 @@ def _not_charset(
     error: UnicodeError, source: str, charset: str, end: int, lines: int
 ) -> InvalidInput:
     place = "it has no byte order mark"  # the one failure that comes without a position
+    line = None
     if isinstance(error, UnicodeDecodeError):
         line = lines + error.object[: error.start].decode(charset, "replace").count("\n") + 1
         offset = end - len(error.object) + error.start
@@ -189,6 +190,8 @@ def _not_charset(
         f"{source} is not valid {charset}: {place}. Save it as UTF-8, or name its encoding with "
         "`charset`, such as charset=windows-1252 or charset=utf-16.",
         value=charset,
+        file=source,
+        line=line,
     )
 
 

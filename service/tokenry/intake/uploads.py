@@ -76,6 +76,7 @@ def check_field_applies(options: ReadingOptions, format_names: set[str]) -> None
             "conflicting_options",
             "`field` names a record's key or a column, but everything was read as plain text. "
             f"{_HOW_TO_TYPE}",
+            option="field",
         )
 
 
@@ -127,6 +128,7 @@ class _CorpusReader:
                 "conflicting_options",
                 "With parallel=true a sentence is a line or a cell, and its language comes from "
                 "the file's or column's name. Leave out `language`, `field` and `document_per`.",
+                option="parallel",
             )
 
     def _files(self, uploads: Iterable[Upload]) -> Iterator[File]:
@@ -152,6 +154,7 @@ class _CorpusReader:
                 "unknown_language",
                 f"{file.source} is neither a table nor a text file named for its language, like "
                 f"ja.txt or eng_Latn.devtest. If it is a table: {_HOW_TO_TYPE}",
+                file=file.source,
             )
         language = self._alignment.add_language(label, file.source)
         for line in file.lines():

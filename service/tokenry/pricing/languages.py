@@ -111,6 +111,7 @@ def match_language(wanted: str, available: Iterable[str], pointer: str | None = 
         f"{wanted!r:.80} is not among the languages: {shown}"
         + (f" and {more:,} more." if more > 0 else "."),
         pointer,
+        language=wanted[:80],
     )
 
 

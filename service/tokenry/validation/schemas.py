@@ -45,6 +45,7 @@ Loaded = TypeVar("Loaded", bound=Request)
 
 MAX_LISTED_FIELDS = 20
 _NOT_A_TIME = "Must be a time such as 2030-01-31T12:00:00Z, or a date."
+_SIZED_TYPES = {str: "string", list: "array", dict: "object"}
 _AMOUNT_FORMS = [{"type": "string", "pattern": AMOUNT_PATTERN}, {"type": "number", "minimum": 0}]
 
 
@@ -259,7 +260,8 @@ def _parameters(field: Field, value: Any) -> dict[str, Any]:
         return {"choices": list(details["choices"])}
     if field.base in (int, float):
         return {"type": "integer" if field.base is int else "number", "minimum": 0} | bounds | shown
-    return {f"{name}_length": bound for name, bound in bounds.items()}
+    lengths = {f"{name}_length": bound for name, bound in bounds.items()}
+    return lengths and {"type": _SIZED_TYPES.get(field.base)} | lengths
 
 
 def _as_messages(error: InvalidInput) -> ValidationError:

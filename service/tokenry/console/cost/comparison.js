@@ -1,8 +1,8 @@
 // The answer of /cost-comparison, as a chart and a table.
 
-import { count, money, ratio } from "../lib/format.js";
+import { count, money, range, ratio } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { Warnings } from "../widgets/feedback.js";
+import { Message, Note, Warnings } from "../widgets/feedback.js";
 import { Badge, Bar, Disclosure } from "../widgets/layout.js";
 import { Table } from "../widgets/table.js";
 import { distinctWarnings, ModelPrice, totalRequests } from "./estimates.js";
@@ -11,7 +11,10 @@ export function Comparison({ estimates, cheapest, warnings }) {
   const [{ languages, price, corpus }] = estimates;
   const costsOf = ({ language }) =>
     estimates.map((each) => each.languages.find((row) => row.language === language));
-  const rows = languages.map((row) => ({ ...row, costs: costsOf(row) }));
+  // The answer always starts with the reference, even one that has no requests.
+  const billed = languages.filter((row, index) => index > 0 || row.requests || !languages[1]);
+  const rows = billed.map((row) => ({ ...row, costs: costsOf(row) }));
+  const several = estimates.length > 1;
   const columns = [
     { title: "Language", total: "Total", cell: (row) => row.name },
     {
@@ -20,64 +23,89 @@ export function Comparison({ estimates, cheapest, warnings }) {
       total: count(totalRequests(languages)),
       cell: (row) => count(row.requests),
     },
-    ...estimates.map(({ model, total_cost }, index) => ({
-      title: model,
+    ...estimates.map((estimate, index) => ({
+      title: estimate.model,
       kind: "number",
-      total: money(total_cost),
+      total: range(totalOf(estimate), money),
       cell: (row) => html`
         <${Cost} cost=${row.costs[index]}
-          isCheapest=${estimates.length > 1 && cheapest[row.language] === model} />
+          isCheapest=${several && cheapest[row.language] === estimate.model} />
       `,
     })),
   ];
 
   return html`
     <${CostChart} estimates=${estimates} rows=${rows} currency=${price.currency} />
-    <${Table} label="Cost by model" columns=${columns} rows=${rows} />
+    <${Table} label="Cost by model" columns=${columns} rows=${rows} stacks />
     <p class="muted">
       These are estimates, in ${price.currency}. Under each is its premium: the language's tokens
       ${` over those of ${languages[0].name}, measured on `}
       ${corpus === "flores200" ? "FLORES-200 (NLLB Team, CC BY-SA 4.0)" : corpus}.
     </p>
-    <${Warnings} warnings=${[...warnings, ...namingModels(estimates)]} />
+    ${several && rows.some(({ language }) => !cheapest[language]) && html`
+      <${Note}>
+        No model is marked where the costs could be in either order, or where the cheapest is not
+        known to fit the request.
+      <//>
+    `}
+    <${Warnings} warnings=${warnings} />
+    <${ModelWarnings} estimates=${estimates} />
     <${Disclosure} summary="Prices">
       ${estimates.map((each) => html`<${ModelPrice} ...${each.price} />`)}
     <//>
   `;
 }
 
-/** Each warning once. One that only some models have says which, unless it does already. */
-const namingModels = (estimates) =>
-  distinctWarnings(estimates).map(({ code, detail }) => {
-    const warned = estimates.filter((each) => each.warnings.some((w) => w.detail === detail));
+/** Each warning once. One that only some models have says which. */
+const ModelWarnings = ({ estimates }) =>
+  distinctWarnings(estimates).map((warning) => {
+    const warned = estimates.filter((each) => each.warnings.some(isLike(warning)));
     const models = warned.map(({ model }) => model).join(", ");
-    const isClear = warned.length === estimates.length || detail.includes(models);
-    return { code, detail: isClear ? detail : `${models}: ${detail}` };
+    return html`
+      <${Note} kind="warning">
+        ${warned.length < estimates.length && `${models}: `}<${Message} ...${warning} />
+      <//>
+    `;
   });
+
+const isLike = (warning) => (other) => other.detail === warning.detail;
+
+const isAssumed = ({ basis }) => basis === "assumed";
+
+/** The least and the most that a cost could be, or the cost alone if its vocabulary is known. */
+const amountsOf = (row) => (isAssumed(row) ? row.cost_interval : [row.cost]);
+
+const totalOf = ({ languages, total_cost, total_cost_interval }) =>
+  languages.some(isAssumed) ? total_cost_interval : [total_cost];
 
 /** There is no `cost` where a vocabulary drops all of a language's text. */
 function Cost({ cost, isCheapest }) {
   if (!cost) return "–";
-  const interval = cost.premium_interval?.map(ratio).join("–");
-  const isAssumed = cost.basis === "assumed";
-  const amounts = isAssumed ? cost.cost_interval : [cost.cost];
+  const interval = cost.premium_interval && range(cost.premium_interval, ratio);
+  const premium = (isAssumed(cost) && interval) || ratio(cost.premium);
+  const amounts = amountsOf(cost);
   return html`
     ${cost.fits === false && html`<${Badge} kind="failed">too long<//> `}
+    ${cost.fits === null && html`<${Badge}>may not fit<//> `}
     ${isCheapest && html`<${Badge} kind="succeeded">cheapest<//> `}
-    <span class="amount" title=${cost.cost}>${amounts.map((each) => money(each)).join("–")}</span>
+    <span class="amount" title=${amounts.join("–")}>${range(amounts, money)}</span>
     <small class="muted excerpt" title=${interval && `Interval: ${interval}`}>
-      ${isAssumed ? "assumed" : `${ratio(cost.premium)}×`}
+      ${premium}×${isAssumed(cost) && ", assumed"}
     </small>
   `;
 }
 
 /** The table has the same figures, so a screen reader is given only the caption. */
 function CostChart({ estimates, rows, currency }) {
-  const most = Math.max(...rows.flatMap((row) => row.costs.map((each) => Number(each?.cost ?? 0))));
-  const bar = (each, series) => html`
-    <${Bar} share=${each && most ? each.cost / most : 0} series=${series} />
-    <small class="number">${money(each?.cost)}</small>
-  `;
+  const most = Math.max(...rows.flatMap(({ costs }) => costs.filter(Boolean).flatMap(amountsOf)));
+  function bar(cost, series) {
+    const amounts = cost ? amountsOf(cost) : [null];
+    const shares = amounts.map((amount) => (most ? amount / most : 0));
+    return html`
+      <${Bar} share=${shares[0]} interval=${shares.length > 1 && shares} series=${series} />
+      <small class="number">${range(amounts, money)}</small>
+    `;
+  }
   return html`
     <figure class="stack">
       <figcaption class="row wide">

@@ -1,13 +1,20 @@
-import { count, fixedPercent, money, ratio } from "../lib/format.js";
+import { count, fixedPercent, money, ratio, shortened } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { Note, Warnings } from "../widgets/feedback.js";
 import { Bar, Figures } from "../widgets/layout.js";
 import { Sentence } from "./sentence.js";
 
-export const totalRequests = (languages) => languages.reduce((sum, row) => sum + row.requests, 0);
+export const totalRequests = (rows) => rows.reduce((sum, row) => sum + row.requests, 0);
 
-export const distinctWarnings = (answers) => [
-  ...new Map(answers.flatMap((each) => each.warnings).map((w) => [w.detail, w])).values(),
+/** An estimate's warnings, with the `languages` that a request does not fit in as a parameter. */
+function warningsOf({ warnings, languages }) {
+  const tooLong = languages.filter(({ fits }) => fits === false).map(({ name }) => name);
+  const parameters = { languages: shortened(tooLong.join(", "), 200) };
+  return warnings.map((warning) => ({ ...warning, parameters }));
+}
+
+export const distinctWarnings = (estimates) => [
+  ...new Map(estimates.flatMap(warningsOf).map((each) => [each.detail, each])).values(),
 ];
 
 /** A row for each language and vocabulary, sorted by the first vocabulary's premium. */

@@ -1,13 +1,23 @@
 // The fields that the Models and Vocabularies tabs share.
 
-import { Check, Choice, Field, Folded, NumberField, Select, TextArea } from "../forms/fields.js";
+import {
+  AddFromList,
+  Check,
+  Choice,
+  Field,
+  Folded,
+  NumberField,
+  Select,
+  TextArea,
+} from "../forms/fields.js";
 import { useScope } from "../forms/scope.js";
 import { get } from "../lib/api.js";
+import { count } from "../lib/format.js";
 import { html, useId } from "../lib/html.js";
 import { TYPING_MS, useAnswer } from "../lib/requests.js";
 import { can } from "../lib/session.js";
 import { UploadCorpus } from "../registry/corpus-forms.js";
-import { Button } from "../widgets/controls.js";
+import { ListButton, RemoveButton } from "../widgets/controls.js";
 import { Card, Disclosure } from "../widgets/layout.js";
 import { languageName } from "./languages.js";
 import { readMix, writeMix } from "./request.js";
@@ -15,19 +25,6 @@ import { readMix, writeMix } from "./request.js";
 const INPUTS = { tokens: "As tokens", text: "As text" };
 const TRAFFICS = { same: "The same in each", mix: "By language" };
 const LISTED_MODELS = 30;
-
-export const ADVICE = {
-  context_window_exceeded: () => "Shorten the request, or use a model with a larger window.",
-  no_batch_price: () => "If you know the batch rates, enter them under Vocabularies.",
-  no_token_price: () => "Choose a model from the list that appears as you type.",
-  unknown_model: () => "Choose a model from the list that appears as you type.",
-  unknown_family: () => "Choose another, or import its vocabulary and price it under Vocabularies.",
-  unknown_language: () => "Choose a language that this corpus has.",
-  starter_corpus: () =>
-    can("writer")
-      ? "Your own are the better source: add them under “Upload translations”."
-      : "Your own translations are the better source, and a writer can upload them.",
-};
 
 /** `builtIn` offers the built-in measurements. */
 export function TextFields({ corpora, corpus, builtIn, languages, reference }) {
@@ -69,11 +66,10 @@ export function ModelField(field) {
   `;
 }
 
-/** `listed` are the languages that get the same traffic. Without it, all the corpus's do. */
-export function Traffic({ languages, reference, listed }) {
+export function Traffic({ languages, reference }) {
   const { values: view, update } = useScope();
   function chooseTraffic(traffic) {
-    const first = listed ?? [reference || "en"];
+    const first = view.languages.length ? view.languages : [reference || "en"];
     const mix = view.mix.length ? view.mix : writeMix(first.map((each) => [each, view.requests]));
     update({ traffic, mix });
   }
@@ -92,7 +88,7 @@ export function Traffic({ languages, reference, listed }) {
         ? html`<${Mix} languages=${languages} />`
         : html`
             <${NumberField} name="requests" label="Requests in each language" />
-            ${listed && html`<${Listed} languages=${languages} listed=${listed} />`}
+            <${Listed} languages=${languages} />
           `}
       <${Folded} summary="Caching and fixed prompts">
         <${NumberField} name="cached_tokens" label="Input read from a cache" />
@@ -111,23 +107,30 @@ const nameAmong = (languages, label) => new Map(languages).get(label) ?? languag
 function AddLanguage({ languages, used, onAdd }) {
   const names = used.map((label) => nameAmong(languages, label));
   return html`
-    <${Select} label="Add a language" value="" onValue=${onAdd}
+    <${AddFromList} label="Add a language" onAdd=${onAdd}
       options=${languages.filter(([, name]) => !names.includes(name))}
       claims=${["/languages", "/requests"]} />
   `;
 }
 
-function Listed({ languages, listed }) {
-  const { update } = useScope();
+/** The languages that get the same traffic. With none chosen, all of the corpus's do. */
+function Listed({ languages }) {
+  const { values: view, update } = useScope();
+  const all = languages.map(([label]) => label);
+  const listed = view.languages.length ? view.languages : all;
   return html`
     <div class="row tight" role="group" aria-label="Languages compared">
       ${listed.map((label, index) => html`
-        <${Button} kind="pill" aria-label="Remove ${nameAmong(languages, label)}"
-          off=${listed.length === 1}
+        <${RemoveButton} kind="pill" what=${nameAmong(languages, label)} off=${listed.length === 1}
           onClick=${() => update({ languages: listed.toSpliced(index, 1) })}>
           ${nameAmong(languages, label)} <span class="muted">✕</span>
         <//>
       `)}
+      ${all.length > 0 && String(listed) !== String(all) && html`
+        <${ListButton} kind="quiet" onClick=${() => update({ languages: all })}>
+          Use all ${count(all.length)}
+        <//>
+      `}
     </div>
     <${AddLanguage} languages=${languages} used=${listed}
       onAdd=${(label) => update({ languages: [...listed, label] })} />
@@ -147,8 +150,7 @@ function Mix({ languages }) {
           <${NumberField} name="mix/${index}" label="Requests in ${name}" value=${requests}
             claims=${[`/languages/${index}`]}
             onValue=${(typed) => change(pairs.with(index, [label, typed]))} />
-          <${Button} kind="quiet" aria-label="Remove ${name}"
-            onClick=${() => change(pairs.toSpliced(index, 1))}>✕<//>
+          <${RemoveButton} what=${name} onClick=${() => change(pairs.toSpliced(index, 1))} />
         </div>
       `;
     })}

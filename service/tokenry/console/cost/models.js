@@ -4,12 +4,13 @@ import { FieldScope } from "../forms/scope.js";
 import { fetchCsv, post, saveFile } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { TYPING_MS, useStored } from "../lib/requests.js";
-import { ActionButton, Button } from "../widgets/controls.js";
+import { ActionButton, ListButton, RemoveButton } from "../widgets/controls.js";
 import { Answered } from "../widgets/feedback.js";
 import { Card } from "../widgets/layout.js";
 import { Comparison } from "./comparison.js";
-import { ADVICE, BatchCheck, ModelField, TextFields, Traffic } from "./form.js";
+import { BatchCheck, ModelField, TextFields, Traffic } from "./form.js";
 import { referenceOf, useLanguages } from "./languages.js";
+import { ESTIMATE_MESSAGES } from "./messages.js";
 import { comparisonRequest, useCostView } from "./request.js";
 
 const MOST_MODELS = 6; // as many as the chart has colours
@@ -29,12 +30,12 @@ export function ByModel({ corpora }) {
   const csv = html`<${ActionButton} act=${saveCsv}>Download CSV<//>`;
 
   return html`
-    <${FieldScope} values=${view} update=${update} errors=${[answer.error]} advice=${ADVICE}>
+    <${FieldScope} values=${view} update=${update} errors=${[answer.error]}
+      messages=${ESTIMATE_MESSAGES}>
       <div class="beside">
         <div class="stack loose">
           <${Models} models=${view.models} onValue=${(models) => update({ models })} />
-          <${Traffic} languages=${languages} reference=${reference}
-            listed=${corpus ? undefined : view.languages} />
+          <${Traffic} languages=${languages} reference=${reference} />
           <${Card} title="Text">
             <${TextFields} builtIn ...${{ corpora, corpus, languages, reference }} />
           <//>
@@ -54,15 +55,14 @@ const Models = ({ models, onValue }) => html`
         <${ModelField} name="models/${index}" label="Model ${index + 1}" value=${model}
           onValue=${(typed) => onValue(models.with(index, typed))} />
         ${models.length > 1 && html`
-          <${Button} kind="quiet" aria-label="Remove model ${index + 1}"
-            onClick=${() => onValue(models.toSpliced(index, 1))}>✕<//>
+          <${RemoveButton} what="model ${index + 1}"
+            onClick=${() => onValue(models.toSpliced(index, 1))} />
         `}
       </div>
     `)}
     <div class="row spread">
-      <${Button} off=${models.length >= MOST_MODELS} onClick=${() => onValue([...models, ""])}>
-        Add a model
-      <//>
+      <${ListButton} off=${models.length >= MOST_MODELS}
+        onClick=${() => onValue([...models, ""])}>Add a model<//>
       <${BatchCheck} />
     </div>
   <//>

@@ -1,4 +1,5 @@
 import { hasFolder } from "../forms/files.js";
+import { useWindowEvent } from "../lib/events.js";
 import { html } from "../lib/html.js";
 import { useAll } from "../lib/requests.js";
 import { go, linkBackTo, useView } from "../lib/view.js";
@@ -15,7 +16,7 @@ const TABS = { models: "Models", vocabularies: "Vocabularies", log: "Usage log" 
 const linkToTab = (name) =>
   linkBackTo("cost", name === "log" ? { log: "true" } : { show: name, log: undefined });
 
-function onDrop({ dataTransfer }) {
+function takeDroppedLog({ dataTransfer }) {
   if (!dataTransfer.files.length || hasFolder(dataTransfer)) return;
   takeLog([...dataTransfer.files]);
   go(linkToTab("log"));
@@ -40,9 +41,10 @@ export function CostPage() {
     `;
   };
   const corpora = useAll("corpora");
+  useWindowEvent("drop", takeDroppedLog);
 
   return html`
-    <div class="stack" onDrop=${onDrop}>
+    <div class="stack">
       <${Tabs} label="Cost" tabs=${tabs} />
       ${current === "log"
         ? html`<${UsageLog} />`

@@ -7,10 +7,9 @@ import { useView } from "../lib/view.js";
 // Most are named as the API's fields. Each of `mix` is a language and its requests, as in ja:5000.
 const DEFAULTS = {
   models: ["gpt-5", "claude-sonnet-4-5", "gemini-2.5-pro"],
-  vocabulary: [],
   corpus: "",
   language: "",
-  languages: ["en", "es", "de", "ru", "ar", "hi", "zh", "ja"],
+  languages: [],
   pricing: "price",
   model: "",
   batch: "",
@@ -37,6 +36,10 @@ const DEFAULTS = {
   sentence: "1",
 };
 
+// The built-in corpora open on these. Any other opens on all of its own.
+const OPENING_LANGUAGES = ["en", "es", "de", "ru", "ar", "hi", "zh", "ja"];
+const BUILT_IN_CORPORA = ["", "starter"];
+
 const TOKEN_FIELDS = Object.keys(DEFAULTS).filter((name) => /^(?!input).*_tokens$/.test(name));
 
 /** The view, which both tabs share. A link need not say `input` or `traffic`: they are implied. */
@@ -44,7 +47,9 @@ export function useCostView(show) {
   const [view, update] = useView(DEFAULTS);
   const input = view.input || (view.text.trim() ? "text" : "tokens");
   const traffic = view.traffic !== "same" && view.mix.length ? "mix" : "same";
-  return [{ ...view, input, traffic }, (changes) => update({ show, input, ...changes })];
+  const isOpening = !view.languages.length && BUILT_IN_CORPORA.includes(view.corpus);
+  const languages = isOpening ? OPENING_LANGUAGES : view.languages;
+  return [{ ...view, input, traffic, languages }, (next) => update({ show, input, ...next })];
 }
 
 /** A number of requests holds no colon, though a language's label might. */
@@ -52,19 +57,14 @@ export const readMix = (mix) => mix.map((entry) => entry.match(/^(.*?):?([^:]*)$
 export const writeMix = (pairs) =>
   pairs.map(([language, requests]) => `${language}:${requests.replaceAll(":", "")}`);
 
-/** All of a request to /cost-comparison. With no corpus, the languages are the chosen few. */
+/** All of a request to /cost-comparison. */
 export function comparisonRequest(view) {
   // A field that was just added is still empty.
   const filled = view.models.slice(0, Math.max(view.models.findLastIndex(Boolean), 0) + 1);
   const models = filled.map((typed, index) => modelName(typed, `models/${index}`));
   const repeated = models.findIndex((model, index) => models.indexOf(model) < index);
   if (repeated >= 0) throw faultAt(`models/${repeated}`, "This model is listed already.");
-  return {
-    models,
-    ...processing(view),
-    ...(!view.corpus && { languages: view.languages }),
-    ...workload(view),
-  };
+  return { models, ...processing(view), ...workload(view) };
 }
 
 /** All of a request to /cost-estimate but its `vocabulary`. */
@@ -87,14 +87,20 @@ function workload(view) {
   });
 }
 
+/** Requests go by language, or the server would bill the reference even where it is not chosen. */
 function traffic(view) {
   const readCount = (name, typed) => reader({ [name]: typed }).integer(name, { required: true });
-  if (view.traffic === "same") return { requests: readCount("requests", view.requests) };
-  const pairs = readMix(view.mix).map(([language, typed], index) => [
-    language,
-    readCount(`mix/${index}`, typed),
-  ]);
-  return { languages: pairs.map(([language]) => language), requests: Object.fromEntries(pairs) };
+  const byLanguage = (pairs) => ({
+    languages: pairs.map(([language]) => language),
+    requests: Object.fromEntries(pairs),
+  });
+  if (view.traffic === "mix") {
+    const read = ([language, typed], index) => [language, readCount(`mix/${index}`, typed)];
+    return byLanguage(readMix(view.mix).map(read));
+  }
+  const requests = readCount("requests", view.requests);
+  if (!view.languages.length) return { requests };
+  return byLanguage(view.languages.map((language) => [language, requests]));
 }
 
 /** The list of models spells one as `openai: gpt-4o`. */

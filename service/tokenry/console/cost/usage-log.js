@@ -6,7 +6,7 @@ import { draftOf, useDraft } from "../forms/form.js";
 import { reader } from "../forms/reading.js";
 import { optionsOf, readOptions, SchemaFields } from "../forms/schema-fields.js";
 import { FieldScope } from "../forms/scope.js";
-import { fetchCsv, multipart, post, saveFile } from "../lib/api.js";
+import { fetchCsv, multipart, post, refuseChanged, saveFile } from "../lib/api.js";
 import { count, money } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { labelOf } from "../lib/labels.js";
@@ -16,10 +16,11 @@ import { ActionButton } from "../widgets/controls.js";
 import { Answered, Message, Warnings } from "../widgets/feedback.js";
 import { Bar, Card, Figures } from "../widgets/layout.js";
 import { Table } from "../widgets/table.js";
+import { totalRequests } from "./estimates.js";
+import { LOG_MESSAGES } from "./messages.js";
 
 const DRAFT = "usage log";
 const GROUPINGS = ["model", "day", "month", "provider"];
-const ADVICE = { unknown_model: () => "If a reseller serves it, set “Default provider”." };
 const CUSTOM = {
   model: { field: { label: "Default model" } },
   provider: { field: { label: "Default provider" } },
@@ -34,7 +35,7 @@ export function takeLog(files) {
 
 export function UsageLog() {
   const { values, update, number } = useDraft(DRAFT, { by_model: "true" });
-  const { files } = values;
+  const { files = [] } = values;
   const except = ["format", "bom", "group_by"];
   const options = optionsOf(fieldsOf("post /cost-reports"), { except, custom: CUSTOM });
   function query() {
@@ -43,20 +44,25 @@ export function UsageLog() {
     const group_by = [...new Set([...ticked, ...own])].join(",") || ",";
     return { group_by, ...readOptions(options, values) };
   }
+  async function body() {
+    await refuseChanged(files);
+    return multipart(files);
+  }
   const answer = useAnswer(
-    (signal) => (files ? post("cost-reports", multipart(files), signal, query()) : null),
+    async (signal) => (files.length ? post("cost-reports", await body(), signal, query()) : null),
     [number, values],
     { delay: 3 * TYPING_MS },
   );
-  const saveCsv = async () =>
-    saveFile(await fetchCsv("cost-reports", query(), multipart(files)));
+  const saveCsv = async () => saveFile(await fetchCsv("cost-reports", query(), await body()));
   const csv = html`<${ActionButton} act=${saveCsv}>Download CSV<//>`;
 
   return html`
-    <${FieldScope} values=${values} update=${update} errors=${[answer.error]} advice=${ADVICE}>
+    <${FieldScope} values=${values} update=${update} errors=${[answer.error]}
+      messages=${LOG_MESSAGES}>
       <div class="beside">
         <${Card} title="Usage log">
-          <${FilesField} onValue=${takeLog} formats="JSON Lines or CSV, compressed or not" />
+          <${FilesField} onValue=${takeLog} replaces
+            formats="JSON Lines or CSV, compressed or not" />
           <fieldset class="field">
             <legend>Group by</legend>
             <div class="row wide">
@@ -135,9 +141,10 @@ function Report({ groups, total_cost, currency, requests, unpriced, warnings, ..
   return html`
     <${Figures} items=${[
       ["Total", `${money(total_cost)} ${currency}`, total_cost],
+      stated_cost && ["The log's own total", money(stated_cost), stated_cost],
       ["Requests priced", count(requests)],
-      ...(stated_cost ? [["The log's own total", money(stated_cost), stated_cost]] : []),
-      ...(repeats ? [["Repeated lines", count(repeats)]] : []),
+      unpriced.length > 0 && ["Not priced", count(totalRequests(unpriced))],
+      repeats > 0 && ["Repeated lines", count(repeats), "A response is counted once."],
     ]} />
     <${Warnings} warnings=${warnings} />
     ${groups.length > 0 && html`

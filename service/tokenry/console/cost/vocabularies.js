@@ -8,10 +8,11 @@ import { TYPING_MS, useAnswer } from "../lib/requests.js";
 import { ActionButton } from "../widgets/controls.js";
 import { Answered } from "../widgets/feedback.js";
 import { Card } from "../widgets/layout.js";
-import { chosenAmong, VocabularyChooser } from "../widgets/vocabularies.js";
+import { useChosenVocabularies, VocabularyChooser } from "../widgets/vocabularies.js";
 import { Estimates } from "./estimates.js";
-import { ADVICE, BatchCheck, ModelField, TextFields, Traffic } from "./form.js";
+import { BatchCheck, ModelField, TextFields, Traffic } from "./form.js";
 import { referenceOf, useLanguages } from "./languages.js";
+import { ESTIMATE_MESSAGES } from "./messages.js";
 import { estimateRequest, useCostView } from "./request.js";
 
 const PRICINGS = { price: "My own price", model: "A model's" };
@@ -23,9 +24,8 @@ const RATES = {
 };
 
 export function ByVocabulary({ stored, corpora }) {
-  const [view, updateView] = useCostView("vocabularies");
-  const chosen = chosenAmong(stored, view.vocabulary, 1);
-  const update = (changes) => updateView({ vocabulary: chosen, ...changes });
+  const [view, update] = useCostView("vocabularies");
+  const chosen = useChosenVocabularies(stored, 1);
   const corpus = view.corpus || "starter";
   const languages = useLanguages(corpora, corpus);
 
@@ -39,7 +39,8 @@ export function ByVocabulary({ stored, corpora }) {
   const csv = html`<${ActionButton} act=${() => saveCsv(requests())}>Download CSV<//>`;
 
   return html`
-    <${FieldScope} values=${view} update=${update} errors=${[answer.error]} advice=${ADVICE}>
+    <${FieldScope} values=${view} update=${update} errors=${[answer.error]}
+      messages=${ESTIMATE_MESSAGES}>
       <div class="beside">
         <div class="stack loose">
           <${Card} title="Text">

@@ -4,6 +4,7 @@
 import { shortened } from "../lib/format.js";
 import { html, useId, useLayoutEffect, useRef, useState } from "../lib/html.js";
 import { labelOf } from "../lib/labels.js";
+import { Button } from "../widgets/controls.js";
 import { Message, useReveal } from "../widgets/feedback.js";
 import { useField, useScope } from "./scope.js";
 
@@ -11,7 +12,7 @@ import { useField, useScope } from "./scope.js";
 export function useInput({ name, label = labelOf(name), hint, claims, options, ...rest }) {
   const { value: ownValue, onValue: ownOnValue, ...attributes } = rest;
   const id = useId();
-  const field = { name, label, claims, options, value: ownValue, onValue: ownOnValue };
+  const field = { name, label, claims, value: ownValue, onValue: ownOnValue };
   const { value, onValue, fault } = useField(id, field);
   const described = [hint && `${id}-hint`, fault && `${id}-fault`].filter(Boolean);
   return {
@@ -71,6 +72,26 @@ export function Select({ options, ...field }) {
     <${Field} tag="select" options=${pairs} ...${field}>
       ${pairs.map(([each, label]) => html`<option key=${each} value=${each}>${label}</option>`)}
     <//>
+  `;
+}
+
+/** A list from which to add. Typing in a closed list passes other options, so it adds on demand. */
+export function AddFromList({ onAdd, ...field }) {
+  const [chosen, setChosen] = useState("");
+  function add() {
+    if (chosen) onAdd(chosen);
+    setChosen("");
+  }
+  function onKeyDown(event) {
+    if (event.key !== "Enter" || !chosen) return;
+    event.preventDefault();
+    add();
+  }
+  return html`
+    <div class="inline-form">
+      <${Select} value=${chosen} onValue=${setChosen} onKeyDown=${onKeyDown} ...${field} />
+      <${Button} off=${!chosen} onClick=${add}>Add<//>
+    </div>
   `;
 }
 

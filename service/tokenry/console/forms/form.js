@@ -11,6 +11,11 @@ const drafts = new Map();
 
 export const forgetDrafts = () => drafts.clear();
 
+/** Keeps what was typed, and drops the errors and results that an earlier key met. */
+export function forgetOutcomes() {
+  for (const key of drafts.keys()) draftOf(key).update({});
+}
+
 /** The state of the form called `key`: its `values`, and `busy`, `error` or `result`. */
 export function draftOf(key, initial = {}) {
   if (!drafts.has(key)) drafts.set(key, createStore({ values: {} }));
@@ -37,7 +42,8 @@ export function useDraft(key, initial) {
  * empties the form. `about` lists any inputs from outside the form: once they change, the outcome
  * is no longer shown. `off` prevents submitting.
  */
-export function Form({ draft, act, submit, done, resets, about, off, advice, layout, children }) {
+export function Form({ draft, act, submit, done, resets, about, off, children, ...rest }) {
+  const { messages, layout = "stack" } = rest;
   const form = useRef();
   const subject = JSON.stringify(about);
   const { error, result } = draft.subject === subject ? draft : {};
@@ -57,8 +63,9 @@ export function Form({ draft, act, submit, done, resets, about, off, advice, lay
   useLayoutEffect(() => form.current.querySelector("[aria-invalid]")?.focus(), [error]);
 
   return html`
-    <${FieldScope} values=${draft.values} update=${draft.update} errors=${[error]} advice=${advice}>
-      <form ref=${form} class=${layout ?? "stack"} novalidate onSubmit=${onSubmit}>
+    <${FieldScope} values=${draft.values} update=${draft.update} errors=${[error]}
+      messages=${messages}>
+      <form ref=${form} class=${layout} novalidate onSubmit=${onSubmit}>
         ${children}
         <div class="row">
           <${Button} type="submit" kind="primary" off=${off || draft.busy}

@@ -1,11 +1,13 @@
 // Turns what was typed into a request's values. Anything that could be misread is refused.
 
 import { Refusal } from "../lib/api.js";
-import { count, shortened } from "../lib/format.js";
+import { count, quoted } from "../lib/format.js";
 import { fieldsOf } from "../lib/openapi.js";
 
 const WHOLE_NUMBER = /^(\d+|[1-9]\d{0,2}([,_\s]\d{3})+)$/;
 const GROUPED_BY_POINTS = /^[1-9]\d{0,2}(\.\d{3})+$/;
+const JOINED_BY_COMMAS = /^[1-9]\d*(,[1-9]\d*)+$/;
+const LARGEST_LISTED = 10_000_000; // lists hold the sizes of vocabularies
 const DECIMAL = /^(\d+\.?\d*|\.\d+)$/;
 
 /** An error that is shown at the field of this name. */
@@ -45,9 +47,8 @@ export function reader(values) {
     return typed && Number(`${typed}e-2`);
   }
 
-  /** Separated by spaces, or by a comma and a space, since a number may hold a comma itself. */
   function integers(name, options) {
-    const parts = text(name)?.split(/[,;]?\s+|;/).filter(Boolean);
+    const parts = text(name) && listedNumbers(name, text(name));
     if (parts?.length === 0) throw faultAt(name, notWhole(text(name)));
     return parts?.map((typed) => reader({ [name]: typed }).integer(name, options));
   }
@@ -76,7 +77,19 @@ export function reader(values) {
 export const asName = (text) =>
   (text.toLowerCase().match(/[a-z0-9]+/g) ?? []).join("-").slice(0, 64).replace(/-$/, "");
 
-const quoted = (typed) => `“${shortened(typed, 80)}”`;
+/** Numbers are parted by spaces or commas, but a comma may also group one number's digits. */
+function listedNumbers(name, typed) {
+  const parts = typed.split(/[,;]?\s+|;|,$/).filter(Boolean);
+  return parts.flatMap((part) => {
+    if (!JOINED_BY_COMMAS.test(part)) return part;
+    const numbers = part.split(",");
+    const asOne = numbers.join("");
+    if (!WHOLE_NUMBER.test(part) || asOne > LARGEST_LISTED) return numbers;
+    if (parts.length > 1) return part;
+    const cause = `${quoted(part)} could be one number or several.`;
+    throw faultAt(name, `${cause} Write ${asOne}, or ${numbers.join(" ")}.`);
+  });
+}
 
 function notWhole(typed) {
   if (!GROUPED_BY_POINTS.test(typed)) {

@@ -1,10 +1,10 @@
 // Fields for a route's options, made from their JSON Schemas. An option that the server gains is
 // offered with no change here.
 
+import { quoted } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { labelOf } from "../lib/labels.js";
-import { reword } from "../lib/wording.js";
-import { Message } from "../widgets/feedback.js";
+import { withCode } from "../widgets/feedback.js";
 import { Check, DecimalField, Field, NumberField, Select, TextArea } from "./fields.js";
 import { faultAt, reader } from "./reading.js";
 
@@ -56,14 +56,15 @@ const kindOf = ({ kind, enum: choices, type }) =>
  * `kind` of those above, `labels` for its choices, or `field` for its control's attributes.
  */
 export function optionsOf(schemas, { except = [], custom = {} }) {
-  const labelFor = (name) => Object.hasOwn(schemas, name) && labelOf(name);
+  // A description marks another option as `its_name`, which the form shows under its label.
+  const marked = (name) => Object.hasOwn(schemas, name) && quoted(labelOf(name));
   return Object.entries(schemas)
     .filter(([name]) => !except.includes(name))
     .flatMap(flattened)
     .map(([name, schema]) => [name, { ...schema, ...custom[name] }])
-    .map(([name, { description = "", ...schema }]) => [
+    .map(([name, { description, ...schema }]) => [
       name,
-      { ...schema, description: reword(description, labelFor).join(" ") },
+      { ...schema, hint: description && withCode(description, marked) },
     ]);
 }
 
@@ -79,12 +80,11 @@ function flattened([name, { anyOf, description, ...schema }]) {
 
 export const SchemaFields = ({ options }) =>
   options.map(([name, schema]) => {
-    const { description, labels = {}, field } = schema;
+    const { hint, labels = {}, field } = schema;
     const choices = schema.enum && ["", ...schema.enum];
     const { Control } = kindOf(schema);
     return html`
-      <${Control} key=${name} name=${name}
-        hint=${description && html`<${Message} detail=${description} />`}
+      <${Control} key=${name} name=${name} hint=${hint}
         ...${choices && { options: choices.map((c) => [c, labels[c] ?? (c || "Default")]) }}
         ...${field} />
     `;

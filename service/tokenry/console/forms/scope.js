@@ -8,11 +8,11 @@ export const useScope = () => useContext(Scope);
 
 /**
  * The fields inside take their `values` by name, and change them with `update(changes)`. Each
- * shows the part of `errors` that points at it. `advice` is as in `widgets/advice.js`.
+ * shows the part of `errors` that points at it. `messages` are as in `widgets/messages.js`.
  */
-export function FieldScope({ values, update, errors, advice, children }) {
+export function FieldScope({ values, update, errors, messages, children }) {
   const [fields] = useState(() => new Map());
-  const scope = { values, update, errors: errors.filter(Boolean), advice, fields };
+  const scope = { values, update, errors: errors.filter(Boolean), messages, fields };
   return html`<${Scope.Provider} value=${scope}>${children}<//>`;
 }
 
@@ -20,9 +20,9 @@ export function FieldScope({ values, update, errors, advice, children }) {
  * Enters a field in its scope, and returns its `value`, `onValue` and any `fault`. A field is known
  * by the pointer `/name`, and by `claims`: further pointers, and codes of errors that have none.
  */
-export function useField(id, { name, label, claims = [], options, value, onValue }) {
+export function useField(id, { name, label, claims = [], value, onValue }) {
   const scope = useScope();
-  const field = { id, label, options, claims: name ? [`/${name}`, ...claims] : claims };
+  const field = { id, label, claims: name ? [`/${name}`, ...claims] : claims };
   scope?.fields.set(id, field);
   useLayoutEffect(() => () => scope?.fields.delete(id), []);
   return {
@@ -43,8 +43,3 @@ export function fieldFor({ fields }, { pointer = "", code }) {
     .map((claim) => [...fields.values()].find(({ claims }) => claims.includes(claim)))
     .find(Boolean);
 }
-
-/** The label of the scope's field for one of the API's names, if it has one. */
-export const labelIn = ({ fields }, name) =>
-  [...fields.values()].find(({ claims }) => claims.some((claim) => claim.endsWith(`/${name}`)))
-    ?.label;

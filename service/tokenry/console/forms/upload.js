@@ -1,4 +1,4 @@
-import { upload } from "../lib/api.js";
+import { refuseChanged, upload } from "../lib/api.js";
 import { bytes } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { registryChanged } from "../lib/requests.js";
@@ -27,7 +27,8 @@ export function UploadForm({ id, formats, options, prepare, onStored, done, ...f
   const name = draft.values.name ?? suggestedName(draft.values.files);
 
   async function send({ files, ...values }) {
-    if (!files) throw faultAt("files", "Drop or choose them first.");
+    if (!files?.length) throw faultAt("files", "Drop or choose them first.");
+    await refuseChanged(files);
     const checkedName = reader({ name }).newName("name");
     const request = await prepare(checkedName, readOptions(options, values), files);
     if (!request) return undefined;

@@ -1,13 +1,14 @@
 // Calls to the API. Paths are relative, so the console also works behind a proxy's path prefix.
 
+import { quoted } from "./format.js";
 import { currentKey, forgetKey, session } from "./session.js";
 
 const LARGEST_PAGE = 10_000;
 const UNREACHABLE = "The server did not answer. Check that it is running, and try again.";
 
-/** A failure to show. Each of `faults` is `{detail, pointer}`, where a pointer names a field. */
+/** A failure to show. Each of `faults` is `{detail, parameters, pointer}`, as the API has them. */
 export class Refusal extends Error {
-  constructor({ detail, code, status, errors = [{ detail }] }) {
+  constructor({ detail, code, status, parameters, errors = [{ detail, parameters }] }) {
     super(detail);
     Object.assign(this, { code, status, faults: errors });
   }
@@ -68,11 +69,27 @@ export function multipart(files) {
   return form;
 }
 
+/** A browser cannot read a file that has changed since it was chosen, and does not say why. */
+export async function refuseChanged(files) {
+  for (const file of files) {
+    await file.slice(0, 1).arrayBuffer().catch(() => {
+      const detail = `${quoted(file.name)} has changed since it was chosen. Choose it again.`;
+      throw new Refusal({ detail, status: 422, errors: [{ pointer: "/files", detail }] });
+    });
+  }
+}
+
+/** Throws the reason why a request with these files got no answer. */
+async function noAnswer(detail, files = []) {
+  await refuseChanged(files);
+  throw new Refusal({ detail });
+}
+
 /** Sends files. It uses XMLHttpRequest, because `fetch` reports no progress. */
 export function upload(route, query, files, { onProgress, signal }) {
   const key = currentKey();
   return new Promise((resolve, reject) => {
-    const fail = (detail) => () => reject(new Refusal({ detail }));
+    const fail = (detail) => () => noAnswer(detail, files).catch(reject);
     const request = new XMLHttpRequest();
     request.open("POST", address(route, query));
     request.responseType = "json";
@@ -101,7 +118,7 @@ async function send(method, route, { query, body, signal }) {
   });
   if (isJson && typeof body !== "string") body = JSON.stringify(body);
   const response = await fetch(address(route, query), { method, headers, signal, body }).catch(
-    () => Promise.reject(new Refusal({ detail: UNREACHABLE })),
+    () => noAnswer(UNREACHABLE, body?.getAll?.("files")),
   );
   if (response.ok) return response;
   throw refusal(response.status, await response.json().catch(() => null), key);

@@ -45,4 +45,13 @@ export const authorship = ({ created_at, created_by }) =>
 export const shortened = (text, length) =>
   text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
+export const quoted = (text) => `“${shortened(text, 80)}”`;
+
+const disjunction = new Intl.ListFormat(LOCALE, { type: "disjunction" });
+
+export const alternatives = (texts) => disjunction.format(texts);
+
+/** `[low, high]` as "1.20–3.40", or as one figure where the two read alike. */
+export const range = (ends, format) => [...new Set(ends.map((end) => format(end)))].join("–");
+
 export const clamp = (value, least, most) => Math.min(Math.max(value, least), most);

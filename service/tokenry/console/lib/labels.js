@@ -25,7 +25,7 @@ const LABELS = {
   superword_max_words: "Most words in a superword",
   superwords_from: "Superwords from size",
   transformers_ids: "Give the ids of transformers 5",
-  vocab_size: "Size",
+  vocab_size: "Target size",
 };
 
 export function labelOf(name) {

@@ -4,26 +4,15 @@ import { get } from "./api.js";
 
 let paths = {};
 let schemas = {};
-let requestFields = new Set();
 
 export async function loadOpenApi() {
   ({ paths, components: { schemas } } = await get("openapi.json"));
-  const operations = Object.entries(paths)
-    .filter(([route]) => !route.startsWith("/compat/"))
-    .flatMap(([, item]) => [item.get, item.post].filter(Boolean));
-  requestFields = new Set(operations.flatMap((each) => Object.keys(fieldsOfOperation(each))));
 }
 
 /** The JSON Schema of each query parameter and body field, by name: `fieldsOf("post /chunk")`. */
 export function fieldsOf(operation) {
   const [method, route] = operation.split(" ");
-  return fieldsOfOperation(paths[route][method]);
-}
-
-/** Whether any route takes a field of this name. */
-export const isRequestField = (name) => requestFields.has(name);
-
-function fieldsOfOperation({ parameters = [], requestBody }) {
+  const { parameters = [], requestBody } = paths[route][method];
   const query = parameters
     .filter((parameter) => parameter.in === "query")
     .map(({ name, schema, description }) => [name, { description, ...schema }]);

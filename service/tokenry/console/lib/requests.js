@@ -13,6 +13,14 @@ export const registryChanged = () => revision.set(revision.get() + 1);
 // The user may have changed the registry from another window.
 addEventListener("focus", registryChanged);
 
+/** For each answer on the page that has failed, the function that asks for it again. */
+const failed = new Set();
+
+// One outage fails several answers, and a view may show only one of their errors.
+function retry() {
+  for (const askAgain of failed) askAgain();
+}
+
 /**
  * Calls `ask(signal)` whenever `inputs` change, and returns `{data, error, loading, last, retry}`.
  * The call before is aborted and its answer dropped, so a slow answer never replaces a newer one.
@@ -51,12 +59,18 @@ export function useAnswer(ask, inputs, { delay = 0, repeat } = {}) {
     };
   }, [question]);
 
+  useLayoutEffect(() => {
+    const askAgain = () => setAttempt((number) => number + 1);
+    if (answer.error) failed.add(askAgain);
+    return () => failed.delete(askAgain);
+  }, [answer.error]);
+
   return {
     data: answer.data,
     error: answer.error,
     loading: answer.question !== question,
     last: last.current,
-    retry: () => setAttempt(attempt + 1),
+    retry,
   };
 }
 

@@ -1,5 +1,6 @@
 // The state of a page is kept in the URL's fragment, which a browser never sends to a server.
 
+import { useLayoutEffect } from "./html.js";
 import { createStore } from "./store.js";
 
 // Browsers limit how often a page may rewrite its URL, and how long that may be.
@@ -81,13 +82,27 @@ export function useView(defaults) {
   return [Object.fromEntries(Object.entries(defaults).map(read)), update];
 }
 
+/**
+ * Writes a default that comes from the registry into the view, so that a link shows the same after
+ * the registry has grown. A page with no values at all goes on following the registry.
+ */
+export function usePinned(name, value) {
+  const { query } = route.use();
+  const [, update] = useView({});
+  useLayoutEffect(() => {
+    if (value?.length && query.size && !query.has(name)) update({ [name]: value });
+  }, [query, String(value)]);
+}
+
+export const fitsInLink = (view) => spell(view).length <= LONGEST_URL;
+
 let pause = null;
 let urlIsStale = false;
 
 /** A view too long for a URL is kept in the history's state. */
 function writeUrl(method) {
   const link = spell(route.get());
-  const fits = link.length <= LONGEST_URL;
+  const fits = fitsInLink(route.get());
   history[method](fits ? null : link, "", fits ? link : linkTo(route.get().path));
   urlIsStale = false;
 }

@@ -26,7 +26,11 @@ const DEFAULTS = {
   step: "0",
 };
 const MODES = { byte_bpe: "Bytes", char_bpe: "Characters" };
-const ADVICE = { text_too_long: () => "Shorten it, or upload it as a corpus in Registry." };
+const MESSAGES = {
+  text_too_long: ({ limit }) =>
+    limit &&
+    `This page takes up to ${count(limit)} bytes. Shorten the text, or upload it as a corpus.`,
+};
 
 /** Trains as far as the text allows. A smaller target gives the first of the same merges. */
 async function train(text, mode, signal) {
@@ -84,7 +88,7 @@ export function MergesPage() {
   }
 
   return html`
-    <${FieldScope} values=${view} update=${restart} errors=${[answer.error]} advice=${ADVICE}>
+    <${FieldScope} values=${view} update=${restart} errors=${[answer.error]} messages=${MESSAGES}>
       <div class="card beside reversed">
         <div class="stack">
           <${TextArea} name="text" label="Training text" rows="3"

@@ -3,7 +3,7 @@ import { post } from "../lib/api.js";
 import { count, plural } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { TYPING_MS, useAll, useAnswer } from "../lib/requests.js";
-import { useView } from "../lib/view.js";
+import { usePinned, useView } from "../lib/view.js";
 import { TokenStrip } from "../tokens/strip.js";
 import { Answered, Problem } from "../widgets/feedback.js";
 import { Card, Figures } from "../widgets/layout.js";
@@ -16,6 +16,7 @@ export function Probe({ training: { text, mode }, step, probe, onProbe }) {
   const [view, update] = useView({ vocabulary: "" });
   const { last: stored = [] } = useAll("vocabularies");
   const vocabulary = view.vocabulary || stored[0]?.vocabulary;
+  usePinned("vocabulary", vocabulary);
 
   const replayed = useAnswer(
     async (signal) => {

@@ -5,7 +5,7 @@ import { Form, useDraft } from "../forms/form.js";
 import { reader } from "../forms/reading.js";
 import { optionsOf, readOptions, SchemaFields } from "../forms/schema-fields.js";
 import { fetchFile, get, path, post, remove, saveFile } from "../lib/api.js";
-import { authorship, bytes, count, percent, plural } from "../lib/format.js";
+import { authorship, bytes, count, percent, plural, quoted } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { fieldsOf } from "../lib/openapi.js";
 import { useAll, useStored } from "../lib/requests.js";
@@ -28,12 +28,10 @@ const CUSTOM = {
   separator: { description: "The special token between documents. EOS by default." },
   validation_share: { kind: "percent", description: "Of the documents, chosen by their hashes." },
 };
-const ADVICE = {
-  unknown_separator(remedy) {
-    const example = remedy.match(/'.+?'/)?.[0];
-    if (!example) return "Tick “No separator”.";
-    return `Enter a special token such as ${example}, or tick “No separator”.`;
-  },
+const MESSAGES = {
+  unknown_separator: ({ value, choices: [example] }) =>
+    `The vocabulary has no ${value ? `special token ${quoted(value)}` : "EOS token"}.
+    ${example ? `Enter one such as ${quoted(example)}, or tick` : "Tick"} “No separator”.`,
 };
 
 const COLUMNS = [
@@ -93,7 +91,7 @@ function NewDataset() {
   return html`
     <${Card} title="Make a dataset">
       <${Form} draft=${useDraft("dataset")} act=${make} submit="Make dataset" done=${watch}
-        advice=${ADVICE}>
+        messages=${MESSAGES}>
         <${Field} name="name" claims=${["dataset_exists"]} />
         <${Select} name="vocabulary" options=${useEveryVersion()} />
         <${CheckList} name="corpora" options=${namesOf(corpora)}

@@ -3,11 +3,11 @@ import { Form, useDraft } from "../forms/form.js";
 import { reader } from "../forms/reading.js";
 import { getAll, identify, path, post, remove } from "../lib/api.js";
 import { authorship, dateAndTime } from "../lib/format.js";
-import { html, useState } from "../lib/html.js";
+import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { fieldsOf } from "../lib/openapi.js";
 import { registryChanged } from "../lib/requests.js";
 import { forgetKey, keepKey, session } from "../lib/session.js";
-import { DeleteButton } from "../widgets/confirm.js";
+import { confirm, DeleteButton } from "../widgets/confirm.js";
 import { Note } from "../widgets/feedback.js";
 import { Badge, Card } from "../widgets/layout.js";
 import { PagedTable } from "../widgets/table.js";
@@ -23,8 +23,27 @@ const isOwn = (key) => key.name === session.get().caller?.name;
 
 const hasExpired = ({ expires_at }) => expires_at && new Date(expires_at) <= new Date();
 
+const managesAllKeys = (key) =>
+  key.role === "admin" && !key.names && !key.uses && !hasExpired(key);
+const getAdmins = async () => (await getAll("keys")).filter(managesAllKeys);
+
+/** Resolves to whether to make a key. It asks if every admin key would then be one that expires. */
+async function mayMake(key) {
+  if (!key.expires_at || !managesAllKeys(key)) return true;
+  if ((await getAdmins()).some(({ expires_at }) => !expires_at)) return true;
+  return confirm({
+    title: "Let every admin key expire?",
+    text: html`
+      No admin key would last. Once they have expired, nobody can manage keys until someone runs
+      ${" "}<code>tokenry keys create</code> on the server.
+    `,
+    yes: "Make it anyway",
+    no: "Change the expiry",
+  });
+}
+
 async function consequenceOfRevoking(key) {
-  const admins = (await getAll("keys")).filter((k) => k.role === "admin" && !hasExpired(k));
+  const admins = await getAdmins();
   if (admins.length === 1 && admins[0].id === key.id) {
     return html`
       This is the last admin key. Nobody could then manage keys here, until someone runs
@@ -77,15 +96,20 @@ function NewKey() {
   const [made, setMade] = useState();
   const open = session.use().caller?.open;
   const roles = open ? ["admin"] : fieldsOf("post /keys").role.enum;
+  const draft = useDraft("key", { role: roles[0] });
+  // A secret under an error would pass for that of the key which was refused.
+  useLayoutEffect(() => void (draft.error && setMade()), [draft.error]);
 
   async function make(values) {
     const read = reader(values);
-    const key = await post("keys", {
+    const request = {
       name: read.text("name") && read.newName("name"),
       role: values.role,
       expires_at: read.text("expires_at") && new Date(values.expires_at).toISOString(),
       rate_limit: read.text("rate_limit"),
-    });
+    };
+    if (!(await mayMake(request))) return undefined;
+    const key = await post("keys", request);
     setMade(key);
     if (open) {
       keepKey(key.key);
@@ -103,7 +127,7 @@ function NewKey() {
           will use it.
         <//>
       `}
-      <${Form} draft=${useDraft("key", { role: roles[0] })} act=${make} submit="Make key" resets>
+      <${Form} draft=${draft} act=${make} submit="Make key" resets>
         <${Field} name="name" hint="It is recorded with everything that the key makes." />
         <${Select} name="role" options=${roles.map((role) => [role, ROLES[role] ?? role])} />
         <${Folded} summary="Limits">

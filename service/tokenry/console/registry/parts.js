@@ -1,6 +1,6 @@
 // What the registry's sections share.
 
-import { percent } from "../lib/format.js";
+import { count, percent } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { labelOf } from "../lib/labels.js";
 import { can } from "../lib/session.js";
@@ -33,6 +33,7 @@ const SHARES = ["min_coverage", "validation_share"];
 
 function shown(name, value) {
   if (SHARES.includes(name)) return percent(value);
+  if (Number.isInteger(value)) return count(value);
   if (typeof value === "boolean") return value ? "Yes" : "No";
   const texts = [value].flat().map((v) => (typeof v === "string" ? v : JSON.stringify(v)));
   return texts.length ? html`<code>${texts.join(", ")}</code>` : "None";

@@ -13,12 +13,11 @@ import { hue } from "../tokens/strip.js";
 import { Answered } from "../widgets/feedback.js";
 import { Card } from "../widgets/layout.js";
 import { useFirstOf } from "../widgets/table.js";
-import { chosenAmong, VocabularySelect } from "../widgets/vocabularies.js";
+import { useChosenVocabularies, VocabularySelect } from "../widgets/vocabularies.js";
 import { OPENING_TEXT } from "./presets.js";
 
 const DEFAULTS = {
   text: OPENING_TEXT,
-  vocabulary: [],
   max_tokens: "64",
   overlap: "0",
   structure: "text",
@@ -26,6 +25,12 @@ const DEFAULTS = {
   add_special: "true",
 };
 const STRUCTURES = { text: "Plain text", markdown: "Markdown", code: "Code" };
+
+const MESSAGES = {
+  grapheme_too_large: ({ value }) =>
+    `One character of the text takes ${plural(value, "token")}, more than a chunk has room for.`,
+  structure_too_slow: () => "The text's structure takes too long to read. Read it as plain text.",
+};
 
 function requestFor(view, vocabulary) {
   const read = reader(view);
@@ -42,7 +47,7 @@ function requestFor(view, vocabulary) {
 
 export function Chunks({ stored }) {
   const [view, update] = useView(DEFAULTS);
-  const [vocabulary, ...others] = chosenAmong(stored, view.vocabulary, 1);
+  const [vocabulary, ...others] = useChosenVocabularies(stored);
   const answer = useAnswer(
     (signal) => post("chunk", requestFor(view, vocabulary), signal),
     [view, vocabulary],
@@ -52,7 +57,7 @@ export function Chunks({ stored }) {
   const total = answer.data && plural(answer.data.chunks.length, "chunk");
 
   return html`
-    <${FieldScope} values=${view} update=${update} errors=${[answer.error]}>
+    <${FieldScope} values=${view} update=${update} errors=${[answer.error]} messages=${MESSAGES}>
       <div class="card beside reversed">
         <div class="stack"><${TextArea} name="text" rows="7" /></div>
         <div class="stack">

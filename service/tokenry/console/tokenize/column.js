@@ -74,19 +74,19 @@ function Explained({ explanation, ids, selected, onSelect }) {
   const unknown = lost && tokens.findLast((token) => covers(lost, token));
   const isWarned = (token) =>
     token.id === unknown?.id || warnings.some((warning) => covers(warning, token));
-  function close({ target }) {
-    target.closest(".card").querySelector(".token[aria-pressed=true]")?.focus();
-    onSelect();
-  }
+  const notes = warnings.map(({ start, end, examples, ...warning }) => ({
+    ...warning,
+    parameters: { examples, about: [...text].slice(start, end).join("") },
+  }));
 
   return html`
-    ${tokens.length > FEW_TOKENS && html`<${Warnings} warnings=${warnings} />`}
+    ${tokens.length > FEW_TOKENS && html`<${Warnings} warnings=${notes} />`}
     <${TokenStrip} label="Tokens" text=${text} tokens=${tokens} ids=${ids} selected=${selected}
       onSelect=${onSelect}
       look=${(token, index) => hue(index) + (isWarned(token) ? " warned" : "")} />
-    ${tokens.length <= FEW_TOKENS && html`<${Warnings} warnings=${warnings} />`}
+    ${tokens.length <= FEW_TOKENS && html`<${Warnings} warnings=${notes} />`}
     ${tokens[selected] && html`
-      <${TokenDetail} explanation=${explanation} index=${selected} onClose=${close} />
+      <${TokenDetail} explanation=${explanation} index=${selected} onClose=${() => onSelect()} />
     `}
   `;
 }

@@ -12,7 +12,7 @@ const LATER_PARTS = {
   overhead: "Overhead",
 };
 
-export function RequestCount({ request, counted, fitted, fitError }) {
+export function RequestCount({ request, counted, isTooLong, limit, fitted, fitError }) {
   const { context_window: window, uncounted } = counted;
   const rows = partsOf(request, counted.parts, fitted?.dropped ?? []);
   const most = rows.reduce((largest, row) => Math.max(largest, row.tokens), 1);
@@ -39,7 +39,7 @@ export function RequestCount({ request, counted, fitted, fitError }) {
     ${uncounted.length > 0 && html`
       <p>Not counted: <code>${shortened(uncounted.map(placeOf).join(", "), 400)}</code></p>
     `}
-    ${fitted && html`<${Fitted} ...${fitted} />`}
+    ${fitted && html`<${Fitted} ...${fitted} isOtherLimit=${isTooLong && limit} />`}
     <${Problem} error=${fitError} />
     <${Table} label="Parts" columns=${columns} rows=${rows} />
   `;
@@ -55,14 +55,16 @@ const placeOf = (pointer) =>
     .replace(/\/(\d+)/g, "[$1]")
     .replaceAll("/", ".");
 
-const Fitted = ({ dropped, basis, count: left }) => html`
-  <${Note}>
-    ${dropped.length
-      ? `Fitting would drop ${plural(dropped.length, "message")}, and leave ` +
-        `${basis === "exact" ? "" : "about "}${plural(left, "token")}.`
-      : "It fits, so nothing would be dropped."}
-  <//>
-`;
+/** `isOtherLimit` means that a request which is too long for the model was fitted to another. */
+function Fitted({ dropped, basis, count: left, max_tokens, isOtherLimit }) {
+  const outcome = dropped.length
+    ? `Fitting would drop ${plural(dropped.length, "message")}, and leave
+      ${basis === "exact" ? "" : "about "}${plural(left, "token")}.`
+    : `${isOtherLimit ? "Nothing" : "It fits, so nothing"} would be dropped.`;
+  const caveat = `That is for your limit of ${plural(max_tokens, "token")}. Clear “Fit to tokens”
+    to fit it to the model.`;
+  return html`<${Note}>${outcome} ${isOtherLimit && caveat}<//>`;
+}
 
 const Part = ({ name, excerpt, dropped }) => html`
   ${name} ${dropped && html`<${Badge} kind="failed">would be dropped<//>`}
@@ -74,7 +76,7 @@ function partsOf(request, parts, dropped) {
   const sent = [messages ?? input ?? contents].flat();
   const message = (tokens, index) => ({
     name: `${index + 1}. ${[sent[index]?.role, sent[index]?.type, "user"].find(isText)}`,
-    excerpt: shortened(firstText(sent[index]) ?? "", EXCERPT_CHARACTERS),
+    excerpt: shortened(excerptOf([sent[index]]) ?? "", EXCERPT_CHARACTERS),
     dropped: dropped.includes(index),
     tokens,
   });
@@ -87,10 +89,16 @@ function partsOf(request, parts, dropped) {
 
 const isText = (value) => typeof value === "string";
 
-/** The first text in a message of any format. */
-function firstText(value) {
+/** The first text in a message of any format, or else its first tool call or result. */
+function excerptOf(value) {
   if (isText(value) || !value) return value;
-  const { text, content, parts, output } = value;
-  const inner = Array.isArray(value) ? value : [text, content, parts, output];
-  return inner.map(firstText).find(isText);
+  if (Array.isArray(value)) return value.map(excerptOf).find((each) => isText(each) && each);
+  const { text, content, parts, output, tool_calls, function_call, functionCall } = value;
+  const inner = [text, content, parts, output, tool_calls, function_call, functionCall];
+  return excerptOf([...inner, value.function, value.functionResponse]) ?? callOf(value);
+}
+
+function callOf({ name, ...call }) {
+  const given = call.arguments ?? call.input ?? call.args ?? call.response ?? "";
+  return isText(name) && `${name}(${isText(given) ? given : JSON.stringify(given)})`;
 }

@@ -4,6 +4,7 @@ import { Field, NumberField, Select, TextArea } from "../forms/fields.js";
 import { faultAt, reader } from "../forms/reading.js";
 import { FieldScope } from "../forms/scope.js";
 import { post } from "../lib/api.js";
+import { count, plural, quoted } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { fieldsOf } from "../lib/openapi.js";
 import { TYPING_MS, useStored } from "../lib/requests.js";
@@ -29,15 +30,27 @@ const FORMATS = {
   gemini: "Gemini",
 };
 
-const ADVICE = {
-  context_window_exceeded: () => "The table shows what fitting would drop.",
-  model_required: () => "A request in Gemini's format does not name its own.",
-  not_a_chat_model: () => "Count that under Tokens.",
-  parts_uncounted: () => "It is listed below.",
-  template_unverified: () => "If the template is this model's own, choose it as “Vocabulary”.",
-  uncounted_tokens_required: () => "Enter the tokens to leave for it, even if that is 0.",
-  unknown_model: () =>
-    "Use its maker's name for it, such as gpt-4o, or import it with its chat template in Registry.",
+const MESSAGES = {
+  cannot_fit: ({ value, limit }) =>
+    `What must stay takes ${plural(value, "token")}, and the limit is ${count(limit)}. That is the
+    system text, the tools, any summary, the last user message and the latest step.`,
+  context_window_exceeded: () =>
+    "This request is too long for the model, with the output that it asks for.",
+  model_required: () => "Name the model. A request in Gemini's format does not name its own.",
+  not_a_chat_model: ({ model }) => `${quoted(model)} takes no chat. Count its text under Tokens.`,
+  parts_uncounted: () =>
+    "Only the provider can count the parts listed below, so the true count may be far higher.",
+  stand_in_vocabulary: () =>
+    "This vocabulary is not known to be the model's, so rely only on the range.",
+  template_unverified: () =>
+    `The vocabulary has this model's ids, but may have another chat template. If the template is
+    the model's own, enter the vocabulary as “Model”.`,
+  uncounted_tokens_required: () =>
+    "Only the provider can count some parts. Enter the tokens to leave for them, even if 0.",
+  unknown_model: ({ model }) =>
+    model &&
+    `It is not known how ${quoted(model)} counts. Use its maker's name for it, such as gpt-4o, or
+    import it with its chat template in Registry.`,
 };
 
 function parsed(text) {
@@ -83,7 +96,7 @@ async function countAndFit(view, signal) {
       (fitted) => ({ fitted }),
       (fitError) => ({ fitError }),
     ));
-  return { request, format, counted, ...fitting };
+  return { request, format, counted, isTooLong, limit, ...fitting };
 }
 
 export function ProviderRequest() {
@@ -93,7 +106,7 @@ export function ProviderRequest() {
   const guessed = !view.format && answer.data ? `: ${FORMATS[answer.data.format]}` : "";
 
   return html`
-    <${FieldScope} values=${view} update=${update} advice=${ADVICE}
+    <${FieldScope} values=${view} update=${update} messages=${MESSAGES}
       errors=${[answer.error, answer.data?.fitError]}>
       <div class="columns top">
         <div class="card stack">

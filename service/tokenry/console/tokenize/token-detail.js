@@ -1,4 +1,5 @@
 import { count, plural, ratio } from "../lib/format.js";
+import { useWindowEvent } from "../lib/events.js";
 import { html, useLayoutEffect, useRef } from "../lib/html.js";
 import { Chip, hexBytes, Merge, visible } from "../tokens/spelling.js";
 import { Button } from "../widgets/controls.js";
@@ -33,17 +34,23 @@ export function TokenDetail({ explanation, index, onClose }) {
 
   // The panel comes below the tokens. The selected one is scrolled to last, so it stays in view.
   const panel = useRef();
+  const selected = () => panel.current.parentNode.querySelector(".token[aria-pressed=true]");
   useLayoutEffect(() => {
-    const selected = panel.current.parentNode.querySelector(".token[aria-pressed=true]");
-    for (const element of [panel.current, selected]) element?.scrollIntoView({ block: "nearest" });
+    for (const each of [panel.current, selected()]) each?.scrollIntoView({ block: "nearest" });
   }, [index]);
+
+  function close() {
+    selected()?.focus();
+    onClose();
+  }
+  useWindowEvent("keydown", ({ key }) => key === "Escape" && close());
 
   return html`
     <div ref=${panel} class="inset stack token-detail" role="group" aria-label="Selected token"
       tabindex="0">
       <div class="row spread">
         <h3>Selected <${Chip} token=${token} /></h3>
-        <${Button} kind="quiet" aria-label="Close" onClick=${onClose}>✕<//>
+        <${Button} kind="quiet" aria-label="Close" onClick=${close}>✕<//>
       </div>
       <${Facts} items=${facts} />
       ${token.score == null && html`<${Steps} ...${mergesBehind(explanation, index)} />`}

@@ -14,6 +14,13 @@ export const Button = ({ kind = "", off, onClick, ...rest }) => html`
 export const ignoreDoubleClick = (act) => (event) =>
   event.detail > 1 ? event.preventDefault() : act?.();
 
+/** For a button that changes a list. The second click of a double click would change it again. */
+export const ListButton = ({ onClick, ...rest }) =>
+  html`<${Button} onClick=${ignoreDoubleClick(onClick)} ...${rest} />`;
+
+export const RemoveButton = ({ what, children = "✕", ...rest }) =>
+  html`<${ListButton} kind="quiet" aria-label="Remove ${what}" ...${rest}>${children}<//>`;
+
 /** A button that calls the server, and shows the error if that fails. */
 export function ActionButton({ act, off, ...rest }) {
   const { run, busy, error } = useAction(act);

@@ -1,15 +1,13 @@
 // Errors, warnings and notes, in the page's words.
 
-import { faultsOf, fieldFor, labelIn, useScope } from "../forms/scope.js";
+import { faultsOf, fieldFor, useScope } from "../forms/scope.js";
+import { quoted } from "../lib/format.js";
 import { html, useLayoutEffect, useRef } from "../lib/html.js";
-import { labelOf } from "../lib/labels.js";
-import { isRequestField } from "../lib/openapi.js";
-import { outsideQuotes, reword } from "../lib/wording.js";
-import { ADVICE } from "./advice.js";
+import { MESSAGES } from "./messages.js";
 
 const SIGNS = { error: "✕", warning: "!", done: "✓", info: "i" };
 const ROLES = { error: "alert", done: "status" };
-const SUGGESTION = /^(Did you mean|Try) /;
+const IN_BACKTICKS = /(?<=^|[ (])`([^`]+)`(?=$|[ .,;:?)])/;
 
 /** A ref whose element is unfolded and scrolled into view whenever `trigger` has a new value. */
 export function useReveal(trigger) {
@@ -30,25 +28,19 @@ export const Note = ({ kind = "info", reveal, children }) => html`
   </div>
 `;
 
-/** One of the API's messages. `options` are those of the list that it is about, if any. */
-export function Message({ detail, code, options = [] }) {
-  const scope = useScope();
-  const labelFor = (name) => (scope ? labelIn(scope, name) : isRequestField(name) && labelOf(name));
-  const [cause = "", ...remedy] = reword(withOptionLabels(detail, options), labelFor);
-  const advice = scope?.advice?.[code] ?? ADVICE[code];
-  const kept = advice ? remedy.filter((sentence) => SUGGESTION.test(sentence)) : remedy;
-  return [withCode([cause, ...kept].join(" ")), advice && [" ", advice(remedy.join(" "))]];
+/** One of the API's errors or warnings. `options` are those of the list that it is about. */
+export function Message({ detail, code, parameters, options = [] }) {
+  const ofPage = useScope()?.messages?.[code];
+  const choice = (value) => quoted(new Map(options).get(value) ?? value);
+  const written = (write) => write?.(parameters ?? {}, { detail, choice });
+  return written(ofPage) || written(MESSAGES[code]) || withCode(detail);
 }
 
-function withOptionLabels(detail, options) {
-  const labels = new Map(options.filter(([value, label]) => value !== label));
-  const label = (word) => (labels.has(word) ? `“${labels.get(word)}”` : word);
-  return outsideQuotes(detail, (text) => text.replace(/(?<![\w.`])\w+(?![\w`]|\.\w)/g, label));
-}
-
-/** The API quotes names and commands in backticks. */
-const withCode = (text) =>
-  text.split(/`([\w ./<>@-]+)`/).map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
+/** Shows what the API marks with backticks as code, or as what `show(marked)` returns. */
+export const withCode = (text, show) =>
+  text
+    .split(IN_BACKTICKS)
+    .map((part, index) => (index % 2 ? show?.(part) || html`<code>${part}</code>` : part));
 
 /** An error's faults, parted into the `fields` that show some, and the `others`. */
 function usePlacement(error) {

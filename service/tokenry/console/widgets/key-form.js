@@ -1,5 +1,5 @@
 import { Field } from "../forms/fields.js";
-import { Form, useDraft } from "../forms/form.js";
+import { forgetOutcomes, Form, useDraft } from "../forms/form.js";
 import { faultAt, reader } from "../forms/reading.js";
 import { identify } from "../lib/api.js";
 import { html } from "../lib/html.js";
@@ -11,6 +11,7 @@ async function signIn(values) {
   const key = reader(values).text("key", { required: true });
   // Anything else cannot be sent in a header.
   if (!/^[ -~]+$/.test(key)) throw faultAt("key", "A key is plain ASCII. Copy it again.");
+  forgetOutcomes();
   keepKey(key);
   await identify().catch((error) => session.set({ refusal: { error } }));
   return session.get().caller;

@@ -23,29 +23,28 @@ export function useFirstOf(items, noun, atFirst = SHOWN_AT_FIRST) {
 
 /**
  * A column is `{title, cell(row), kind, total}`, or falsy. A phone leaves out the kind `minor`.
- * Any `total` goes in a last row.
+ * Any `total` goes in a last row. On a phone the last column stays in view, or with `stacks` each
+ * cell takes a line of its own.
  */
-export function Table({ label, columns, rows: allRows, keyOf }) {
+export function Table({ label, columns, rows: allRows, keyOf, stacks }) {
   const [rows, more] = useFirstOf(allRows, "rows");
   const shown = columns.filter(Boolean);
   const heading = ({ title, kind }) => html`
     <th class=${kind}><span class=${kind === "actions" ? "unseen" : ""}>${title}</span></th>
   `;
+  const td = ({ title, kind }, content) =>
+    html`<td class=${kind} data-title=${stacks && title}>${content}</td>`;
   return html`
     <div class="scroll" tabindex="0" role="group" aria-label=${label}>
-      <table>
+      <table class=${stacks && "stacks"}>
         <thead><tr>${shown.map(heading)}</tr></thead>
         <tbody>
           ${rows.map((row) => html`
-            <tr key=${keyOf?.(row)}>
-              ${shown.map(({ cell, kind }) => html`<td class=${kind}>${cell(row)}</td>`)}
-            </tr>
+            <tr key=${keyOf?.(row)}>${shown.map((column) => td(column, column.cell(row)))}</tr>
           `)}
         </tbody>
         ${shown.some(({ total }) => total) && html`
-          <tfoot>
-            <tr>${shown.map(({ total, kind }) => html`<td class=${kind}>${total}</td>`)}</tr>
-          </tfoot>
+          <tfoot><tr>${shown.map((column) => td(column, column.total))}</tr></tfoot>
         `}
       </table>
     </div>

@@ -5,14 +5,14 @@ import { get, getAll, path, post } from "../lib/api.js";
 import { html, useState } from "../lib/html.js";
 import { useAll, useStored } from "../lib/requests.js";
 import { can } from "../lib/session.js";
-import { linkTo } from "../lib/view.js";
+import { linkTo, usePinned, useView } from "../lib/view.js";
 import { confirm } from "./confirm.js";
-import { ActionButton, Button } from "./controls.js";
+import { ActionButton, ListButton, RemoveButton } from "./controls.js";
 import { Answered } from "./feedback.js";
 import { IDLE_POLL_MS, isActive, WatchedJob } from "./job-status.js";
 import { Card } from "./layout.js";
 
-export const MOST_COMPARED = 3;
+const MOST_COMPARED = 3;
 const STARTER = { name: "starter", corpora: ["starter"], vocab_size: 4000 };
 
 export const nameOf = (reference) => reference.split("@")[0];
@@ -125,20 +125,24 @@ export function VocabularyChooser({ stored, chosen, onValue }) {
           <${VocabularySelect} label="Vocabulary ${index + 1}" stored=${stored} value=${reference}
             onValue=${(next) => onValue(chosen.with(index, next))} />
           ${chosen.length > 1 && html`
-            <${Button} kind="quiet" aria-label="Remove vocabulary ${index + 1}"
-              onClick=${() => onValue(chosen.toSpliced(index, 1))}>✕<//>
+            <${RemoveButton} what="vocabulary ${index + 1}"
+              onClick=${() => onValue(chosen.toSpliced(index, 1))} />
           `}
         </div>
       `)}
       ${chosen.length < MOST_COMPARED && html`
-        <${Button} onClick=${() => onValue([...chosen, unused.vocabulary])}>Compare another<//>
+        <${ListButton} onClick=${() => onValue([...chosen, unused.vocabulary])}>
+          Compare another
+        <//>
       `}
     </div>
   `;
 }
 
-/** Those that the view names, or else the first `count` that are stored. */
-export const chosenAmong = (stored, named, count) =>
-  named.length
-    ? named.slice(0, MOST_COMPARED)
-    : stored.slice(0, count).map((each) => each.vocabulary);
+/** Those that the view names, or else the first `count` that are stored, which it then names. */
+export function useChosenVocabularies(stored, count = MOST_COMPARED) {
+  const [{ vocabulary: named }] = useView({ vocabulary: [] });
+  const first = stored.slice(0, count).map((each) => each.vocabulary);
+  usePinned("vocabulary", first);
+  return named.length ? named.slice(0, MOST_COMPARED) : first;
+}

@@ -82,6 +82,8 @@ def _lowercase(source: Source, lines: Sequence[str]) -> bool:
             "tokenizer_config.json too, or send lowercase. Its tokens suggest "
             f"{'false' if is_cased else 'true'}.",
             "/lowercase",
+            file=name[:200],
+            suggested=not is_cased,
         )
     return lowercase
 

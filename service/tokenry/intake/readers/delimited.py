@@ -43,6 +43,8 @@ def refuse_if_table(file: File, field: str) -> None:
             "ambiguous_format",
             f"{file.source} starts like a table with the column {field!r:.60}. Send format=csv to "
             "read that column, or format=text to keep the file as it is.",
+            file=file.source,
+            column=field,
         )
 
 

@@ -11,7 +11,15 @@ import orjson
 from tokenry.contract.corpora import ReadingOptions
 from tokenry.errors import InvalidInput
 from tokenry.intake import chats
-from tokenry.intake.documents import Chat, Fragment, Record, check_one_kind, listed, skipped_empty
+from tokenry.intake.documents import (
+    Chat,
+    Fragment,
+    Record,
+    check_one_kind,
+    first_names,
+    listed,
+    skipped_empty,
+)
 from tokenry.intake.files import File
 from tokenry.intake.streams import CHUNK_BYTES, MAX_RECORD_LENGTH, RecordTooLarge, record_too_large
 
@@ -78,6 +86,7 @@ def refuse_if_after_a_note(file: File, field: str) -> None:
             "ambiguous_format",
             f"{file.source} has records, but its first line is not JSON. Remove that line, or "
             "send format=text to keep the file as it is.",
+            file=file.source,
         )
 
 
@@ -118,6 +127,8 @@ def _refuse_if_wrapped(whole: Mapping[str, Any], field: str, source: str) -> Non
         "ambiguous_format",
         f"{source} is one object, with its texts inside {key!r:.60}. Save them as JSON Lines, "
         "with a record on each line, or send format=text to keep the file as it is.",
+        file=source,
+        key=key[:60],
     )
 
 
@@ -217,6 +228,8 @@ def _no_text(where: str, record: object, field: str, found: object) -> InvalidIn
             "Name one with `field`, or a nested one as in field=meta.body. To keep the file as it "
             "is, send format=text.",
             value=field,
+            place=where,
+            choices=first_names(list(record)),
         )
     return InvalidInput(
         "bad_json_line", f"{where} has {_kind(found)} in {field!r:.60}, where a string is needed."
@@ -319,5 +332,7 @@ class _Scanner:
             "bad_json_line",
             f"{self._source}: line {line} is not JSON: {cause}. "
             "To store the file as it is, send format=text.",
+            file=self._source,
             line=line,
+            reason=cause,
         )

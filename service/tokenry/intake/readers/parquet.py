@@ -8,7 +8,7 @@ from typing import IO, Any
 from tokenry.contract.corpora import ReadingOptions
 from tokenry.errors import InvalidInput
 from tokenry.intake import chats
-from tokenry.intake.documents import Fragment, Record, listed, skipped_empty
+from tokenry.intake.documents import Fragment, Record, first_names, listed, skipped_empty
 from tokenry.intake.files import File
 from tokenry.intake.readers import tables
 from tokenry.intake.readers.json_records import documents_in, find_key
@@ -48,6 +48,8 @@ def read_documents(
                 f"{file.source} has no column {field!r:.60}. Its columns are {listed(names)}. "
                 "Name one with `field`.",
                 value=field,
+                place=file.source,
+                choices=first_names(names),
             )
         if names.count(column) > 1:
             raise InvalidInput(

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from tokenry.errors import InvalidInput, Notice
 from tokenry.intake import chats
-from tokenry.intake.documents import Fragment, Record, listed, skipped_empty
+from tokenry.intake.documents import Fragment, Record, first_names, listed, skipped_empty
 from tokenry.intake.streams import MAX_RECORD_LENGTH
 
 MAX_COLUMNS = 16_384  # a spreadsheet's own limit
@@ -63,6 +63,9 @@ class TextColumn:
             f"{source} has no column {self.field!r:.60}. Its columns are {listed(found)}. Name "
             "one with `field`, or set parallel=true if there is a column for each language.",
             value=self.field,
+            place=source,
+            choices=first_names(found),
+            may_be_parallel=True,
         )
 
 

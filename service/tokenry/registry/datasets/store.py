@@ -105,7 +105,8 @@ class Datasets:
             due = _due_for_removal(session.now, destination)
             for dataset in session.scalars(due.limit(100)).all():
                 job = new_job(REMOVAL_KIND, None)
-                request = {"job": dataset.job, "destination": dataset.destination}
+                name = session.scalar(select(Job.name).filter_by(id=dataset.job))
+                request = {"name": name, "job": dataset.job, "destination": dataset.destination}
                 add_job(session, job, request, Plan({"dataset": dataset.id}))
                 dataset.state, dataset.removal_job = "deleted", job.id
         self._broker.wake()

@@ -65,6 +65,11 @@ class LedgerColumns:
                 archive.get("frequencies"),
             )
 
+    def first_counted(self) -> int:
+        """Return the first row that has counts, which a base's merges lack, or 0 if none has."""
+        counts = self.columns.get("bytes_per_token")
+        return 0 if counts is None else int(np.argmax(counts != _NULL))
+
     def pack(self) -> bytes:
         arrays: dict[str, Any] = dict(self.columns)
         arrays["languages"] = np.frombuffer(json.dumps(self.languages).encode(), np.uint8)

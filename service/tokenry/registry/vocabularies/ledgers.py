@@ -51,9 +51,10 @@ class Ledgers:
         )
 
     def curve(self, resolved: Resolved, points: int = 200) -> list[Ranked]:
-        """Evenly spaced rows, the first and the last among them."""
+        """Evenly spaced rows, from the first that has counts to the last."""
         ledger = self._columns(resolved)
-        spaced = np.linspace(0, len(ledger) - 1, min(points, len(ledger)))
+        first = ledger.first_counted()
+        spaced = np.linspace(first, len(ledger) - 1, min(points, len(ledger) - first))
         return _ranked(ledger, spaced.round().astype(np.intp))
 
     def tokens(

@@ -9,6 +9,7 @@ import { ActionButton } from "../../widgets/controls.js";
 import { Answered, Note } from "../../widgets/feedback.js";
 import { IDLE_POLL_MS, isActive, JobStatus, POLL_MS } from "../../widgets/job-status.js";
 import { Card, Facts, Figures } from "../../widgets/layout.js";
+import { stopReason } from "../../widgets/stop-reason.js";
 import { PagedTable } from "../../widgets/table.js";
 import {
   CorpusLink,
@@ -29,17 +30,18 @@ const KINDS = {
   training: {
     verb: "Train",
     link: ({ vocabulary }) => html`<${VersionLink} reference=${vocabulary} />`,
+    Result: Trained,
   },
   evaluation: { verb: "Evaluate on", Result: Evaluation },
   bigram_model: { verb: "Fit", link: predictionLink, Result: BigramModel },
   corpus_link: { verb: "Link", link: ({ corpus }) => html`<${CorpusLink} name=${corpus} />` },
   dataset: { verb: "Encode", link: ({ dataset }) => html`<${DatasetLink} name=${dataset} />` },
-  dataset_removal: { verb: "Remove the files of" },
+  dataset_removal: { verb: "Remove the files of", unnamed: "a dataset" },
 };
 
 function titleOf({ kind, name, request }) {
-  const subject = name ?? request.name ?? request.corpus ?? request.corpora?.join(", ") ?? "";
-  return `${KINDS[kind]?.verb ?? kind} ${subject}`;
+  const subject = name ?? request.name ?? request.corpus ?? request.corpora?.join(", ");
+  return `${KINDS[kind]?.verb ?? kind} ${subject ?? KINDS[kind]?.unnamed ?? ""}`;
 }
 
 const COLUMNS = [
@@ -99,6 +101,20 @@ function Result({ kind, request, result }) {
   if (!Shown) return null;
   if (result) return html`<${Shown} request=${request} ...${result} />`;
   return html`<${Note}>The result quotes its corpus, so reading it takes a writer's key.<//>`;
+}
+
+/** A training may stop short of its target size, so this shows the size that it reached. */
+function Trained({ vocabulary }) {
+  const route = path`vocabularies/${vocabulary}`;
+  const answer = useStored((signal) => get(route, {}, signal), [route]);
+  return html`
+    <${Card} title="Result">
+      <${Answered} answer=${answer}>${({ size, stop_reason }) => html`
+        <${Figures} items=${[["Ids", count(size)]]} />
+        ${stop_reason && html`<p>It stopped because ${stopReason(stop_reason)}.</p>`}
+      `}<//>
+    <//>
+  `;
 }
 
 function BigramModel({ vocabulary, observations, pairs, targets }) {

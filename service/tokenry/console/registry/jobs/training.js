@@ -22,8 +22,9 @@ const SECTIONS = {
   "Merges and superwords": /./,
 };
 
-const ADVICE = {
-  invalid_share: () => "Change the shares under “Corpora and languages”.",
+const MESSAGES = {
+  invalid_share: () =>
+    "The shares do not add up. Change them under “Corpora and languages”, or leave them empty.",
 };
 
 const sectionOf = (name) =>
@@ -88,7 +89,7 @@ export function Training({ start, done, corpora, versions }) {
 
   return html`
     <${Form} draft=${draft} act=${train} submit="Start training" done=${done}
-      advice=${ADVICE}>
+      messages=${MESSAGES}>
       <${Field} name="name" />
       <${CheckList} name="corpora" options=${namesOf(corpora)} />
       <div class="fields">${fieldsIn("")}</div>

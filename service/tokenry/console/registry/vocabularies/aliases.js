@@ -1,7 +1,7 @@
 import { Field } from "../../forms/fields.js";
 import { Form, useDraft } from "../../forms/form.js";
 import { reader } from "../../forms/reading.js";
-import { get, path, put, remove } from "../../lib/api.js";
+import { get, getAll, path, put, remove } from "../../lib/api.js";
 import { authorship } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { registryChanged } from "../../lib/requests.js";
@@ -23,7 +23,9 @@ export function Aliases({ aliases, current: { name, version } }) {
   const draft = useDraft(`alias of ${name}`);
   async function point(values) {
     const alias = reader(values).newName("alias");
-    const before = aliases.find((each) => each.alias === alias)?.version ?? version;
+    // Someone else may have set it since this page was loaded.
+    const versions = await getAll(path`vocabularies/${name}/versions`);
+    const before = versions.find((each) => each.aliases.includes(alias))?.version ?? version;
     const question = {
       title: `Move ${alias} from @${before} to @${version}?`,
       text: `Every caller that asks for ${name}@${alias} would get ${name}@${version}.`,

@@ -64,6 +64,15 @@ export function Version({ reference }) {
 
 const specialToken = ([text, id]) => [id, html`<${TextChip} text=${text} />`];
 
+async function consequenceOfDeleting({ name, version }) {
+  const numbers = (await getAll(path`vocabularies/${name}/versions`)).map((each) => each.version);
+  const highestLeft = Math.max(0, ...numbers.filter((number) => number !== version));
+  const pinned = "Callers that pin it will get an error. Its number is never used again.";
+  if (highestLeft > version) return pinned;
+  const instead = highestLeft ? `${name}@${highestLeft} instead` : "an error, as none is left";
+  return `Every caller that asks for plain “${name}” will get ${instead}. ${pinned}`;
+}
+
 function Provenance({ version }) {
   const { vocabulary, corpora, base, job, stop_reason, options } = version;
   const special = Object.entries(version.special_tokens);
@@ -76,7 +85,7 @@ function Provenance({ version }) {
       <a class="button" href=${tokenizeLink({ vocabulary })}>Tokenize with it</a>
       ${can("admin") && html`
         <${DeleteButton} what=${vocabulary} act=${destroy}
-          consequence="Callers that pin it will get an error. Its number is never used again." />
+          consequence=${() => consequenceOfDeleting(version)} />
       `}
     </div>
   `;
