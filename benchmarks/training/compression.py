@@ -26,6 +26,16 @@ OURS: dict[str, dict[str, Any]] = {
 }
 TIMED = "superwords from 25,600"
 ENCODERS = ("tokenry", "tokenizers", "gigatoken", "fastokens", "splintr", "tokie")
+# With these it loses no text, just as tokenry loses none.
+SENTENCEPIECE_OPTIONS = {
+    "vocab_size": SIZE,
+    "hard_vocab_limit": False,
+    "byte_fallback": True,
+    "normalization_rule_name": "identity",
+    "remove_extra_whitespaces": False,
+    "allow_whitespace_only_pieces": True,
+    "minloglevel": 2,
+}
 
 Count = Callable[[str], int]
 
@@ -49,14 +59,8 @@ def sentencepiece(blocks: list[str]) -> Count:
         sentence_iterator=iter(blocks),
         model_writer=model,
         model_type="bpe",
-        vocab_size=SIZE,
-        hard_vocab_limit=False,
-        byte_fallback=True,
-        normalization_rule_name="identity",
-        remove_extra_whitespaces=False,
-        allow_whitespace_only_pieces=True,
         max_sentence_length=4 * BLOCK_CHARACTERS,
-        minloglevel=2,
+        **SENTENCEPIECE_OPTIONS,
     )
     library = SentencePieceProcessor(model_proto=model.getvalue())
     return lambda text: len(library.encode(text))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from benchmarks.harness import QUICK, in_fresh_process, memory_bytes, require_same, table
 from benchmarks.server import answer, running_server
-from benchmarks.training.compression import SIZE, count, train
+from benchmarks.training.compression import SENTENCEPIECE_OPTIONS, SIZE, count, train
 from benchmarks.training.scale import LETTER_SWAPS, varied
 
 TEXTS = ("english", "multi")
@@ -35,15 +35,9 @@ def sentencepiece(path: Path) -> tuple[float, Count]:
         input=path,
         model_prefix=path,
         model_type="unigram",
-        vocab_size=SIZE,
-        hard_vocab_limit=False,
-        byte_fallback=True,
-        normalization_rule_name="identity",
-        remove_extra_whitespaces=False,
-        allow_whitespace_only_pieces=True,
         max_sentence_length=2**20,
         num_threads=2,
-        minloglevel=2,
+        **SENTENCEPIECE_OPTIONS,
     )
     seconds, library = time.perf_counter() - began, SentencePieceProcessor(f"{path}.model")
     return seconds, lambda text: len(library.encode(text))
