@@ -21,6 +21,11 @@ def test_a_worker_runs_a_task_on_each_core_that_it_has_memory_for(
     assert sizing.concurrency(Settings(threads=cores, worker_concurrency=1)) == 1
 
 
+@pytest.mark.parametrize(("tasks", "expected"), [(1, 16), (6, 3), (500, 2)])
+def test_the_shards_that_run_at_once_share_all_the_cores(tasks, expected):
+    assert sizing.threads_per_task(Settings(threads=16, worker_concurrency=8), tasks) == expected
+
+
 def test_calls_run_side_by_side_and_their_results_keep_their_order():
     together, items = threading.Barrier(3, timeout=30), iter(range(9))
 
@@ -29,5 +34,5 @@ def test_calls_run_side_by_side_and_their_results_keep_their_order():
         return number**2
 
     results = map_ahead(square, items, threads=3)
-    assert (next(results), items.__length_hint__()) == (0, 6)
+    assert (next(results), items.__length_hint__()) == (0, 5)
     assert list(results) == [number**2 for number in range(1, 9)]

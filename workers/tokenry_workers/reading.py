@@ -27,12 +27,12 @@ def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
 def map_ahead(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Generator[Result, None, None]:
-    """Like `map`, with up to `threads` calls under way and no more items held than that."""
+    """Like `map`, with up to `threads` calls under way, and one more item waiting."""
     coming: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads, "mapper") as pool:
         for item in items:
             coming.append(pool.submit(function, item))
-            if len(coming) == threads:
+            if len(coming) > threads:
                 yield coming.popleft().result()
         while coming:
             yield coming.popleft().result()

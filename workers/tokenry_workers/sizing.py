@@ -1,4 +1,4 @@
-"""How many tasks a worker runs at once, if no setting says."""
+"""How a worker divides the machine between its tasks."""
 
 import os
 from contextlib import suppress
@@ -20,6 +20,11 @@ def concurrency(settings: Settings) -> int:
     by_memory = usable_memory() // 2 // max(settings.training_memory_bytes, 1)
     by_machine = min(usable_threads(settings.threads), by_memory, _MOST)
     return settings.worker_concurrency or max(by_machine, _FEWEST)
+
+
+def threads_per_task(settings: Settings, tasks: int) -> int:
+    """The share of each of a job's tasks. Further threads would only push each other off cores."""
+    return -(-usable_threads(settings.threads) // min(concurrency(settings), tasks))
 
 
 def usable_memory() -> int:

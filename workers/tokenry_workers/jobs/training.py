@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -29,6 +29,7 @@ from tokenry.training.mix import ALL, Part
 from tokenry.training.recipe import Recipe
 from tokenry_workers.jobs.shards import Span, divide, whole_corpora
 from tokenry_workers.reading import read_ahead
+from tokenry_workers.sizing import threads_per_task
 from tokenry_workers.work import Work
 
 COUNT_STEP = "training.count"
@@ -45,16 +46,17 @@ def run(work: Work) -> None:
     if len(shards) == 1:
         job.count(spans)
         return job.publish(job.merge(job.training.counted_here()))
+    shared = {"recipe": work.details, "shard_count": len(shards)}
     return work.fan_out(
         COUNT_STEP,
-        [{"recipe": work.details, "spans": [span.to_json() for span in each]} for each in shards],
+        [shared | {"spans": [span.to_json() for span in each]} for each in shards],
         MERGE_STEP,
         Progress("counting", 0, sum(span.size for span in spans)),
     )
 
 
 def count_shard(work: Work) -> None:
-    job = _TrainingJob(work, work.details["recipe"])
+    job = _TrainingJob(work, work.details["recipe"], work.details.get("shard_count", 1))
     spans = [Span.from_json(work.registry, fields) for fields in work.details["spans"]]
     job.count(spans)
     counts = job.training.counts
@@ -107,9 +109,10 @@ class _Corpora(NamedTuple):
 
 
 class _TrainingJob:
-    def __init__(self, work: Work, recipe: Mapping[str, Any]) -> None:
+    def __init__(self, work: Work, recipe: Mapping[str, Any], task_count: int = 1) -> None:
         self.work = work
         self.registry = work.registry
+        self._threads = threads_per_task(self.registry.settings, task_count)
         self.recipe = Recipe.read(dict(recipe))
         self.options = self.recipe.options
         self.base = self.registry.catalog.resolve(self.recipe.base) if self.recipe.base else None
@@ -117,9 +120,8 @@ class _TrainingJob:
     @cached_property
     def training(self) -> CorpusTraining:
         base = self.base.tokenizer if self.base else None
-        return CorpusTraining(
-            self.recipe, base, _Corpora(self.registry, self.recipe), self.registry.settings
-        )
+        settings = replace(self.registry.settings, threads=self._threads)
+        return CorpusTraining(self.recipe, base, _Corpora(self.registry, self.recipe), settings)
 
     def count(self, spans: Sequence[Span]) -> None:
         total = sum(span.size for span in spans)
