@@ -2,6 +2,8 @@
 
 import base64
 import json
+import math
+import os
 import sys
 import time
 import zlib
@@ -15,6 +17,8 @@ from unittest.mock import patch
 
 CALL_CHARACTERS = 4000
 DECODED_CALLS = 200
+TRIAL_SECONDS = 0.1
+_CORES = len(os.sched_getaffinity(0))
 
 
 class Encoder(NamedTuple):
@@ -23,6 +27,7 @@ class Encoder(NamedTuple):
     cheapest: Callable[[str], Any]
     to_list: Callable[[str], list[int]]
     decode: Callable[[list[int]], str]
+    flat: Callable[[list[str]], Any] | None = None  # all the ids of many texts, in one buffer
 
 
 def tokenry(folder: Path) -> Encoder:
@@ -33,6 +38,7 @@ def tokenry(folder: Path) -> Encoder:
         tokenizer.encode_array,
         tokenizer.encode,
         lambda ids: tokenizer.decode(ids).decode(errors="replace"),
+        lambda texts: tokenizer.encode_flat(texts).ids,
     )
 
 
@@ -77,6 +83,7 @@ def gigatoken(folder: Path) -> Encoder:
         backend.encode,
         lambda text: backend.encode(text).tolist(),
         lambda ids: backend.decode(ids).decode(errors="replace"),
+        lambda texts: backend.encode_batch(texts, parallel=_CORES > 1).layout.content.data,
     )
 
 
@@ -88,7 +95,12 @@ def fastokens(folder: Path) -> Encoder:
     else:
         library = Tokenizer.from_file(str(folder / "tokenizer.json"))
     encode = library.encode_ordinary
-    return Encoder(encode, lambda text: encode(text).ids, library.decode)
+    return Encoder(
+        encode,
+        lambda text: encode(text).ids,
+        library.decode,
+        lambda texts: library.encode_batch_flat(texts, split_special_tokens=True)[0],
+    )
 
 
 def splintr(folder: Path) -> Encoder:
@@ -97,7 +109,8 @@ def splintr(folder: Path) -> Encoder:
     library = from_json(str(folder / "tokenizer.json"))
     adds_nothing = not library.encode("")  # `encode_flat` applies the template
     cheapest = library.encode_flat if adds_nothing else library.encode_raw
-    return Encoder(cheapest, library.encode_raw, library.decode_with_special)
+    flat = (lambda texts: library.encode_batch_flat(texts)[0]) if adds_nothing else None
+    return Encoder(cheapest, library.encode_raw, library.decode_with_special, flat)
 
 
 def tokie(folder: Path) -> Encoder:
@@ -105,10 +118,64 @@ def tokie(folder: Path) -> Encoder:
 
     library = Tokenizer.from_json(str(folder / "tokenizer.json"))
     encode = partial(library.encode, add_special_tokens=False)
-    return Encoder(encode, lambda text: encode(text).ids, library.decode)
+    return Encoder(
+        encode,
+        lambda text: encode(text).ids,
+        library.decode,
+        lambda texts: library.encode_batch_flat(texts, add_special_tokens=False)[0],
+    )
 
 
-LIBRARIES = (tiktoken, sentencepiece, tokenizers, gigatoken, fastokens, splintr, tokie, tokenry)
+def snaptokens(folder: Path) -> Encoder:
+    from snaptokens import Tokenizer
+
+    bare = folder / "bare.json"
+    library = Tokenizer.from_file(str(bare if bare.exists() else folder / "tokenizer.json"))
+    return Encoder(
+        library.encode,
+        lambda text: library.encode(text).ids,
+        library.decode,
+        lambda texts: library.encode_batch_flat(texts)[0],
+    )
+
+
+def nanotoken(folder: Path) -> Encoder:
+    from nanotoken import WordPieceTokenizer
+
+    library = WordPieceTokenizer.from_json((folder / "tokenizer.json").read_bytes())
+    return Encoder(
+        lambda text: library.encode(text, False),
+        lambda text: library.encode(text, False).tolist(),
+        library.decode,
+        lambda texts: library.encode_batch(texts, add_special_tokens=False)[0],
+    )
+
+
+def tuetoken(folder: Path) -> Encoder:
+    from tuetoken import Tokenizer
+
+    library = Tokenizer(str(folder / "tokenizer.json"))
+    return Encoder(
+        library.encode_to_bytes,
+        library.encode_ordinary,
+        library.decode,
+        lambda texts: library.encode_ordinary_to_buffer(texts)["data"],
+    )
+
+
+LIBRARIES = (
+    tiktoken,
+    sentencepiece,
+    tokenizers,
+    gigatoken,
+    fastokens,
+    splintr,
+    tokie,
+    snaptokens,
+    nanotoken,
+    tuetoken,
+    tokenry,
+)
 ENCODERS = {each.__name__: each for each in LIBRARIES}
 
 
@@ -131,7 +198,7 @@ def timed(work: Callable[[Any], Any], inputs: Sequence[Any], limit: float) -> tu
     return done, time.process_time() - began
 
 
-def measure(name: str, folder: str, limit: str, *sources: str) -> list[dict[str, Any]]:
+def measure(name: str, folder: str, task: str, *sources: str) -> list[dict[str, Any]]:
     """Figures for each source, or none if the library cannot load the vocabulary."""
     import_module("tokenry.tokenizer.engines.loading" if name == "tokenry" else name)
     began = time.process_time()
@@ -141,24 +208,35 @@ def measure(name: str, folder: str, limit: str, *sources: str) -> list[dict[str,
     except Exception:  # each library has its own
         return []
     load = {"load": time.process_time() - began}
-    return [load | on_text(encoder, calls_of(Path(each)), float(limit)) for each in sources]
+    return [load | TASKS[task](encoder, calls_of(Path(each))) for each in sources]
 
 
-def on_text(encoder: Encoder, calls: list[str], limit: float) -> dict[str, Any]:
-    """Stops encoding, and then decoding, after `limit` seconds."""
+def rate(calls: list[str], done: int, seconds: float) -> float:
+    return len("".join(calls[:done]).encode()) / seconds / 1e6
 
-    def rate(count: int, seconds: float) -> float:
-        return len("".join(calls[:count]).encode()) / seconds / 1e6
 
-    done, seconds = timed(encoder.cheapest, calls, limit)
+def trial(encoder: Encoder, calls: list[str]) -> dict[str, Any]:
+    """Encode for a moment, and then decode for a moment."""
+    done, seconds = timed(encoder.cheapest, calls, TRIAL_SECONDS)
     ids = list(map(encoder.to_list, calls[: min(done, DECODED_CALLS)]))
     return {
-        "encode": rate(done, seconds),
-        "decode": rate(*timed(encoder.decode, ids, limit)),
-        "checksums": [checksum(encoder.cheapest(call)) for call in calls[:done]],
+        "encode": rate(calls, done, seconds),
+        "decode": rate(calls, *timed(encoder.decode, ids, TRIAL_SECONDS)),
+        "checksums": [*map(checksum, ids)],
         "decoded": zlib.crc32(str(encoder.decode(ids[0])).encode()),
     }
 
+
+def time_all(encoder: Encoder, calls: list[str]) -> dict[str, Any]:
+    return {"encode": rate(calls, *timed(encoder.cheapest, calls, math.inf))}
+
+
+def check_all(encoder: Encoder, calls: list[str]) -> dict[str, Any]:
+    figures = time_all(encoder, calls)
+    return figures | {"checksums": [checksum(encoder.cheapest(call)) for call in calls]}
+
+
+TASKS = {task.__name__: task for task in (trial, time_all, check_all)}
 
 if __name__ == "__main__":
     print(json.dumps(measure(*sys.argv[1:])))

@@ -1,22 +1,27 @@
 """Encoding, decoding and loading in process on one core, beside the fastest libraries."""
 
-import math
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
 from benchmarks.encoding.chart import bar_charts
-from benchmarks.encoding.encoders import CALL_CHARACTERS, ENCODERS, calls_of, checksum
+from benchmarks.encoding.encoders import (
+    CALL_CHARACTERS,
+    ENCODERS,
+    TRIAL_SECONDS,
+    calls_of,
+    checksum,
+)
 from benchmarks.encoding.vocabularies import VOCABULARIES, write_vocabulary
 from benchmarks.harness import PROJECT, QUICK, TEXTS, in_fresh_process, interleaved, table
 
 SAMPLE_BYTES = 2_000_000 if QUICK else 20_000_000
-ROUNDS = 1 if QUICK else 4
-TRIAL_SECONDS = 0.1
-CONTENDS = 0.85  # a peer runs in full if its trial reached this part of the best peer's rate
+ROUNDS = 1 if QUICK else 3
+CONTENDS = 0.7  # the second peer runs in full if its trial reached this part of the best one's rate
 OURS = "tokenry"
 LABELS = {name: name for name in ENCODERS} | {
     "tokenizers": "tokenizers 1.0",
@@ -32,11 +37,16 @@ def write_sample(texts: Path, text: str, folder: Path) -> None:
     (folder / text).write_bytes(sample[: sample.rindex(b"\n")])
 
 
-def measure(name: str, folder: Path, seconds: float, *sources: Path) -> Any:
+def measure(name: str, folder: Path, task: str, *sources: Path) -> Any:
     python = TOKENIZERS_PYTHON if name == "tokenizers" else sys.executable
     return in_fresh_process(
-        "encoding.encoders", name, folder, seconds, *sources, cores=1, python=python
+        "encoding.encoders", name, folder, task, *sources, cores=1, python=python
     )
+
+
+def contenders(trial_rates: Figures) -> list[str]:
+    fastest = sorted(trial_rates, key=trial_rates.__getitem__, reverse=True)[:2]
+    return [name for name in fastest if trial_rates[name] >= CONTENDS * trial_rates[fastest[0]]]
 
 
 class Case:
@@ -49,17 +59,18 @@ class Case:
         self.rates: Figures = {}
         while len(self.rates) < 2:  # a peer may turn out wrong later in the text
             right = {name: trials[name]["encode"] for name in trials.keys() - {OURS, *self.wrong}}
-            best = [name for name, rate in right.items() if rate >= CONTENDS * max(right.values())]
-            runs = interleaved([*best, OURS], self._run_in_full, ROUNDS)
-            self._ours = runs[OURS][0]["checksums"]
-            self.wrong |= {name for name in best if not self._has_our_ids(runs[name][0])}
+            best = contenders(right)
+            checked = {name: self._run("check_all", name) for name in [*best, OURS]}
+            self._ours = checked[OURS]["checksums"]
+            self.wrong |= {name for name in best if not self._has_our_ids(checked[name])}
+            timed = [name for name in checked if name not in self.wrong]
+            runs = interleaved(timed, partial(self._run, "time_all"), ROUNDS - 1)
             self.rates = {
-                name: max(each["encode"] for each in runs[name])
-                for name in runs.keys() - self.wrong
+                name: max(each["encode"] for each in [checked[name], *runs[name]]) for name in timed
             }
 
-    def _run_in_full(self, name: str) -> Any:
-        return measure(name, self._folder, math.inf, self._source)[0]
+    def _run(self, task: str, name: str) -> Any:
+        return measure(name, self._folder, task, self._source)[0]
 
     def _has_our_ids(self, result: Any) -> bool:
         """Where a peer differs from tokenry, `tokenizers` 0.23 must say that tokenry is right."""
@@ -116,7 +127,7 @@ def draw_chart(cases: dict[str, Case]) -> None:
 def cases_of(vocabulary: str, folder: Path) -> list[Case]:
     own, sources = folder / vocabulary, [folder / text for text in TEXTS]
     write_vocabulary(vocabulary, own)
-    trials = {name: measure(name, own, TRIAL_SECONDS, *sources) for name in ENCODERS}
+    trials = {name: measure(name, own, "trial", *sources) for name in ENCODERS}
     return [
         Case(own, source, {name: found[number] for name, found in trials.items() if found})
         for number, source in enumerate(sources)
@@ -142,7 +153,7 @@ calls of {CALL_CHARACTERS:,}
 characters. Each cell gives the ratio, tokenry's rate, and the rate and name of the fastest peer.
 The peers are {peers}.
 
-Every peer that loads the vocabulary has a trial of {TRIAL_SECONDS} s. The best of them and \
+Every peer that loads the vocabulary has a trial of {TRIAL_SECONDS} s. The best one or two and \
 tokenry then read the
 whole text once in each of {ROUNDS} fresh processes, from empty caches, and the best \
 run counts. Each is

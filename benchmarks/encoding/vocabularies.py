@@ -1,5 +1,6 @@
 """The published vocabularies that the benchmarks use, in the form that each library reads."""
 
+import json
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -27,7 +28,7 @@ VOCABULARIES = (*IN_REFERENCE_DATA, *ON_HUGGING_FACE)
 
 
 def write_vocabulary(name: str, folder: Path) -> None:
-    """Write `tokenry`, `tokenizer.json`, and any rank file or `tokenizer.model`."""
+    """Write `tokenry`, `tokenizer.json`, and any other file that some library needs."""
     folder.mkdir()
     if name in ON_HUGGING_FACE:
         repository, model = ON_HUGGING_FACE[name]
@@ -44,3 +45,15 @@ def write_vocabulary(name: str, folder: Path) -> None:
     shutil.copy(source, folder)
     if source.name != "tokenizer.json":
         (folder / "tokenizer.json").write_bytes(export(tokenizer, "tokenizer_json").data)
+    if name == "o200k":
+        write_bare_copy(folder)
+
+
+def write_bare_copy(folder: Path) -> None:
+    """Leave out what snaptokens refuses: the special tokens after a gap in the ids."""
+    file = json.loads((folder / "tokenizer.json").read_bytes())
+    vocabulary = file["model"]["vocab"]
+    first_gap = min(set(range(len(vocabulary) + 1)) - set(vocabulary.values()))
+    file["model"]["vocab"] = {token: id for token, id in vocabulary.items() if id < first_gap}
+    file["added_tokens"] = [token for token in file["added_tokens"] if token["id"] < first_gap]
+    (folder / "bare.json").write_text(json.dumps(file))
