@@ -10,6 +10,7 @@ from benchmarks.harness import PROJECT, QUICK
 # Each section's name, and its module.
 SECTIONS = {
     "encoding": "encoding.rates",
+    "batches": "encoding.batches",
     "long_texts": "encoding.long_texts",
     "training": "training.speed",
     "modes": "training.modes",

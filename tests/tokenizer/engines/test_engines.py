@@ -78,7 +78,9 @@ def test_both_engines_give_the_same_ids_and_bytes(both, text, parse_special, add
     native, library = both
     ids = native.encode(text, **options)
     assert library.encode(text, **options) == ids
-    assert [each.tolist() for each in library.encode_arrays([text] * 2, **options)] == [ids] * 2
+    for engine in both:
+        flat = engine.encode_flat([text, "", text], **options)
+        assert flat.lists() == [ids, native.encode("", **options), ids]
     assert library.decode(ids[1:]) == native.decode(ids[1:])
     assert library.decode(ids, skip_special=True) == native.decode(ids, skip_special=True)
 

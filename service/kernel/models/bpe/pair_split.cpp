@@ -37,6 +37,23 @@ class PairSplit final : public SplitStep {
   }
 
   void split(std::string_view text, PieceSink& sink) const override {
+    has_vectors() ? scan_with_vectors(text, sink) : scan(text, sink);
+  }
+
+  Cut cut_between(char32_t before, char32_t after) const override {
+    return is_apart(packed(before), packed(after)) ? Cut::between_pieces : Cut::unsafe;
+  }
+
+ private:
+  static constexpr int kBits = 22;
+  static constexpr size_t kWindow = 64, kMargin = 4;
+
+  TOKENRY_VECTORS __attribute__((flatten)) void scan_with_vectors(std::string_view text,
+                                                                  PieceSink& sink) const {
+    scan(text, sink);
+  }
+
+  void scan(std::string_view text, PieceSink& sink) const {
     const char *cuts[Pieces::kMost + 1], *end = text.data() + text.size();
     cuts[0] = text.data();
     size_t count = 0;
@@ -64,14 +81,6 @@ class PairSplit final : public SplitStep {
     cuts[++count] = end;
     sink.take({cuts, cuts + 1, count});
   }
-
-  Cut cut_between(char32_t before, char32_t after) const override {
-    return is_apart(packed(before), packed(after)) ? Cut::between_pieces : Cut::unsafe;
-  }
-
- private:
-  static constexpr int kBits = 22;
-  static constexpr size_t kWindow = 64, kMargin = 4;
 
   // Where characters start, except inside a run of ASCII letters, which could seldom be cut.
   static u64 candidates(const char* window) {

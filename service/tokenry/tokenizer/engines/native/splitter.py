@@ -1,6 +1,7 @@
 """The kernel's steps from a text to its pieces: added tokens, the normalizer and the split."""
 
 from base64 import b64decode
+from collections.abc import Sequence
 
 from tokenry import _kernel
 from tokenry.tokenizer.engines.interface import withheld_tokens
@@ -20,7 +21,7 @@ class Preparation:
     def __init__(self, vocabulary: Vocabulary, *, reads_bytes: bool = True) -> None:
         self.user_defined = _user_defined(vocabulary)
         self.normalizer = _kernel.Normalizer(self._normalizer_steps(vocabulary))
-        self.split_steps = pre_tokenizer_steps(vocabulary.pre_tokenizers, reads_bytes=reads_bytes)
+        self.split_steps = pre_tokenizer_steps(_needed_splits(vocabulary), reads_bytes=reads_bytes)
 
         # An added token that matches normalized text is that text from here on: `▁covid`.
         self.added_tokens: list[AddedToken] = []
@@ -57,6 +58,18 @@ class Preparation:
         # These simpler steps are faster, and let a long text be cut for threads.
         prefix = [_kernel.prepend(SPACE_MARK, False)] if adds_prefix else []
         return [*prefix, _kernel.replace_character(ord(" "), SPACE_MARK)]
+
+
+def _needed_splits(vocabulary: Vocabulary) -> Sequence[Json]:
+    """Leave out Gemma's search for spaces, all of which its normalizer has just replaced."""
+    space = {"String": " "}
+    match vocabulary.normalizers, vocabulary.pre_tokenizers:
+        case (
+            [*_, {"type": "Replace", "pattern": replaced, "content": content}],
+            [{"type": "Split", "pattern": sought, "invert": False}, *others],
+        ) if replaced == sought == space and content == SPACE_MARK:
+            return others
+    return vocabulary.pre_tokenizers
 
 
 def _user_defined(vocabulary: Vocabulary) -> list[AddedToken]:
