@@ -24,6 +24,7 @@ SECTIONS = {
     "long_bodies": "serving.long_bodies",
     "imports": "imports",
     "scale": "training.scale",
+    "cores": "cores",
     "datasets": "datasets",
     "fine_tuning": "datasets.chats",
     "registry_size": "registry_size",
