@@ -3,7 +3,7 @@
 import re
 from datetime import date
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import genai_prices
 
@@ -21,6 +21,8 @@ from tokenry.models.price_list import (
 
 _GIVE_A_PRICE = "For a model of your own, send a `price`, or store it with PUT /models/{name}."
 
+_maker_of_listed = cache(maker_of)  # only for the price list's own ids, which are few
+
 
 def search_listings(search: str, provider: str | None, day: date) -> list[Listing]:
     """The priced models that have every word in their id, name or provider; best match first."""
@@ -32,7 +34,7 @@ def search_listings(search: str, provider: str | None, day: date) -> list[Listin
     return sorted(
         found,
         key=lambda listing: (
-            maker_of(listing.model.id.lower()) is not listing.provider,
+            _maker_of_listed(listing.model.id.lower()) is not listing.provider,
             listing.model.id.lower() not in words,
             bool(listing.model.deprecated),
         ),

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import filterfalse
 from typing import NamedTuple
 
 from tokenry.cache import once_for_each
@@ -182,7 +183,9 @@ class _Ending:
             with suppress(NoToken):
                 ids = tokenizer.encode(self._text + more, parse_special=parse_special)
                 self._continued[more] = ids
-        self._unchanged = min(_common_length(self._ids, ids) for ids in self._continued.values())
+        self._unchanged = len(self._ids)
+        for ids in self._continued.values():
+            self._unchanged = _common_length(self._ids[: self._unchanged], ids)
 
     def is_stable(self, dropped: int) -> bool:
         kept = len(self._ids) - dropped
@@ -208,21 +211,24 @@ class _Ending:
             unknown = {tokenizer.unknown_id} if tokenizer.unknown_id is not None else set()
             return sorted({following[0], *unknown, *index.agreeing_with(rest)})
         rest = b"".join(self._bytes[kept:])
-        allowed = set(index.agreeing_with(rest + self._unwritten))
+        agreeing, allowed = index.agreeing_with(rest + self._unwritten), set[int]()
         cluster, forms = self._composed
         if forms and rest.endswith(cluster):
             for form in forms:
                 allowed.update(index.agreeing_with(rest.removesuffix(cluster) + form))
             if rest == cluster and tokenizer.unknown_id is not None:
                 allowed.add(tokenizer.unknown_id)
-        allowed -= self._tables.inside_words  # in WordPiece, only a boundary between words stays
+        if inside_words := self._tables.inside_words:  # in WordPiece, only a word's start stays
+            agreeing = [*filterfalse(inside_words.__contains__, agreeing)]
+            allowed -= inside_words
         if not dropped:
             allowed.update(self._tables.added)
             if tokenizer.unknown_id is not None:
                 allowed.add(tokenizer.unknown_id)
         # These add the unknown token, and added tokens that are not normalized as the text is.
         continued = (ids for ids in self._continued.values() if ids[:kept] == self._ids[:kept])
-        return sorted(allowed.union(ids[kept] for ids in continued if len(ids) > kept))
+        allowed.update(ids[kept] for ids in continued if len(ids) > kept)
+        return _sorted_union(agreeing, allowed)
 
     def _added_token_completions(self) -> Iterator[str]:
         """Yield the rest of each added token that the text's end could be the start of."""
@@ -295,6 +301,14 @@ def _continues_word(tokenizer: Tokenizer, token: int) -> bool:
     return data is not None and tokenizer.token_spelling(token).encode() != data
 
 
+def _sorted_union(many: Sequence[int], few: set[int]) -> list[int]:
+    """`many` is sorted, and may be most of a vocabulary."""
+    missing = [token for token in few if bisect_left(many, token) == bisect_right(many, token)]
+    return sorted([*many, *missing]) if missing else list(many)
+
+
 def _common_length(one: Sequence[int], other: Sequence[int]) -> int:
     length = min(len(one), len(other))
+    if one[:length] == other[:length]:
+        return length
     return next((at for at in range(length) if one[at] != other[at]), length)

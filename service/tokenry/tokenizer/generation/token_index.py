@@ -1,7 +1,7 @@
 """Finding tokens by their bytes. One agrees with some bytes if either starts with the other."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 
 class TokenIndex:
@@ -14,6 +14,7 @@ class TokenIndex:
         ordered = [entry for group in groups for entry in sorted(group)]
         self._bytes = [data for data, _ in ordered]
         self._ids = [token for _, token in ordered]
+        self._for_short_data: dict[bytes, list[int]] = {}
         self.longest = max(map(len, self._bytes), default=0)
 
     def starting_with(self, prefix: bytes) -> list[int]:
@@ -21,7 +22,15 @@ class TokenIndex:
         last = bisect_left(self._bytes, True, first, key=lambda data: not data.startswith(prefix))
         return self._ids[first:last]
 
-    def agreeing_with(self, data: bytes) -> Iterator[int]:
+    def agreeing_with(self, data: bytes) -> Sequence[int]:
+        """Return the ids in order. Those for one byte or none are kept, since they are many."""
+        if len(data) > 1:
+            return sorted(self._agreeing_with(data))
+        if data not in self._for_short_data:
+            self._for_short_data[data] = sorted(self._agreeing_with(data))
+        return self._for_short_data[data]
+
+    def _agreeing_with(self, data: bytes) -> Iterator[int]:
         yield from self.starting_with(data)
         for length in range(1, min(len(data), self.longest + 1)):
             at = bisect_left(self._bytes, data[:length])
