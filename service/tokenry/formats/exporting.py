@@ -58,7 +58,7 @@ def export_files(
         return checked_files(tokenizer, format, source_settings)
     except CannotCarry as reason:
         alternatives, target = EXPORTERS[format].alternatives, _TARGET_OF.get(format)
-        retraining = f", or train with the target {target}" if target else ""
+        retraining = f", or train again with the target {target} and its defaults" if target else ""
         raise InvalidInput(
             "export_would_change_ids",
             f"As {format}, this vocabulary would not keep its ids: {reason}. "
