@@ -18,6 +18,7 @@ SECTIONS = {
     "parity": "training.parity",
     "serving": "serving.rates",
     "hot_routes": "serving.shares",
+    "other_calls": "serving.calls",
     "chats": "requests.speed",
     "masks": "requests.masks",
     "worst_requests": "serving.worst",

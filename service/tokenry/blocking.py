@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-_SECONDS = 0.003
+_SECONDS = 0.005
 
 _deadline = ContextVar("deadline", default=inf)
 

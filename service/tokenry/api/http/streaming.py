@@ -6,7 +6,7 @@ Writing in blocks also lets other threads take the GIL, and ends the work when t
 import codecs
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from types import NoneType
 from typing import Any
 
@@ -20,7 +20,7 @@ from tokenry.tokenizer.engines.interface import ids_as_json
 
 BLOCK_BYTES = 256 * KIB
 IDS_PER_BLOCK = 128 * KIB
-_ITEMS_PER_BLOCK = 1024
+_FEW_IDS = 1024
 # An answer up to this long is sent whole, with a Content-Length.
 _WHOLE_BYTES = MIB
 _SCALARS = frozenset({str, int, float, bool, NoneType, orjson.Fragment})
@@ -73,7 +73,7 @@ def whole_or_blocks(parts: Iterable[bytes]) -> bytes | Iterator[bytes]:
     """Join the parts of a short answer. Return those of a long one in blocks."""
     remaining = iter(parts)
     first, ended = _take(remaining, _WHOLE_BYTES)
-    return first if ended else chain([first], _blocks(remaining))
+    return b"".join(first) if ended else _blocks(chain(_drained(first), remaining))
 
 
 def json_parts(value: Any) -> Iterator[bytes]:
@@ -112,20 +112,13 @@ def array_parts(blocks: Iterable[bytes]) -> Iterator[bytes]:
     yield b"]"
 
 
-def in_blocks(items: Iterable[bytes]) -> Iterator[bytes]:
-    """Group short JSON values for `array_parts`. It is much faster than `json_parts`."""
-    remaining = iter(items)
-    while block := b",".join(islice(remaining, _ITEMS_PER_BLOCK)):
-        yield block
-
-
 def id_blocks(ids: memoryview) -> Iterator[bytes]:
     for at in range(0, len(ids), IDS_PER_BLOCK):
         yield ids_as_json(ids[at : at + IDS_PER_BLOCK])[1:-1]
 
 
 def id_array(ids: memoryview) -> Iterable[bytes]:
-    return [ids_as_json(ids)] if len(ids) <= _ITEMS_PER_BLOCK else array_parts(id_blocks(ids))
+    return [ids_as_json(ids)] if len(ids) <= _FEW_IDS else array_parts(id_blocks(ids))
 
 
 def is_utf8(data: bytes) -> bool:
@@ -176,15 +169,22 @@ def _blocks(parts: Iterator[bytes]) -> Iterator[bytes]:
     ended = False
     while not ended:
         block, ended = _take(parts, BLOCK_BYTES)
-        yield block
+        yield b"".join(block)
 
 
-def _take(parts: Iterator[bytes], size: int) -> tuple[bytes, bool]:
-    """Join parts until they pass `size` bytes, and say whether they ran out."""
+def _drained(parts: list[bytes]) -> Iterator[bytes]:
+    """Let go of each part as it is sent, so that the next can have its memory."""
+    parts.reverse()
+    while parts:
+        yield parts.pop()
+
+
+def _take(parts: Iterator[bytes], size: int) -> tuple[list[bytes], bool]:
+    """Take parts until they pass `size` bytes, and say whether they ran out."""
     taken = []
     for part in parts:
         taken.append(part)
         size -= len(part)
         if size < 0:
-            return b"".join(taken), False
-    return b"".join(taken), True
+            return taken, False
+    return taken, True

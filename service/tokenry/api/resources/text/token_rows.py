@@ -13,7 +13,7 @@ from tokenry.tokenizer.engines.interface import Tokenizer
 Describe = Callable[[Tokenizer, int], bytes]
 LookUp = Callable[[memoryview], list[bytes]]
 
-ROWS_PER_BLOCK = 4_096
+ROWS_PER_BLOCK = 1_024
 
 _MOST_KEPT_BYTES = 4 * MIB  # in each table of each vocabulary
 _OBJECT_BYTES = 48  # what Python holds for a `bytes` beside its content
