@@ -1,5 +1,6 @@
 """Encoding, decoding and loading in process on one core, beside the fastest libraries."""
 
+import re
 import sys
 import tempfile
 from functools import partial
@@ -22,6 +23,8 @@ from benchmarks.harness import PROJECT, QUICK, TEXTS, in_fresh_process, interlea
 SAMPLE_BYTES = 2_000_000 if QUICK else 20_000_000
 ROUNDS = 1 if QUICK else 3
 CONTENDS = 0.7  # the second peer runs in full if its trial reached this part of the best one's rate
+# Some peers make these special tokens of ordinary text, and tokenry never does.
+SPECIAL_TOKEN = re.compile(rb"<(/?s|mask|pad|unk)>")
 OURS = "tokenry"
 LABELS = {name: name for name in ENCODERS} | {
     "tokenizers": "tokenizers 1.0",
@@ -34,7 +37,7 @@ Figures = dict[str, float]  # by library
 
 def write_sample(texts: Path, text: str, folder: Path) -> None:
     sample = (texts / f"{text}.txt").read_bytes()[:SAMPLE_BYTES]
-    (folder / text).write_bytes(sample[: sample.rindex(b"\n")])
+    (folder / text).write_bytes(SPECIAL_TOKEN.sub(b"", sample[: sample.rindex(b"\n")]))
 
 
 def measure(name: str, folder: Path, task: str, *sources: Path) -> Any:
@@ -150,7 +153,8 @@ def run(texts: Path) -> str:
 
 MB/s of processor time on one core, over the first {SAMPLE_BYTES / 1e6:.0f} MB of each text in \
 calls of {CALL_CHARACTERS:,}
-characters. Each cell gives the ratio, tokenry's rate, and the rate and name of the fastest peer.
+characters, without the few spellings of special tokens such as `<s>`.
+Each cell gives the ratio, tokenry's rate, and the rate and name of the fastest peer.
 The peers are {peers}.
 
 Every peer that loads the vocabulary has a trial of {TRIAL_SECONDS} s. The best one or two and \
