@@ -20,7 +20,8 @@ class Preparation:
 
     def __init__(self, vocabulary: Vocabulary, *, reads_bytes: bool = True) -> None:
         self.user_defined = _user_defined(vocabulary)
-        self.normalizer = _kernel.Normalizer(self._normalizer_steps(vocabulary))
+        self.normalizer_steps = self._normalizer_steps(vocabulary)
+        self.normalizer = _kernel.Normalizer(self.normalizer_steps)
         self.split_steps = pre_tokenizer_steps(_needed_splits(vocabulary), reads_bytes=reads_bytes)
 
         # An added token that matches normalized text is that text from here on: `▁covid`.

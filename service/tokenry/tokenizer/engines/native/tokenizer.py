@@ -98,7 +98,7 @@ class NativeTokenizer(Tokenizer):
         lookahead = max([self.model.lookahead, *(len(token.text) for token in matched)])
         added = len(vocabulary.prefix_ids) + len(vocabulary.suffix_ids)
         if max(lookahead, added) <= _QUICK_LOOKAHEAD and not self.has_long_replacements:
-            steps = len(vocabulary.normalizers) + len(self.preparation.split_steps)
+            steps = len(self.preparation.normalizer_steps) + len(self.preparation.split_steps)
             self.quick_bytes = _QUICK_BYTES // max(steps - 1, 1)
 
     @property
