@@ -55,3 +55,8 @@ def open_console(tab):
 @pytest.fixture
 def console(open_console, stocked):
     return open_console(stocked)
+
+
+@pytest.fixture(params=[1280, 375], ids=["desktop", "phone"])
+def any_console(request, open_console, stocked):
+    return open_console(stocked, width=request.param)

@@ -2,6 +2,7 @@ import codecs
 import csv
 import io
 import json
+import os
 from decimal import Decimal
 
 import pytest
@@ -166,3 +167,105 @@ def test_a_warning_about_one_model_names_it(console):
     warning = console.page.locator(".note", has_text="too long")
     expect(warning).to_contain_text("gpt-4o: A request is too long for the model in English")
     expect(console.rows("Cost by model").locator("td").nth(2)).to_contain_text("too long")
+
+
+def test_a_removed_reference_language_is_not_billed(any_console):
+    console, models = any_console, ["gpt-5", "claude-haiku-4-5", "gpt-4o"]
+    console.open("cost", models=models, languages=["en", "de", "hi"], output_tokens=300, requests=1)
+    console.button("Remove English").dblclick()
+
+    expect(console.rows("Cost by model").locator("td:first-child")).to_have_text(
+        ["German", "Hindi"]
+    )
+    expect(console.page.locator("tfoot td").nth(1)).to_have_text("2")
+    for amount in console.page.locator(".amount").all():
+        box = amount.bounding_box()
+        assert box["x"] + box["width"] < console.page.viewport_size["width"]
+    _, content = console.download("Download CSV")
+    billed = {row["name"] for row in csv_rows(content) if Decimal(row["cost"])}
+    assert billed == {"German", "Hindi"}
+
+
+def test_the_chosen_languages_outlast_a_change_of_corpus_or_tab(any_console):
+    console = any_console
+    console.expect_refusals(422)
+    console.open("cost", models="gpt-4o", languages=["en", "ja"], vocabulary="bytes", show="models")
+    add = console.field("Add a language")
+    add.press_sequentially("Fren")
+    add.press("Enter")
+    pills = console.page.get_by_label("Languages compared").locator(".pill")
+    expect(pills).to_contain_text(["English", "Japanese", "French"])
+    expect(pills).to_have_count(3)
+
+    console.link("Vocabularies").click()
+    expect(console.page.locator("tbody th")).to_have_text(["Japanese", "French", "English"])
+    console.field("Parallel corpus").select_option("pairs")
+    expect(console.fault("Add a language")).to_contain_text("This corpus has no French.")
+    console.press("Remove French")
+    expect(console.page.locator("tbody th")).to_have_text(["Japanese", "English"])
+    console.press("Use all 3")
+    expect(console.page.locator("tbody th")).to_have_text(["Japanese", "Greek", "English"])
+
+
+def test_an_assumed_cost_is_a_range_and_marks_no_model_that_it_overlaps(any_console, stocked):
+    console = any_console
+    sent = {"models": ["grok-4", "gpt-4o"], "languages": ["en", "hi"], "requests": 100_000}
+    sent |= {"input_tokens": 1000, "output_tokens": 200}
+    answer = stocked.post("/cost-comparison", **sent)
+    assumed = answer["estimates"][0]
+    assert answer["cheapest"]["hin_Deva"] is None
+    console.open("cost", **sent)
+
+    def as_range(ends):
+        return "–".join(f"{Decimal(end):,.2f}" for end in ends)
+
+    hindi = console.rows("Cost by model").last
+    expected = as_range(assumed["languages"][1]["cost_interval"])
+    expect(hindi.locator(".amount").first).to_have_text(expected)
+    expect(console.page.locator(".grouped-bars")).to_contain_text(expected)
+    expect(console.page.locator("tfoot")).to_contain_text(as_range(assumed["total_cost_interval"]))
+    expect(hindi).not_to_contain_text("cheapest")
+    expect(console.page.get_by_text("No model is marked")).to_be_visible()
+
+
+def test_a_model_that_is_not_known_to_fit_is_not_marked_cheapest(console, stocked, unique):
+    prices = [{"input_per_million": "0.01", "output_per_million": "0.01"}]
+    stocked.http.put(f"/models/{unique}", json={"prices": prices}).raise_for_status()
+    console.open("cost", models=["gpt-4o", unique], languages="en", input_tokens=5_000_000)
+
+    expect(console.rows("Cost by model").locator(".badge")).to_have_text(
+        ["too long", "may not fit"]
+    )
+
+
+def test_a_log_shows_its_own_total_its_repeats_and_each_unpriced_team(any_console):
+    console = any_console
+    usage = {"prompt_tokens": 1_000_000, "completion_tokens": 0}
+    priced = {"id": "chatcmpl-1", "model": "gpt-4o", "usage": usage, "spend": 2, "team": "ads"}
+    unpriced = {"model": "no-such-model", "usage": usage, "spend": 1.25, "team": "research"}
+    console.open("cost")
+    log = "\n".join(map(json.dumps, [priced, priced, unpriced]))
+    console.drop({"log.jsonl": log}, onto=".masthead")
+    console.field("And by your own keys").fill("team")
+
+    expect(console.rows("Not priced")).to_contain_text(["research"])
+    shown = {"Total": "2.50 USD", "Stated in the log": "3.25", "Repeated lines": "1"}
+    for name, value in shown.items():
+        expect(figure(console.page, name)).to_have_text(value)
+    cost = console.rows("Spend by group").locator("td").last
+    console.card("Spend").evaluate("(card) => card.scrollIntoView()")
+    expect(cost).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_log_that_has_grown_is_asked_for_again(console, tmp_path):
+    log = tmp_path / "log.jsonl"
+    line = json.dumps({"model": "gpt-4o", "usage": {"prompt_tokens": 1, "completion_tokens": 1}})
+    log.write_text(f"{line}\n")
+    os.utime(log, (0, 1_000_000))
+    console.open("cost", log="true")
+    console.page.locator("[type=file]").set_input_files(log)
+    expect(figure(console.page, "Requests priced")).to_have_text("1")
+
+    log.write_text(f"{line}\n{line}\n")
+    console.field("Day").check()
+    expect(console.alert()).to_contain_text("“log.jsonl” has changed since it was chosen.")

@@ -1,5 +1,7 @@
 """What the user has typed or chosen is not thrown away."""
 
+import re
+
 from playwright.sync_api import expect
 
 from support.browser import figure
@@ -84,3 +86,64 @@ def test_a_failed_preview_keeps_the_player_and_can_be_tried_again(console):
 
     expect(console.card("Training").locator(".token").first).to_have_text("a")
     expect(console.alert()).to_have_count(0)
+
+
+def test_a_typed_text_outlasts_an_edited_preset(any_console):
+    console = any_console
+    console.open("tokenize", vocabulary="bytes@1", text="mine")
+    text = console.field("Text")
+    console.press("Numbers")
+    text.fill("380 and more")
+    console.press("Code")
+
+    console.press("Your text")
+    expect(text).to_have_value("mine")
+    console.press("Your text 2")
+    expect(text).to_have_value("380 and more")
+
+
+def test_trying_again_restores_every_column_and_escape_closes_a_token(any_console):
+    console = any_console
+    console.expect_refusals(503)
+    failing = re.compile("/(explain|compare)$")
+    console.page.route(failing, lambda route: route.fulfill(status=503))
+    console.open("tokenize", vocabulary=["bytes@1", "words@1"], text="low")
+    console.page.unroute(failing)
+
+    console.button("Try again").first.click()
+    expect(figure(console.page, "Tokens")).to_have_text(["1", "1"])
+    expect(console.alert()).to_have_count(0)
+
+    token = console.page.locator(".token").first
+    token.click()
+    console.button("Close").press("Escape")
+    expect(console.page.get_by_label("Selected token")).to_have_count(0)
+    expect(token).to_be_focused()
+
+
+def test_files_that_are_chosen_one_by_one_are_all_kept(any_console):
+    console = any_console
+    console.open("registry/vocabularies")
+    for name in ("vocab.json", "wrong.txt", "merges.txt", "merges.txt"):
+        console.drop({name: "{}"})
+    console.button("Remove wrong.txt").dblclick()
+
+    chosen = console.page.get_by_label("Chosen files").locator("bdi")
+    expect(chosen).to_have_text(["vocab.json", "merges.txt"])
+
+
+def test_a_tables_last_column_is_in_view_on_a_phone(open_console, stocked):
+    console = open_console(stocked, width=375)
+    for section in ("corpora", "bigrams"):
+        console.open(f"registry/{section}")
+        for cell in console.page.locator("tbody td:last-child").all():
+            box = cell.bounding_box()
+            assert box is None or box["x"] + box["width"] < 375
+
+
+def test_an_extended_vocabularys_curve_has_each_new_merge(stocked, unique):
+    text = "zqxjzqxj vkwqvkwq " * 3
+    reference = stocked.train(unique, [text], base=stocked.reference("gpt2"), max_merges=4)
+
+    points = stocked.get(f"/vocabularies/{reference}/curve")["items"]
+    assert [bool(point["bytes_per_token"]) for point in points] == [True] * 4

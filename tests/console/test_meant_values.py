@@ -1,5 +1,8 @@
 """A form stores and prices only what the user meant."""
 
+import re
+from urllib.parse import urlencode
+
 import pytest
 from playwright.sync_api import expect
 
@@ -118,6 +121,8 @@ def test_a_date_with_no_time_does_not_make_a_key_that_never_expires(open_console
 
     expiry.fill("2100-01-02T12:00")
     console.press("Make key")
+    expect(console.page.get_by_role("dialog")).to_contain_text("Let every admin key expire?")
+    console.confirm("Make it anyway")
     expect(console.page.get_by_role("row").last).to_contain_text("2100")
 
 
@@ -133,3 +138,57 @@ def test_a_half_typed_number_is_not_taken_for_none(console, name, typed):
     console.press("Start evaluating")
 
     expect(console.alert()).to_contain_text(f"“{typed}” is not a")
+
+
+def test_deleting_and_pointing_say_what_callers_would_get_by_now(any_console, stocked, unique):
+    console = any_console
+    for text in ("abab", "cdcd"):
+        stocked.train(unique, [text])
+    console.open("registry/vocabularies", ref=f"{unique}@2")
+    dialog = console.page.get_by_role("dialog")
+
+    console.press(f"Delete {unique}@2")
+    expect(dialog).to_contain_text(f"plain “{unique}” will get {unique}@1 instead")
+    console.press("Keep it")
+
+    console.field("Alias").fill("live")
+    stocked.http.put(f"/vocabularies/{unique}/aliases/live", json={"version": 1})
+    console.press("Point at @2")
+    expect(dialog).to_contain_text("Move live from @1 to @2?")
+
+
+@pytest.mark.parametrize(
+    ("path", "view"), [("tokenize", {"show": "chunks"}), ("merges", {"text": "low low"})]
+)
+def test_a_link_names_the_vocabulary_that_was_chosen_by_default(console, stocked, path, view):
+    first = stocked.get("/vocabularies")["items"][0]["vocabulary"]
+    console.open(path, **view)
+
+    expect(console.page).to_have_url(re.compile(re.escape(urlencode({"vocabulary": first}))))
+
+
+def test_a_view_that_is_too_large_for_its_link_says_so(console):
+    console.expect_refusals(422)  # the opening request's vocabulary may not be stored
+    console.open("tokenize", show="request")
+    console.field("Request body").fill("雪" * 120_000)  # nine characters each, in a URL
+
+    expect(console.page.get_by_text("too large for a link")).to_be_visible()
+    console.field("Request body").fill("雪")
+    expect(console.page.get_by_text("too large for a link")).to_have_count(0)
+
+
+def test_sizes_may_be_parted_by_commas_unless_that_has_two_readings(console):
+    console.expect_refusals(422)  # `bytes` has fewer ids than the first of these sizes
+    console.open("registry/jobs", kind="evaluation")
+    for listed, name in (("vocabularies", "bytes@1"), ("corpora", "letters")):
+        console.page.locator(f"[name={listed}]").get_by_label(name, exact=True).check()
+
+    for typed, sizes in {"300,500,800": [300, 500, 800], "257, 8,000": [257, 8000]}.items():
+        console.field("Sizes").fill(typed)
+        with console.page.expect_response("**/evaluations") as sent:
+            console.press("Start evaluating")
+        assert sent.value.request.post_data_json["sizes"] == sizes
+        expect(console.button("Start evaluating")).to_be_enabled()
+    console.field("Sizes").fill("300,500")
+    console.press("Start evaluating")
+    expect(console.fault("Sizes")).to_contain_text("Write 300500, or 300 500.")

@@ -1,5 +1,6 @@
 """A message stands at its field, in the page's words, where it can be seen."""
 
+import json
 import re
 
 import pytest
@@ -134,3 +135,89 @@ def test_a_dialog_closes_on_back(console):
 
     console.page.go_back()
     expect(console.page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_message_is_built_from_its_parameters_or_shown_as_it_came(any_console, unique):
+    console = any_console
+    console.expect_refusals(422)
+    console.open("cost", **PRICED, currency="x" * 201)
+    expect(console.fault("Currency")).to_contain_text("This takes from 1 to 200 characters.")
+
+    console.open("registry/vocabularies")
+    console.drop({f"{unique}.tiktoken": "YQ== 0\nYg== 1\n"})
+    console.press("Import")
+    expect(console.fault("Split")).to_contain_text("Choose a split")
+
+    console.open("registry/corpora")
+    console.drop({f"{unique}.txt": "low"})
+    console.unfold("Options")
+    console.field("Column or key of the text").fill("body")
+    console.press("Upload")
+    expect(console.alert()).to_contain_text("Choose their “Format”, or clear")
+
+    detail = 'Run `pip install ".[code]"` for code.'
+    problem = {"code": "extra_missing", "detail": detail}
+    problem["errors"] = [{"pointer": "/structure", "detail": detail}]
+    console.page.route("**/chunk", lambda route: route.fulfill(status=422, json=problem))
+    console.open("tokenize", show="chunks", vocabulary="bytes@1")
+    expect(console.fault("Read as")).to_contain_text('Run pip install ".[code]" for code.')
+    console.page.unroute("**/chunk")
+
+
+def test_a_job_names_its_subject_and_the_size_that_it_reached(console, stocked, unique):
+    job = stocked.post("/vocabularies", name=unique, documents=["abab"], vocab_size=32_000)
+    stocked.result(job)
+    console.open("registry/jobs", id=job["id"])
+    expect(figure(console.page, "Target size")).to_have_text("32,000")
+    expect(figure(console.card("Result"), "Ids")).to_have_text("257")
+
+    dataset = {"vocabulary": "bytes", "corpora": ["letters"], "format": "npy", "separator": ""}
+    stocked.result(stocked.post("/datasets", name=unique, **dataset))
+    stocked.http.delete(f"/datasets/{unique}")
+    console.open("registry/jobs")
+    expect(console.link(f"Remove the files of {unique}")).to_be_visible()
+
+
+def test_a_request_too_long_for_its_model_is_not_said_to_fit(console, stocked):
+    stocked.reference("o200k")
+    function = {"name": "weather", "arguments": '{"city": "Oslo"}'}
+    messages = [
+        {"role": "user", "content": "Rain? " * 500},
+        {
+            "role": "assistant",
+            "tool_calls": [{"id": "1", "type": "function", "function": function}],
+        },
+        {"role": "tool", "tool_call_id": "1", "content": "Yes"},
+    ]
+    request = {"model": "gpt-4o", "messages": messages, "max_tokens": 127_900}
+    console.open("tokenize", show="request", request=json.dumps(request), limit=5000)
+
+    card = console.card("Input tokens")
+    expect(card).to_contain_text("too long for the model")
+    expect(card).to_contain_text("That is for your limit of 5,000 tokens.")
+    expect(card).not_to_contain_text("It fits")
+    expect(console.rows("Parts").nth(1)).to_contain_text('weather({"city": "Oslo"})')
+
+
+def test_no_message_about_an_earlier_key_stays(open_console, start_server):
+    server = start_server()
+    console = open_console(server, width=375)
+    console.expect_refusals(401, 409)
+    console.open("registry/keys")
+    console.field("Name").fill("first")
+    console.press("Make key")
+    secret = console.page.locator(".secret")
+    key = secret.text_content()
+
+    console.field("Name").fill("first")
+    console.press("Make key")
+    expect(console.alert()).to_contain_text("first")
+    expect(secret).to_have_count(0)
+
+    expired = {"code": "key_expired", "detail": "This key expired."}
+    console.page.route("**/keys", lambda route: route.fulfill(status=401, json=expired), times=1)
+    console.press("Make key")
+    expect(console.field("API key")).to_be_visible()
+    console.sign_in(key)
+    expect(console.field("Name")).to_have_value("first")
+    expect(console.alert()).to_have_count(0)

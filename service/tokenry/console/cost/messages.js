@@ -7,6 +7,8 @@ import { languageName } from "./languages.js";
 const FROM_THE_LIST = "Choose a model from the list that appears as you type.";
 
 export const ESTIMATE_MESSAGES = {
+  assumed_family: () =>
+    "Its vocabulary is not known, so each assumed figure is a range of what it could be.",
   context_window_exceeded: ({ languages }) =>
     `A request is too long for the model in ${languages}. Shorten the request, or use a model
     with a larger window.`,

@@ -116,10 +116,8 @@ function Report({ groups, total_cost, currency, requests, unpriced, warnings, ..
   });
   const counted = (title, name, kind) => ({ title, kind, cell: (group) => count(group[name]) });
   const keyNames = Object.keys((groups[0] ?? unpriced[0])?.keys ?? {});
-  const unpricedColumns = [
-    ...keyNames.filter((key) => key !== "model").map(keyColumn),
-    ...UNPRICED_COLUMNS,
-  ];
+  const otherKeys = keyNames.filter((key) => key !== "model").map(keyColumn);
+  const unpricedColumns = UNPRICED_COLUMNS.toSpliced(1, 0, ...otherKeys);
   const columns = [
     ...keyNames.map(keyColumn),
     counted("Requests", "requests", "number"),
@@ -141,7 +139,7 @@ function Report({ groups, total_cost, currency, requests, unpriced, warnings, ..
   return html`
     <${Figures} items=${[
       ["Total", `${money(total_cost)} ${currency}`, total_cost],
-      stated_cost && ["The log's own total", money(stated_cost), stated_cost],
+      stated_cost && ["Stated in the log", money(stated_cost), stated_cost],
       ["Requests priced", count(requests)],
       unpriced.length > 0 && ["Not priced", count(totalRequests(unpriced))],
       repeats > 0 && ["Repeated lines", count(repeats), "A response is counted once."],
@@ -152,7 +150,7 @@ function Report({ groups, total_cost, currency, requests, unpriced, warnings, ..
     `}
     ${unpriced.length > 0 && html`
       <h3>Not priced</h3>
-      <${Table} label="Not priced" columns=${unpricedColumns} rows=${unpriced} />
+      <${Table} label="Not priced" columns=${unpricedColumns} rows=${unpriced} stacks />
     `}
     <small class="muted">At the registry's prices, or else those in ${source} ${version}.</small>
   `;
