@@ -5,7 +5,7 @@ import random
 from contextlib import suppress
 
 import pytest
-from sqlalchemy import insert, update
+from sqlalchemy import insert, select, update
 
 from support.registry import add_version, refused
 from tokenry.contract.keys import KeyRequest
@@ -21,13 +21,14 @@ MANY = 10_000
 @pytest.fixture
 def crowded(registry):
     demo = add_version(registry, "support-tickets")
-    copied = {column.key: getattr(demo, column.key) for column in Version.__table__.columns}
+    with registry.database.read() as session:
+        copied = session.execute(select(Version.__table__).filter_by(id=demo.id)).one()._asdict()
     del copied["id"]
     others = [f"team-{number:05}-model" for number in range(MANY)]
     with registry.database.write() as session:
         rows = [{"name": name, "last_version": 1, "generation": 2} for name in others]
         session.execute(insert(VocabularyName), rows)
-        session.execute(insert(Version), [copied | {"name": name} for name in others])
+        session.execute(insert(Version.__table__), [copied | {"name": name} for name in others])
         session.execute(update(Installation).values(generation=2))
     assert len(registry.catalog.refresh().versions) == MANY + 1
     return registry
@@ -83,7 +84,7 @@ def test_a_snapshot_kept_up_to_date_equals_one_read_afresh(registry, open_regist
         kept, fresh = watcher.refresh(), Snapshot()
         with registry.database.read() as session:
             fresh.update(session, current_generation(session))
-        for part in ("references", "versions", "aliases", "keys", "has_had_key"):
+        for part in ("_references", "_versions", "_aliases", "keys", "has_had_key"):
             assert getattr(kept, part) == getattr(fresh, part)
         assert kept.unknown("ab").detail == fresh.unknown("ab").detail
     assert fresh.generation > 40
