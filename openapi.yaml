@@ -2302,6 +2302,8 @@ paths:
           - tokenizer_json
           - tiktoken
           - gpt2
+          - gguf
+          - sentencepiece
         required: false
       responses:
         '422':
@@ -2333,6 +2335,11 @@ paths:
                 type: string
                 format: binary
               example: PK...
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+              example: GGUF...
             text/plain:
               schema:
                 type: string
@@ -2342,13 +2349,50 @@ paths:
         default:
           $ref: '#/components/responses/Problem'
       summary: Download a version in tokenry's format or another program's
-      description: '`tokenry` always succeeds, and imports with the same digest. Any other format is first
-        checked
+      description: '`tokenry` always succeeds, and imports with the same digest. Any other format is a
+        422 where
 
-        with the library that reads it, and is a 422 where it would change ids.'
+        the program that reads it would give other ids.'
       tags:
       - exchange
       operationId: export_vocabulary
+      x-role: reader
+    parameters:
+    - in: path
+      name: ref
+      required: true
+      schema:
+        type: string
+        minLength: 1
+      description: '`name`, `name@3`, `name@alias` or `name@sha256:<hex>`'
+      example: demo@1
+  /vocabularies/{ref}/portability:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Portability'
+              example:
+                vocabulary: demo@1
+                digest: sha256:9f2c41d7a35be0c86d1f74b9e2a05c38d6471eb0f5a9c2837d40e6b1a8c53f92
+                items:
+                - target: tiktoken
+                  status: same
+                  detail: The tiktoken export gives the same ids.
+                - target: sentencepiece
+                  status: unsupported
+                  detail: The format holds no byte_bpe.
+        default:
+          $ref: '#/components/responses/Problem'
+      summary: Say which other programs give a version's ids
+      description: '`same` is argued from the vocabulary''s steps and tokens, and rests on no sample of
+        text.'
+      tags:
+      - exchange
+      operationId: get_portability
       x-role: reader
     parameters:
     - in: path
@@ -3383,6 +3427,7 @@ paths:
                   language: null
                   superword: false
                 next_cursor: null
+                warnings: []
             text/csv:
               schema:
                 type: string
@@ -3448,6 +3493,7 @@ paths:
                   bytes_per_token: 1.3077
                   language: null
                   superword: false
+                warnings: []
         default:
           $ref: '#/components/responses/Problem'
       summary: Sample the ledger evenly, to plot compression against size
@@ -4555,6 +4601,16 @@ components:
           - unigram
           - wordpiece
           description: The kind of vocabulary. The default is `byte_bpe`.
+        targets:
+          type: array
+          description: Programs that must give its ids. They set defaults, and refuse options that conflict.
+          items:
+            type: string
+            enum:
+            - transformers
+            - tiktoken
+            - sentencepiece
+            - llama.cpp
         vocab_size:
           type: integer
           minimum: 1
@@ -4613,6 +4669,10 @@ components:
         whole_characters:
           type: boolean
           description: Let no token join part of one character to another character.
+        marks_in_words:
+          type: boolean
+          description: Change the split of `base` to keep combining marks, such as Hindi's vowels, in
+            words.
         superwords_from:
           type: integer
           minimum: 1
@@ -4624,6 +4684,11 @@ components:
         special_tokens:
           type: array
           description: Tokens whose text is a boundary, and is not trained on.
+          items:
+            type: string
+        added_tokens:
+          type: array
+          description: Tokens that always match and are not special, so decoding never skips them.
           items:
             type: string
         special_tokens_first:
@@ -4927,8 +4992,8 @@ components:
           type:
           - object
           - 'null'
-          description: Once it has succeeded. A training's holds `vocabulary` and `digest`. An evaluation's
-            quotes its corpus, so it is null for a reader.
+          description: Once it has succeeded. A training's holds `vocabulary`, `digest` and any `warnings`.
+            An evaluation's quotes its corpus, so it is null for a reader.
           additionalProperties: {}
         error:
           anyOf:
@@ -7386,6 +7451,51 @@ components:
       - vocabulary
       - warnings
       additionalProperties: false
+    TargetStatus:
+      type: object
+      properties:
+        target:
+          type: string
+          enum:
+          - transformers
+          - tiktoken
+          - sentencepiece
+          - llama.cpp
+        status:
+          type: string
+          enum:
+          - same
+          - differs
+          - unsupported
+          description: '`unsupported` if the program cannot hold the vocabulary, or may give other ids
+            and no text is known to show it.'
+        detail:
+          type: string
+        example:
+          type: string
+          description: With `differs`, a text that gets other ids there.
+      required:
+      - detail
+      - status
+      - target
+      additionalProperties: false
+    Portability:
+      type: object
+      properties:
+        vocabulary:
+          type: string
+          description: The version that answered, as `name@3`.
+        digest:
+          type: string
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/TargetStatus'
+      required:
+      - digest
+      - items
+      - vocabulary
+      additionalProperties: false
     Health:
       type: object
       properties:
@@ -8087,6 +8197,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/LedgerRow'
+        warnings:
+          type: array
+          description: '`no_ledger` for a Unigram, whose tokens have scores instead.'
+          items:
+            $ref: '#/components/schemas/Notice'
         next_cursor:
           type:
           - string
@@ -8096,6 +8211,7 @@ components:
       - items
       - next_cursor
       - vocabulary
+      - warnings
       additionalProperties: false
     Curve:
       type: object
@@ -8109,10 +8225,16 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/LedgerRow'
+        warnings:
+          type: array
+          description: '`no_ledger` for a Unigram, whose tokens have scores instead.'
+          items:
+            $ref: '#/components/schemas/Notice'
       required:
       - digest
       - items
       - vocabulary
+      - warnings
       additionalProperties: false
     CountedToken:
       type: object
@@ -8130,6 +8252,9 @@ components:
           - integer
           - 'null'
           description: How often it occurs in the training text, if that is known.
+        score:
+          type: number
+          description: A Unigram token's log probability.
       required:
       - frequency
       - hex
@@ -8822,6 +8947,16 @@ components:
           - unigram
           - wordpiece
           description: The kind of vocabulary. The default is `byte_bpe`.
+        targets:
+          type: array
+          description: Programs that must give its ids. They set defaults, and refuse options that conflict.
+          items:
+            type: string
+            enum:
+            - transformers
+            - tiktoken
+            - sentencepiece
+            - llama.cpp
         vocab_size:
           type: integer
           minimum: 1
@@ -8879,6 +9014,10 @@ components:
         whole_characters:
           type: boolean
           description: Let no token join part of one character to another character.
+        marks_in_words:
+          type: boolean
+          description: Change the split of `base` to keep combining marks, such as Hindi's vowels, in
+            words.
         superwords_from:
           type: integer
           minimum: 1
@@ -8890,6 +9029,11 @@ components:
         special_tokens:
           type: array
           description: Tokens whose text is a boundary, and is not trained on.
+          items:
+            type: string
+        added_tokens:
+          type: array
+          description: Tokens that always match and are not special, so decoding never skips them.
           items:
             type: string
         special_tokens_first:
