@@ -98,7 +98,7 @@ def test_a_job_is_cancelled_and_a_failed_one_says_why(console, stocked, unique):
         job = stocked.post("/vocabularies", name=unique, documents=["abab"])
         console.open("registry/jobs")
         rows = console.page.get_by_role("row").filter(has_text=unique)
-        expect(rows).to_contain_text(["queued", "“Size” is 2, but the alphabet needs"])
+        expect(rows).to_contain_text(["queued", "Ask for at least 4 ids."])
         console.press("Cancel")
         expect(rows.first).to_contain_text("cancelled")
     finally:

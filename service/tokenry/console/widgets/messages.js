@@ -39,7 +39,9 @@ const VOCABULARIES = {
   split_required: () =>
     "These files do not say how text is split. Choose a split, or import the tokenizer.json.",
   vocab_size_too_small: ({ minimum }) =>
-    minimum && `The tokens that must be there take ${plural(minimum, "id")}. Enter at least that.`,
+    minimum &&
+    `This size leaves no room for the tokens that must be there. Ask for at least
+    ${plural(minimum, "id")}.`,
   vocabulary_missing({ name, source }) {
     const cause = "The registry has no copy of this model's vocabulary.";
     if (!can("writer")) return `${cause} Ask someone with a writer's key to import it.`;
