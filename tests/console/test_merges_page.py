@@ -43,7 +43,7 @@ def test_auto_play_stops_for_a_reason_and_save_trains_the_same(console, stocked,
     console.field("Speed").fill("60")
     console.press("Auto-play")
     expect(training).to_contain_text("Stopped after 3 merges")
-    expect(training).to_contain_text("no pair that is left occurs often enough")
+    expect(training).to_contain_text("nothing that is left occurs often enough")
 
     console.field("Target size").fill("258")
     expect(training).to_contain_text("Stopped after 2 merges")

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from support.browser import figure
@@ -45,7 +46,7 @@ def test_the_keyboard_selects_a_token_and_the_url_keeps_it(console):
         ["Merge 1 l + o → lo", "Merge 2 lo + w → low"]
     )
     console.button("e 101").click()
-    expect(detail).to_contain_text("No merge built this token.")
+    expect(detail).to_contain_text("Encoding used no merge for this token.")
     console.press("Close")
     expect(console.button("e 101")).to_be_focused()
 
@@ -212,3 +213,33 @@ def test_a_unigram_token_shows_its_score(console, stocked, unique):
     console.open("tokenize", vocabulary=unique, text="aab", token="0.1")
 
     expect(figure(console.page.get_by_label("Selected token"), "Score")).to_have_text("-2.25")
+
+
+def test_code_is_shown_as_chunks_with_their_definitions(any_console):
+    console = any_console
+    methods = [f"def {name}(self):\n        return 1 < 2" for name in ("open", "shut")]
+    code = "class Door:\n    " + "\n\n    ".join(methods)
+    console.open("tokenize", show="chunks", vocabulary="bytes@1", text=code, max_tokens=60)
+    console.field("Read as").select_option("code")
+    console.field("Language").select_option("python")
+    chunks = console.card("Chunks").get_by_role("listitem")
+
+    expect(chunks.locator("p")).to_have_text([f"class Door: {methods[0]}", methods[1]])
+    expect(chunks.last.locator(".path")).to_contain_text("Door")
+    console.expect_usable()
+
+
+@pytest.mark.python313
+def test_a_request_to_claude_is_estimated_with_no_vocabulary(any_console, stocked):
+    console = any_console
+    messages = [{"role": "user", "content": "What is a token?"}]
+    request = {"model": "claude-haiku-4-5", "system": "Be brief.", "messages": messages}
+    counted = stocked.post("/requests/count", format="anthropic", request=request)
+    console.open("tokenize", show="request", request=json.dumps(request))
+    card = console.card("Input tokens")
+
+    expect(figure(card, "Count")).to_have_text(str(counted["count"]))
+    expect(figure(card, "Basis")).to_have_text("Estimated")
+    expect(figure(card, "Range")).to_have_text(f"{counted['low']} to {counted['high']}")
+    expect(card).to_contain_text("with ctok")
+    console.expect_usable()

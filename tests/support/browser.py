@@ -137,6 +137,13 @@ class Console:
         )
         self.page.locator(onto).dispatch_event("drop", {"dataTransfer": transfer})
 
+    def expect_usable(self):
+        """The page fits its window, and passes axe."""
+        self.settle()
+        width = self.page.evaluate("document.documentElement.scrollWidth")
+        assert width == self.page.viewport_size["width"]
+        assert self.serious_findings() == []
+
     def serious_findings(self):
         violations = Axe().run(self.page).response["violations"]
         return [

@@ -62,6 +62,14 @@ export function reader(values) {
     throw faultAt(name, `${quoted(typed)} cannot be a name. ${rule}${example}.`);
   }
 
+  function json(name) {
+    try {
+      return JSON.parse(text(name));
+    } catch ({ message }) {
+      throw faultAt(name, `This is not JSON. ${message}.`);
+    }
+  }
+
   const choice = (name) => text(name, { required: "Choose one." });
 
   function chosen(name, most = Infinity) {
@@ -70,7 +78,7 @@ export function reader(values) {
     return values[name];
   }
 
-  return { text, integer, decimal, percent, integers, newName, choice, chosen };
+  return { text, integer, decimal, percent, integers, newName, json, choice, chosen };
 }
 
 /** The nearest valid name, or "" if the text has no letter or digit to use. */

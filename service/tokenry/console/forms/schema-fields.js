@@ -5,7 +5,7 @@ import { quoted } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { labelOf } from "../lib/labels.js";
 import { withCode } from "../widgets/feedback.js";
-import { Check, DecimalField, Field, NumberField, Select, TextArea } from "./fields.js";
+import { Check, CheckList, DecimalField, Field, NumberField, Select, TextArea } from "./fields.js";
 import { faultAt, reader } from "./reading.js";
 
 const YES_OR_NO = [
@@ -18,6 +18,10 @@ const YES_OR_NO = [
 const KINDS = {
   string: { Control: Field, read: (values, name) => reader(values).text(name) },
   choice: { Control: Select, read: (values, name) => values[name] || undefined },
+  choices: {
+    Control: CheckList,
+    read: (values, name) => (values[name]?.length ? values[name] : undefined),
+  },
   boolean: { Control: Check, read: (values, name) => values[name] === "true" || undefined },
   // For a flag whose default is not always false.
   yesOrNo: {
@@ -48,8 +52,10 @@ const KINDS = {
   },
 };
 
-const kindOf = ({ kind, enum: choices, type }) =>
-  KINDS[kind ?? (choices ? "choice" : [type].flat()[0])] ?? KINDS.string;
+function kindOf({ kind, enum: choices, items, type }) {
+  const ofList = (choices && "choice") || (items?.enum && "choices");
+  return KINDS[kind ?? ofList ?? [type].flat()[0]] ?? KINDS.string;
+}
 
 /**
  * The options of `schemas` but for `except`, as `[name, schema]`. `custom` adds to any schema: a
@@ -81,7 +87,7 @@ function flattened([name, { anyOf, description, ...schema }]) {
 export const SchemaFields = ({ options }) =>
   options.map(([name, schema]) => {
     const { hint, labels = {}, field } = schema;
-    const choices = schema.enum && ["", ...schema.enum];
+    const choices = schema.enum ? ["", ...schema.enum] : schema.items?.enum;
     const { Control } = kindOf(schema);
     return html`
       <${Control} key=${name} name=${name} hint=${hint}

@@ -8,6 +8,9 @@ export const session = createStore({});
 
 export const can = (role) => ROLES.indexOf(session.get().caller?.role) >= ROLES.indexOf(role);
 
+/** Whether a key reaches only some names. */
+export const isScoped = ({ names, uses }) => Boolean(names || uses);
+
 export const currentKey = () => sessionStorage.getItem(STORED_KEY);
 export const keepKey = (key) => sessionStorage.setItem(STORED_KEY, key);
 

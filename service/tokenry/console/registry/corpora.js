@@ -4,22 +4,25 @@ import { html } from "../lib/html.js";
 import { useStored } from "../lib/requests.js";
 import { can } from "../lib/session.js";
 import { go, linkBackTo, linkTo, useView } from "../lib/view.js";
+import { tokenizeLink } from "../tokenize/link.js";
 import { DeleteButton } from "../widgets/confirm.js";
 import { Answered, Warnings } from "../widgets/feedback.js";
 import { Badge, Card, Facts, Figures } from "../widgets/layout.js";
 import { PagedTable } from "../widgets/table.js";
 import { NewCorpus } from "./corpus-forms.js";
-import { CorpusLink, ListAndForm, trainingLink } from "./parts.js";
+import { CorpusLink, documentsTitle, ListAndForm, trainingLink } from "./parts.js";
 
 const SHOWN_CHARACTERS = 400;
 
-const kindBadge = ({ parallel, source }) =>
-  (parallel || source) && html`<${Badge}>${parallel ? "parallel" : "linked"}<//>`;
+const badgesOf = ({ kind, parallel, source }) =>
+  [kind === "chats" && "chats", parallel && "parallel", source && "linked"]
+    .filter(Boolean)
+    .map((text) => html` <${Badge}>${text}<//>`);
 
 const COLUMNS = [
   {
     title: "Name",
-    cell: (row) => html`<${CorpusLink} name=${row.name} /> ${kindBadge(row)}`,
+    cell: (row) => html`<${CorpusLink} name=${row.name} />${badgesOf(row)}`,
   },
   { title: "Documents", kind: "number", cell: (row) => count(row.document_count) },
   { title: "Size", kind: "number", cell: (row) => bytes(row.bytes) },
@@ -36,6 +39,15 @@ const DOCUMENT_COLUMNS = [
     cell: ({ text }) =>
       html`<p dir="auto" class="document">${shortened(text, SHOWN_CHARACTERS)}</p>`,
   },
+];
+
+const tokensLink = ({ text, truncated }) =>
+  !truncated && html`<a href=${tokenizeLink({ show: "chat", chat: text })}>Tokens</a>`;
+
+const CHAT_COLUMNS = [
+  DOCUMENT_COLUMNS[0],
+  { ...DOCUMENT_COLUMNS.at(-1), title: "Chat" },
+  { title: "Actions", kind: "actions", cell: tokensLink },
 ];
 
 const FILE_COLUMNS = [
@@ -88,7 +100,7 @@ function Corpus({ name }) {
     <${Answered} answer=${answer}>${(corpus) => html`
       <${Card} title=${name} aside=${actions(corpus)}>
         <${Figures} items=${[
-          ["Documents", count(corpus.document_count)],
+          [documentsTitle(corpus), count(corpus.document_count)],
           ["Size", bytes(corpus.bytes)],
         ]} />
         <${Facts} items=${[
@@ -105,8 +117,9 @@ function Corpus({ name }) {
         <//>
       `}
       ${!corpus.source && (builtIn || can("writer")) && html`
-        <${Card} title="Documents">
-          <${PagedTable} label="Documents" route="${route}/documents" columns=${DOCUMENT_COLUMNS} />
+        <${Card} title=${documentsTitle(corpus)}>
+          <${PagedTable} label=${documentsTitle(corpus)} route="${route}/documents"
+            columns=${corpus.kind === "chats" ? CHAT_COLUMNS : DOCUMENT_COLUMNS} />
         <//>
       `}
     `}<//>

@@ -26,7 +26,7 @@ const CUSTOM = {
 
 const readingOptions = (...others) =>
   optionsOf(fieldsOf("post /corpora"), {
-    except: ["name", "documents", "source", ...others],
+    except: ["name", "documents", "chats", "source", ...others],
     custom: CUSTOM,
   });
 
@@ -44,9 +44,9 @@ export function NewCorpus() {
 
 /** With `translations`, the corpus is parallel. */
 export function UploadCorpus({ translations, onStored }) {
-  const done = ({ name, document_count }, created) => html`
+  const done = ({ name, kind, document_count }, created) => html`
     ${created ? "Stored as " : "It was there already, as "}<${CorpusLink} name=${name} />
-    ${`, with ${plural(document_count, "document")}. `}
+    ${`, with ${plural(document_count, kind === "chats" ? "chat" : "document")}. `}
     ${!translations && html`<${TrainOnIt} name=${name} />`}
   `;
   const form = translations
@@ -57,7 +57,7 @@ export function UploadCorpus({ translations, onStored }) {
       }
     : {
         id: "corpus",
-        formats: "Text, JSON Lines, CSV, xlsx or Parquet, compressed or in an archive",
+        formats: "Text, JSON Lines, CSV, xlsx or Parquet, compressed or archived. Chats too.",
         options: readingOptions(),
       };
   const prepare = (name, options, files) => [

@@ -19,16 +19,21 @@ import { WatchedJob } from "../widgets/job-status.js";
 import { Card, Facts, Figures } from "../widgets/layout.js";
 import { PagedTable, Table } from "../widgets/table.js";
 import { useEveryVersion } from "../widgets/vocabularies.js";
-import { CorpusLink, DatasetLink, ListAndForm, namesOf, VersionLink } from "./parts.js";
+import { CorpusLink, DatasetLink, documentsTitle, ListAndForm, VersionLink } from "./parts.js";
 
 const FORMATS = { megatron: "Megatron", llmc: "llm.c", npy: "NumPy", parquet: "Parquet" };
 const formatName = (format) => FORMATS[format] ?? format;
 
 const CUSTOM = {
   separator: { description: "The special token between documents. EOS by default." },
+  add_bos: { kind: "yesOrNo" },
+  on_error: { labels: { "": "Default: fail", fail: "Fail", skip: "Leave it out" } },
   validation_share: { kind: "percent", description: "Of the documents, chosen by their hashes." },
 };
 const MESSAGES = {
+  no_chat_template: () =>
+    `It has no chat template to encode chats with. Choose another, or import it with its
+    tokenizer_config.json or chat_template.jinja.`,
   unknown_separator: ({ value, choices: [example] }) =>
     `The vocabulary has no ${value ? `special token ${quoted(value)}` : "EOS token"}.
     ${example ? `Enter one such as ${quoted(example)}, or tick` : "Tick"} “No separator”.`,
@@ -60,6 +65,8 @@ export function Datasets() {
   return html`<${ListAndForm} list=${list} form=${html`<${NewDataset} />`} />`;
 }
 
+const asOption = ({ name, kind }) => [name, kind === "chats" ? `${name} (chats)` : name];
+
 function NewDataset() {
   const { last: corpora = [] } = useAll("corpora");
   const fields = fieldsOf("post /datasets");
@@ -75,17 +82,13 @@ function NewDataset() {
       name: read.newName("name"),
       vocabulary: read.choice("vocabulary"),
       corpora: read.chosen("corpora"),
-      format: read.choice("format"),
+      format: read.text("format"), // chats need none
     };
     const { no_separator, ...chosen } = readOptions(options, values);
     return post("datasets", { ...request, ...(no_separator && { separator: "" }), ...chosen });
   }
   const watch = (job) => html`
-    <${WatchedJob} key=${job.id} id=${job.id}>${({ dataset, tokens }) => html`
-      <${Note} kind="done" reveal>
-        Made <${DatasetLink} name=${dataset} />, with ${plural(tokens, "token")}.
-      <//>
-    `}<//>
+    <${WatchedJob} key=${job.id} id=${job.id}>${(result) => html`<${Made} ...${result} />`}<//>
   `;
 
   return html`
@@ -94,12 +97,24 @@ function NewDataset() {
         messages=${MESSAGES}>
         <${Field} name="name" claims=${["dataset_exists"]} />
         <${Select} name="vocabulary" options=${useEveryVersion()} />
-        <${CheckList} name="corpora" options=${namesOf(corpora)}
+        <${CheckList} name="corpora" options=${corpora.map(asOption)}
           hint="They are written in the order in which you tick them." />
-        <${Select} name="format" options=${fields.format.enum.map((f) => [f, formatName(f)])} />
+        <${Select} name="format" options=${fields.format.enum.map((f) => [f, formatName(f)])}
+          hint="Chats and packed rows are always Parquet." />
         <${Folded} summary="Options"><${SchemaFields} options=${options} /><//>
       <//>
     <//>
+  `;
+}
+
+/** The job's result does not say what was left out, but the stored dataset does. */
+function Made({ dataset, tokens }) {
+  const stored = useAll("datasets").data?.find(({ name }) => name === dataset);
+  return html`
+    <${Note} kind="done" reveal>
+      Made <${DatasetLink} name=${dataset} />, with ${plural(tokens, "token")}.
+    <//>
+    ${stored && html`<${LeftOut} reasons=${stored.left_out} />`}
   `;
 }
 
@@ -146,18 +161,38 @@ function Dataset({ name }) {
   `;
 }
 
+const because = (reason) =>
+  reason === "too_long" ? "as too long" : html`for the error <code>${reason}</code>`;
+
+const LeftOut = ({ reasons }) =>
+  reasons.map(({ reason, count: number, first_document }) => html`
+    <${Note} kind="warning">
+      Left out ${count(number)} ${because(reason)}.
+      ${" "}The first has the index ${count(first_document)}.
+    <//>
+  `);
+
+const spread = ({ median, p90, p99, max }) =>
+  `Median ${count(median)} · 90% ${count(p90)} · 99% ${count(p99)} · longest ${count(max)}`;
+
 const Summary = ({ vocabulary, corpora, separator, destination, ...dataset }) => html`
   <${Figures} items=${[
     ["Tokens", count(dataset.tokens)],
-    ["Documents", count(dataset.documents)],
+    dataset.kind === "chats" && ["Trained tokens", count(dataset.trained_tokens)],
+    [documentsTitle(dataset), count(dataset.documents)],
+    dataset.pack_to && ["Rows", count(dataset.rows)],
     ["Size", bytes(dataset.bytes)],
     ["Format", `${formatName(dataset.format)}, ${dataset.dtype}`],
   ]} />
+  <${LeftOut} reasons=${dataset.left_out} />
   <${Facts} items=${[
     ["Vocabulary", html`<${VersionLink} reference=${vocabulary} />`],
     ["Corpora", corpora.map(({ name }) => html`<div><${CorpusLink} name=${name} /></div>`)],
     ["Separator", separator ? html`<${TextChip} text=${separator} />` : "None"],
     dataset.add_bos && ["Add BOS", "Yes"],
+    dataset.lengths && ["Lengths", spread(dataset.lengths), "In tokens, with two percentiles"],
+    dataset.max_tokens && ["Most tokens", count(dataset.max_tokens)],
+    dataset.pack_to && ["Packed into rows of", plural(dataset.pack_to, "token")],
     dataset.validation_share > 0 && ["Validation share", percent(dataset.validation_share)],
     destination && ["Destination", html`<code>${destination}</code>`],
     ["Made", authorship(dataset)],

@@ -1,12 +1,14 @@
 import { Field, Folded, Select } from "../forms/fields.js";
 import { Form, useDraft } from "../forms/form.js";
 import { reader } from "../forms/reading.js";
+import { optionsOf, readOptions, SchemaFields } from "../forms/schema-fields.js";
 import { getAll, identify, path, post, remove } from "../lib/api.js";
 import { authorship, dateAndTime } from "../lib/format.js";
 import { html, useLayoutEffect, useState } from "../lib/html.js";
+import { labelOf } from "../lib/labels.js";
 import { fieldsOf } from "../lib/openapi.js";
 import { registryChanged } from "../lib/requests.js";
-import { forgetKey, keepKey, session } from "../lib/session.js";
+import { forgetKey, isScoped, keepKey, session } from "../lib/session.js";
 import { confirm, DeleteButton } from "../widgets/confirm.js";
 import { Note } from "../widgets/feedback.js";
 import { Badge, Card } from "../widgets/layout.js";
@@ -19,12 +21,13 @@ const ROLES = {
   admin: "admin: also ledgers, deleting, keys",
 };
 
+const SCOPE = ["names", "uses", "storage"];
+
 const isOwn = (key) => key.name === session.get().caller?.name;
 
 const hasExpired = ({ expires_at }) => expires_at && new Date(expires_at) <= new Date();
 
-const managesAllKeys = (key) =>
-  key.role === "admin" && !key.names && !key.uses && !hasExpired(key);
+const managesAllKeys = (key) => key.role === "admin" && !isScoped(key) && !hasExpired(key);
 const getAdmins = async () => (await getAll("keys")).filter(managesAllKeys);
 
 /** Resolves to whether to make a key. It asks if every admin key would then be one that expires. */
@@ -69,13 +72,20 @@ function expiry(key) {
   return key.expires_at ? dateAndTime(key.expires_at) : "Never";
 }
 
+function scopeOf(key) {
+  const parts = SCOPE.filter((part) => key[part]?.length);
+  const lines = parts.map((part) => `${labelOf(part)}: ${key[part].join(", ")}`);
+  if (isScoped(key) && !lines.length) lines.push("No names");
+  return lines.map((line) => html`<small class="muted excerpt">${line}</small>`);
+}
+
 const COLUMNS = [
   {
     title: "Name",
     kind: "name",
     cell: (key) => html`${key.name} ${isOwn(key) && html`<${Badge}>yours<//>`}`,
   },
-  { title: "Role", cell: (key) => key.role },
+  { title: "Role", kind: "name", cell: (key) => html`<div>${key.role}${scopeOf(key)}</div>` },
   { title: "Expires", cell: expiry },
   { title: "Rate limit", kind: "minor", cell: (key) => key.rate_limit ?? "The server's" },
   { title: "Made", kind: "muted nowrap minor", cell: authorship },
@@ -85,7 +95,7 @@ const COLUMNS = [
 export function Keys() {
   const list = html`
     <${Card} title="Keys">
-      <${PagedTable} label="Keys" route="keys" columns=${COLUMNS}
+      <${PagedTable} label="Keys" route="keys" columns=${COLUMNS} stacks
         empty="There is none, so any program on the server's machine is an admin." />
     <//>
   `;
@@ -95,7 +105,9 @@ export function Keys() {
 function NewKey() {
   const [made, setMade] = useState();
   const open = session.use().caller?.open;
-  const roles = open ? ["admin"] : fieldsOf("post /keys").role.enum;
+  const fields = fieldsOf("post /keys");
+  const roles = open ? ["admin"] : fields.role.enum;
+  const scope = optionsOf(fields, {}).filter(([name]) => !open && SCOPE.includes(name));
   const draft = useDraft("key", { role: roles[0] });
   // A secret under an error would pass for that of the key which was refused.
   useLayoutEffect(() => void (draft.error && setMade()), [draft.error]);
@@ -107,6 +119,7 @@ function NewKey() {
       role: values.role,
       expires_at: read.text("expires_at") && new Date(values.expires_at).toISOString(),
       rate_limit: read.text("rate_limit"),
+      ...readOptions(scope, values),
     };
     if (!(await mayMake(request))) return undefined;
     const key = await post("keys", request);
@@ -130,6 +143,12 @@ function NewKey() {
       <${Form} draft=${draft} act=${make} submit="Make key" resets>
         <${Field} name="name" hint="It is recorded with everything that the key makes." />
         <${Select} name="role" options=${roles.map((role) => [role, ROLES[role] ?? role])} />
+        ${!open && html`
+          <${Folded} summary="Scope">
+            <p class="muted">With no “Names” and no “Uses”, the key reaches everything.</p>
+            <${SchemaFields} options=${scope} />
+          <//>
+        `}
         <${Folded} summary="Limits">
           <${Field} name="expires_at" type="datetime-local" hint="In your time zone." />
           <${Field} name="rate_limit" placeholder="100/second" />

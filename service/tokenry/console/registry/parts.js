@@ -7,9 +7,9 @@ import { can } from "../lib/session.js";
 import { linkTo } from "../lib/view.js";
 import { Badge } from "../widgets/layout.js";
 
-/** A list and, for a writer, the form that adds to it. */
+/** A list and, for a writer, any form that adds to it. */
 export const ListAndForm = ({ list, form }) =>
-  can("writer") ? html`<div class="beside reversed">${list}${form}</div>` : list;
+  can("writer") && form ? html`<div class="beside reversed">${list}${form}</div>` : list;
 
 export const FITTING_LINK = linkTo("registry/jobs", { kind: "bigram_model" });
 export const trainingLink = (corpus) => linkTo("registry/jobs", { corpus });
@@ -21,11 +21,15 @@ export const CorpusLink = ({ name }) =>
   html`<a href=${linkTo("registry/corpora", { name })}>${name}</a>`;
 export const DatasetLink = ({ name }) =>
   html`<a href=${linkTo("registry/datasets", { name })}>${name}</a>`;
+export const ModelLink = ({ name }) =>
+  html`<a href=${linkTo("registry/models", { name })}>${name}</a>`;
 export const JobLink = ({ id, children }) =>
   html`<a href=${linkTo("registry/jobs", { id })}>${children}</a>`;
 
 export const AliasBadges = ({ aliases }) =>
   aliases.map((alias) => html` <${Badge} kind="alias">${alias}<//>`);
+
+export const documentsTitle = ({ kind }) => (kind === "chats" ? "Chats" : "Documents");
 
 export const namesOf = (items) => items.map(({ name }) => name);
 

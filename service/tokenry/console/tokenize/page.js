@@ -2,11 +2,13 @@ import { html } from "../lib/html.js";
 import { linkBackTo, useView } from "../lib/view.js";
 import { Tabs } from "../widgets/controls.js";
 import { WithVocabularies } from "../widgets/vocabularies.js";
+import { Chat } from "./chat.js";
 import { Chunks } from "./chunks.js";
 import { ProviderRequest } from "./request.js";
 import { Tokens } from "./tokens.js";
 
-const TABS = { tokens: "Tokens", chunks: "Chunks", request: "Request" };
+const TABS = { tokens: "Tokens", chat: "Chat", chunks: "Chunks", request: "Request" };
+const WITH_VOCABULARY = { tokens: Tokens, chat: Chat, chunks: Chunks };
 
 export function TokenizePage() {
   const [{ show }] = useView({ show: "tokens" });
@@ -16,12 +18,12 @@ export function TokenizePage() {
     link: linkBackTo("tokenize", { show: name === "tokens" ? undefined : name }),
     current: name === current,
   }));
-  const OfText = current === "chunks" ? Chunks : Tokens;
+  const Tab = WITH_VOCABULARY[current];
 
   return html`
     <${Tabs} label="Tokenize" tabs=${tabs} />
     ${current === "request"
       ? html`<${ProviderRequest} />`
-      : html`<${WithVocabularies}>${(stored) => html`<${OfText} stored=${stored} />`}<//>`}
+      : html`<${WithVocabularies}>${(stored) => html`<${Tab} stored=${stored} />`}<//>`}
   `;
 }

@@ -55,3 +55,9 @@ export const OPENING_REQUEST = `{
     {"role": "user", "content": "Why does Japanese take more of them?"}
   ]
 }`;
+
+export const OPENING_CHAT = `[
+  {"role": "system", "content": "Answer in one sentence."},
+  {"role": "user", "content": "What is a token?"},
+  {"role": "assistant", "content": "A piece of text that a model reads as one."}
+]`;

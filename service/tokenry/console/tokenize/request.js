@@ -53,17 +53,6 @@ const MESSAGES = {
     import it with its chat template in Registry.`,
 };
 
-function parsed(text) {
-  let request;
-  try {
-    request = JSON.parse(text);
-  } catch ({ message }) {
-    throw faultAt("request", `This is not JSON. ${message}.`);
-  }
-  if (!text.startsWith("{")) throw faultAt("request", "A request is a JSON object, in { and }.");
-  return request;
-}
-
 function guessFormat(request, model) {
   if ("contents" in request || "generateContentRequest" in request) return "gemini";
   if ("input" in request) return "openai_responses";
@@ -77,7 +66,8 @@ function guessFormat(request, model) {
 async function countAndFit(view, signal) {
   const read = reader(view);
   const text = read.text("request", { required: "Paste the JSON body of a request." });
-  const request = parsed(text);
+  const request = read.json("request");
+  if (!text.startsWith("{")) throw faultAt("request", "A request is a JSON object, in { and }.");
   const model = read.text("model_name");
   const format = view.format || guessFormat(request, model);
   const limit = read.integer("limit", { least: 1 });

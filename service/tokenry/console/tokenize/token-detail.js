@@ -59,7 +59,7 @@ export function TokenDetail({ explanation, index, onClose }) {
 }
 
 function Steps({ steps, skipped }) {
-  if (!steps.length) return html`<p class="muted">No merge built this token.</p>`;
+  if (!steps.length) return html`<p class="muted">Encoding used no merge for this token.</p>`;
   return html`
     ${skipped && html`
       <small class="muted">The vocabulary looks this piece up whole. These merges make it:</small>

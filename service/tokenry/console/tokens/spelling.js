@@ -10,6 +10,9 @@ const utf8 = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export const hexBytes = (hex) => hex.toUpperCase().match(/../g) ?? [];
 
+export const decoded = (hex) =>
+  utf8.decode(Uint8Array.from(hexBytes(hex), (byte) => parseInt(byte, 16)));
+
 const codePoint = (character) =>
   `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
 
@@ -31,8 +34,7 @@ const strayBytes = (escapes) =>
 
 /** `\xe3` in a token's text may be one byte or four characters. Its `hex` decides which. */
 export function spelled({ text, hex }) {
-  const decoded = () => utf8.decode(Uint8Array.from(hexBytes(hex), (byte) => parseInt(byte, 16)));
-  return STRAY_BYTES.test(text) && decoded().includes("\ufffd")
+  return STRAY_BYTES.test(text) && decoded(hex).includes("\ufffd")
     ? splitBy(STRAY_BYTES, text, strayBytes, visible)
     : visible(text);
 }

@@ -15,10 +15,11 @@ const MIX = "Corpora and languages";
 
 /** Each folded section, and the options that it takes. The last takes what is left. */
 const SECTIONS = {
-  "Splitting and normalizing": /^(targets|split|digit_groups|normalize|lowercase|end_of_word)/,
-  "Special tokens and chat": /^special_tokens|_token$|^add_|^chat_template/,
+  "Programs that must give its ids": /^targets/,
+  "Splitting and normalizing": /^(split|digit_groups|normalize|lowercase|end_of_word)/,
+  "Special tokens and chat": /^special_tokens|_tokens?$|^add_|^chat_template/,
   [MIX]: /^(deduplicate|language_temperature|objective|parity_corpus|global_merges)/,
-  "Extend or prune a base": /^(base|prune_to)/,
+  "Extend or prune a base": /^(base|prune_to|marks_in_words)/,
   "Merges and superwords": /./,
 };
 
@@ -37,7 +38,9 @@ function trainingOptions(corpora, versions) {
     custom: {
       vocab_size: { description: "", field: { placeholder: "32,000" } },
       mode: { description: "" },
-      split: { description: "How text is cut: o200k where bytes are tokens, or else words." },
+      targets: { description: "They set defaults, and refuse options that conflict." },
+      byte_fallback: { kind: "yesOrNo" },
+      split: { description: "How text is cut. By default, as suits the mode." },
       "split/pattern": { kind: "verbatim", description: "A regular expression of your own." },
       chat_template: { kind: "text" },
       add_bos: { kind: "yesOrNo", description: "Whether exports put it before a text." },

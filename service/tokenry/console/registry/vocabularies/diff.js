@@ -7,6 +7,7 @@ import { count } from "../../lib/format.js";
 import { html } from "../../lib/html.js";
 import { useAnswer } from "../../lib/requests.js";
 import { useView } from "../../lib/view.js";
+import { tokensById } from "../../tokens/lookup.js";
 import { Chip } from "../../tokens/spelling.js";
 import { Answered } from "../../widgets/feedback.js";
 import { Card, Figures } from "../../widgets/layout.js";
@@ -15,7 +16,6 @@ import { useEveryVersion } from "../../widgets/vocabularies.js";
 
 const CHANGES = { added: "Added", removed: "Removed" };
 const SHOWN_AT_FIRST = 10;
-const IDS_IN_A_REQUEST = 250; // they go in the URL
 
 /** It starts from the version's base, or else from the version before it. */
 export function Diff({ version: { vocabulary, version, base }, versions }) {
@@ -61,17 +61,6 @@ async function compare(reference, from, signal) {
     // With any ids that were not in use, for which `tokensById` finds nothing.
     removedIds: diff.removed ? [...Array(size).keys()].filter((id) => !kept.has(id)) : [],
   };
-}
-
-async function tokensById(reference, wanted, signal) {
-  const ids = [...new Set(wanted)];
-  const found = new Map();
-  while (ids.length) {
-    const query = { ids: ids.splice(0, IDS_IN_A_REQUEST).join(), limit: IDS_IN_A_REQUEST };
-    const { items } = await get(path`vocabularies/${reference}/tokens`, query, signal);
-    for (const token of items) found.set(token.id, token);
-  }
-  return found;
 }
 
 async function addedRows({ vocabulary, old, spellings }, ids, signal) {

@@ -17,8 +17,8 @@ import { PagedTable } from "../../widgets/table.js";
 const LISTS = { merges: "Merges", tokens: "Tokens" };
 const ONE_BYTE = /^[89A-F][0-9A-F]$/;
 
-/** Only a version that was trained here has counts. */
-const columnsOf = (counted) => ({
+/** Only a version that was trained here has counts, and only a Unigram has scores. */
+const columnsOf = (counted, scored) => ({
   merges: [
     { title: "Rank", kind: "muted", cell: (row) => count(row.rank) },
     { title: "Merge", kind: "prose", cell: (row) => html`<${Merge} ...${row} />` },
@@ -38,16 +38,18 @@ const columnsOf = (counted) => ({
       kind: "prose minor",
       cell: ({ hex }) => html`<code>${hexBytes(hex).join(" ")}</code>`,
     },
+    scored && { title: "Score", kind: "number", cell: (token) => ratio(token.score) },
     counted && { title: "Frequency", kind: "number", cell: (token) => count(token.frequency) },
   ],
 });
 
-export function Contents({ version: { vocabulary, merge_count, job } }) {
+export function Contents({ version: { vocabulary, merge_count, job, mode } }) {
   const [view, update] = useView({ list: "merges", contains: "" });
   const hasLedger = can("admin") && merge_count > 0;
   const list = hasLedger && view.list === "merges" ? "merges" : "tokens";
   const route = path`vocabularies/${vocabulary}/${list}`;
   const contains = unspelled(view.contains);
+  const columns = columnsOf(job && can("admin"), mode === "unigram")[list];
   const search = (typed) => update({ contains: typed, after: [] });
   const saveCsv = async () => saveFile(await fetchCsv(route, { contains }));
 
@@ -66,8 +68,7 @@ export function Contents({ version: { vocabulary, merge_count, job } }) {
         ${list === "merges" && html`<${ActionButton} act=${saveCsv}>Download CSV<//>`}
       </div>
       <${PagedTable} key=${list} label=${LISTS[list]} route=${route} query=${{ contains }}
-        asking=${{ delay: TYPING_MS }} columns=${columnsOf(job && can("admin"))[list]}
-        empty="No token holds that text." />
+        asking=${{ delay: TYPING_MS }} columns=${columns} empty="No token holds that text." />
     <//>
   `;
 }

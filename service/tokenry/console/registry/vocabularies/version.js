@@ -24,6 +24,7 @@ import {
 import { Aliases, getAliases } from "./aliases.js";
 import { Diff } from "./diff.js";
 import { Compression, Contents } from "./ledger.js";
+import { Portability } from "./portability.js";
 
 const FORMATS = {
   huggingface: "transformers (zip)",
@@ -54,6 +55,7 @@ export function Version({ reference }) {
         </div>
         <div class="stack loose">
           ${can("admin") && version.job && html`<${Compression} version=${version} />`}
+          <${Portability} reference=${version.vocabulary} />
           <${Diff} version=${version} versions=${versions} />
           <${Contents} version=${version} />
         </div>
@@ -101,7 +103,7 @@ function Provenance({ version }) {
     <${Card} title=${vocabulary} aside=${actions}>
       <${Figures} items=${[
         ["Ids", count(version.size)],
-        ["Merges", count(version.merge_count)],
+        version.merge_count > 0 && ["Merges", count(version.merge_count)],
         ["Mode", version.mode],
         ["Engine", version.engine],
       ]} />
