@@ -46,6 +46,7 @@ def test_metrics_add_up_over_processes_and_outlive_one(keyed, keys):
     processes[0].terminate()
     eventually(lambda: processes[0] not in keyed.processes("api"))
 
+    eventually(lambda: (scrape(keyed) - before)[ENCODED] >= 10)  # each reports once a second
     after = scrape(keyed)
     assert len(processes) == 2
     assert (after - before)[ENCODED] == 10

@@ -81,6 +81,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         self._stopped_at: float | None = None
         sys.setswitchinterval(_SWITCH_SECONDS)
         super().run()
+        self._app.service.metrics.report()  # what it has counted in its last second
 
     def is_parent_alive(self) -> bool:
         """Without its parent, stop as on SIGTERM. gunicorn would go on taking requests on open

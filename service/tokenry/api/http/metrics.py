@@ -84,10 +84,10 @@ class Metrics:
         """A scrape reaches one process, so each process also reports what it holds each second."""
         while True:
             time.sleep(_REPORT_SECONDS)
-            self._report()
+            self.report()
 
     def render(self) -> bytes:
-        self._report()
+        self.report()
         scraped = CollectorRegistry()
         if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
             MultiProcessCollector(scraped)  # type: ignore[no-untyped-call]
@@ -96,7 +96,7 @@ class Metrics:
         scraped.register(_Queue(self._registry))
         return generate_latest(scraped)
 
-    def _report(self) -> None:
+    def report(self) -> None:
         with self._sampling:
             self._report_requests()
             hits, misses, evictions, entries, size = self._registry.cache.statistics()
