@@ -30,7 +30,7 @@ def crowded(registry):
         session.execute(insert(VocabularyName), rows)
         session.execute(insert(Version.__table__), [copied | {"name": name} for name in others])
         session.execute(update(Installation).values(generation=2))
-    assert len(registry.catalog.refresh().versions) == MANY + 1
+    assert len(registry.catalog.refresh()._versions) == MANY + 1
     return registry
 
 

@@ -26,6 +26,7 @@ CODES_BY_TOPIC = {
         "url_too_long": Code("The request line is too long.", (414,)),
         "unsupported_encoding": Code("The `Content-Encoding` is not gzip.", (415,)),
         "multipart_required": Code("The route takes files as a multipart body.", (415,)),
+        "unknown_expectation": Code("`Expect` is not `100-continue`.", (417,)),
         "invalid_request": Code("A field is unknown, missing or wrong. `errors` points at it."),
         "invalid_name": Code("A text cannot be a name, an alias or a reference."),
         "invalid_cursor": Code("The cursor is not a `next_cursor` of this list."),
