@@ -19,7 +19,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(JOBS) --maxprocesses 8
 # The tests start hundreds of processes, and each would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install quick test lint sweep sanitize sanitize-memory sanitize-threads fuzz bench
+.PHONY: run install quick test lint generate sweep sanitize sanitize-memory sanitize-threads fuzz bench
 
 run: .venv/has-tokenry
 	@exec $(BIN)/tokenry serve $(ARGS)
@@ -37,6 +37,12 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The files that are written from the code. The reference reads the stub, so it comes last.
+generate: .venv/has-dev
+	$(BIN)/python -m tokenry.api openapi.yaml
+	$(BIN)/python -m tokenry.client.stub
+	$(BIN)/python docs/generate.py
 
 # All of FLORES-200 and every code point, against tiktoken and tokenizers.
 sweep: .venv/has-dev

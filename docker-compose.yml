@@ -1,4 +1,5 @@
-# The scaled stack. It needs two secrets, from the environment or .env: see docs/operations.md.
+# The scaled stack. It needs two secrets, from the environment or .env:
+# see docs/guides/deploying.md.
 
 x-tokenry: &tokenry
   build: .

@@ -52,7 +52,7 @@ def run(texts: Path) -> str:
         fitted = cases(server, map(json.loads, lines))
         return (
             "## Accuracy of request counts\n\n"
-            "[requests.md](requests.md#accuracy) describes the recordings and the columns.\n\n"
+            "[The reference](reference/requests.md#accuracy) describes the recordings.\n\n"
             f"Recordings that no rule was fitted to:\n\n{report([*held_out])}\n"
             f"Recordings that the rules were fitted to:\n\n{report([*fitted])}\n"
             f"Agents' requests:\n\n{agents_report(server)}"

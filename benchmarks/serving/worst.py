@@ -25,7 +25,7 @@ from benchmarks.serving.worst_requests import Case, costly_cases, other_cases
 from tokenry.settings import GIB, MIB
 
 MEMORY_CAP = 2 * GIB
-MEMORY_BOUND = 1 * GIB  # as docs/operations.md states it
+MEMORY_BOUND = 1 * GIB  # as docs/reference/operations.md states it
 LONGEST_WAIT_MS = 250
 PAUSE_SECONDS = 0.005
 SMALL = orjson.dumps({"vocabulary": "gpt2", "text": "A small request beside a large one. " * 5})
@@ -65,7 +65,8 @@ process whose data is capped at {MEMORY_CAP // GIB} GiB. Memory is how far that 
 children grew. The wait is
 the longest that a small `/encode` took meanwhile, sent every {PAUSE_SECONDS * 1e3:.0f} ms. \
 The process must live, grow by at most
-[{MEMORY_BOUND // GIB} GiB](operations.md#sizing), and keep the wait under {LONGEST_WAIT_MS} ms. \
+[{MEMORY_BOUND // GIB} GiB](reference/operations.md#sizing), and keep the wait \
+under {LONGEST_WAIT_MS} ms. \
 {verdict}
 
 {table(header, rows, text_columns=2)}"""

@@ -75,7 +75,8 @@ class Tokenizer:
         """Load a model's folder, or any files that an import takes. Read its `warnings`.
 
         `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
-        not record; docs/formats.md says which. A batch or a long text uses `threads`, or all cores."""
+        not record; docs/reference/imports.md says which. A batch or a long text uses `threads`,
+        or all cores."""
     @classmethod
     def from_pretrained(
         cls,
@@ -260,7 +261,7 @@ def train(
 
     `files` are paths or folders, read as an upload is. `texts` is any iterable of texts, or of
     `{text, language}`. Neither is held in memory. `on_progress(phase, done, total)` takes the place
-    of the bar that a terminal shows. docs/training.md describes the options."""
+    of the bar that a terminal shows. docs/reference/training-options.md describes the options."""
 
 class _Corpora:
     """Named sets of texts or chats, as `client.corpora`."""
@@ -368,7 +369,7 @@ class _Vocabularies:
         """Import tokenizer files (paths or binary files) as the next version of `name`.
 
         `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
-        not record; docs/formats.md says which. Check the result's `warnings` for anything that
+        not record; docs/reference/imports.md says which. Read the result's `warnings` for what
         could not be kept. Of a GGUF given by its path, only the header is sent."""
     def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
         """Download a version in a file format. The result has the `data` and a `filename`."""
@@ -789,7 +790,7 @@ class Client:
     ) -> Job:
         """Start training the next version of `name`, on `corpora` or on `documents`.
 
-        docs/training.md describes the options. Wait for the job that this returns."""
+        docs/reference/training-options.md lists the options. Wait for the job that this returns."""
     def preview(
         self,
         documents: Sequence[str | Mapping[str, Any]],
@@ -1071,7 +1072,7 @@ class _AsyncVocabularies:
         """Import tokenizer files (paths or binary files) as the next version of `name`.
 
         `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
-        not record; docs/formats.md says which. Check the result's `warnings` for anything that
+        not record; docs/reference/imports.md says which. Read the result's `warnings` for what
         could not be kept. Of a GGUF given by its path, only the header is sent."""
     async def export(self, reference: str, format: ExportFormat = "tokenry") -> Export:
         """Download a version in a file format. The result has the `data` and a `filename`."""
@@ -1491,7 +1492,7 @@ class AsyncClient:
     ) -> AsyncJob:
         """Start training the next version of `name`, on `corpora` or on `documents`.
 
-        docs/training.md describes the options. Wait for the job that this returns."""
+        docs/reference/training-options.md lists the options. Wait for the job that this returns."""
     async def preview(
         self,
         documents: Sequence[str | Mapping[str, Any]],

@@ -3,7 +3,7 @@ import re
 
 from support.manual import PROJECT, python_script, run_shell, shell_blocks
 
-PAGE = "docs/chats.md"
+PAGE = "docs/guides/chats.md"
 
 
 def test_the_examples_give_what_the_page_shows(server, tmp_path):

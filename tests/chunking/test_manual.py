@@ -1,11 +1,10 @@
 import json
 import re
 
-from support.manual import PROJECT, python_script, run_shell
-from tokenry.chunking.languages import LANGUAGES
+from support.manual import python_script, run_shell, text_of
 
-PAGE = "docs/cutting.md"
-TEXT = (PROJECT / PAGE).read_text()
+PAGES = "docs/guides/chunking.md", "docs/guides/generating.md"
+TEXT = text_of(*PAGES)
 
 
 def as_far_as_shown(answer, shown):
@@ -26,10 +25,5 @@ def test_the_examples_give_what_the_page_shows(server, tmp_path):
     for command, shown in examples:
         output = run_shell(command.replace("localhost:8000", server.url), tmp_path, **settings)
         assert as_far_as_shown(json.loads(output), json.loads(shown)) == json.loads(shown)
-    (tmp_path / "example.py").write_text(python_script(PAGE))
+    (tmp_path / "example.py").write_text(python_script(*PAGES))
     run_shell("python example.py", tmp_path, **settings)
-
-
-def test_the_page_lists_every_language_and_extension():
-    names = {*LANGUAGES, *" ".join(each.extensions for each in LANGUAGES.values()).split()}
-    assert {name for name in names if f"`{name}`" not in TEXT} == set()

@@ -150,7 +150,7 @@ def test_no_fence_table_or_item_that_fits_is_cut(load, text, max_tokens, overlap
 @pytest.mark.parametrize(
     ("files", "language"),
     [
-        (sorted(PROJECT.glob("docs/*.md")), None),
+        (sorted(PROJECT.glob("docs/guides/*.md")), None),
         ([Path(argparse.__file__)], "python"),
         (sorted(PROJECT.glob("service/tokenry/console/lib/*.js")), "javascript"),
         (sorted(PROJECT.glob("service/kernel/base/*.?pp")), "cpp"),

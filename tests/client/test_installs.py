@@ -15,7 +15,7 @@ from support.manual import PROJECT
 from support.processes import PATIENCE, environment
 from support.selection import note_needs_a_variable
 
-MANUAL = (PROJECT / "docs/client.md").read_text()
+MANUAL = (PROJECT / "docs/guides/client.md").read_text()
 LIGHT = "service/light"
 BUILD_PINS = ["--build-constraint", PROJECT / "constraints.txt"]
 

@@ -6,7 +6,7 @@ from support.processes import PATIENCE, environment
 
 
 def test_the_examples_run_as_printed(server, tmp_path):
-    script = python_script("docs/client.md")
+    script = python_script("docs/guides/client.md")
     assert "AsyncClient" in script
 
     variables = environment(url=server.url, cache_dir=tmp_path)

@@ -143,7 +143,7 @@ def test_the_client_links_encodes_and_downloads(linking, tmp_path):
 
 
 def test_the_manual_prints_the_output_that_it_shows(linking):
-    page = "docs/datasets.md"
+    page = "docs/guides/datasets.md"
     script = "\n".join(shell_blocks(page)).replace("file:///data", linking.files.as_uri())
     script = script.replace("/data/", f"{linking.files}/")
     shown = re.findall(r"```text\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
@@ -154,7 +154,7 @@ def test_the_manual_prints_the_output_that_it_shows(linking):
 
 
 def test_the_fine_tuning_manual_prints_the_output_that_it_shows(server, tmp_path):
-    page = "docs/fine-tuning.md"
+    page = "docs/guides/fine-tuning.md"
     script = "\n".join(shell_blocks(page)).replace("smollm2", server.reference("smollm2"))
     [shown] = re.findall(r"```text\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
     assert run_shell(script, tmp_path, url=server.url) == shown

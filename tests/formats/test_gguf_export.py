@@ -20,7 +20,7 @@ from tokenry.formats.gguf.pre_tokenizers import NEW_IN_UNICODE_16
 from tokenry.formats.importing import read_vocabulary
 from tokenry.formats.portability import status_in
 
-PAGE = "docs/exporting.md"
+PAGE = "docs/guides/exporting.md"
 ROLES = {"bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}
 
 

@@ -224,6 +224,6 @@ def test_a_folder_does_not_hide_a_version_of_its_name(server, imported, tmp_path
 
 @pytest.mark.slow
 def test_the_manuals_examples_run_as_printed(tmp_path):
-    command = [sys.executable, "-c", python_script("docs/library.md")]
+    command = [sys.executable, "-c", python_script("docs/guides/library.md")]
     subprocess.run(command, cwd=tmp_path, env=environment(), check=True, timeout=PATIENCE)
-    assert run_shell(*shell_blocks("docs/library.md"), tmp_path).endswith("\ngreen pears")
+    assert run_shell(*shell_blocks("docs/guides/library.md"), tmp_path).endswith("\ngreen pears")

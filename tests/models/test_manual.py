@@ -1,6 +1,6 @@
 from support.manual import python_script, run_shell, shell_blocks
 
-PAGE = "docs/models.md"
+PAGE = "docs/guides/models.md"
 
 
 def test_the_examples_run(start_server, tmp_path):

@@ -11,7 +11,7 @@ from support.texts import invented_text
 
 
 def documented(words):
-    [block] = [block for block in shell_blocks("docs/operations.md") if words in block]
+    [block] = [block for block in shell_blocks("docs/guides/backup.md") if words in block]
     return block
 
 

@@ -31,4 +31,4 @@ def test_the_readme_curl_calls_run_as_printed(start_server, tmp_path):
 
 def test_the_generated_pages_are_current():
     for path, text in run_path(str(PROJECT / "docs/generate.py"))["pages"]().items():
-        assert path.read_text() == text, "run `python docs/generate.py`"
+        assert path.read_text() == text, "run `make generate`"

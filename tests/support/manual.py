@@ -11,8 +11,12 @@ from support.processes import PATIENCE, environment
 PROJECT = Path(__file__).parents[2]
 
 
-def shell_blocks(page):
-    return re.findall(r"```(?:sh|bash)\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL)
+def text_of(*pages):
+    return "\n".join((PROJECT / page).read_text() for page in pages)
+
+
+def shell_blocks(*pages):
+    return re.findall(r"```(?:sh|bash)\n(.*?)```", text_of(*pages), re.DOTALL)
 
 
 def run_shell(script, folder, programs=(), **settings):
@@ -31,6 +35,6 @@ def run_shell(script, folder, programs=(), **settings):
     return ended.stdout
 
 
-def python_script(page):
-    """The page's Python examples, which build on each other, as one program."""
-    return "\n".join(re.findall(r"```python\n(.*?)```", (PROJECT / page).read_text(), re.DOTALL))
+def python_script(*pages):
+    """The pages' Python examples, which build on each other, as one program."""
+    return "\n".join(re.findall(r"```python\n(.*?)```", text_of(*pages), re.DOTALL))

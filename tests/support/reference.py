@@ -1,4 +1,7 @@
-"""Public vocabularies and corpora, which are not part of the project. See docs/testing.md."""
+"""Public vocabularies and corpora, which are not part of the project.
+
+See docs/reference/public-data.md.
+"""
 
 import hashlib
 import os
@@ -31,7 +34,9 @@ ON_HUGGING_FACE = {
 def reference_folder():
     note_needs_a_variable()
     if not (folder := os.environ.get("TOKENRY_REFERENCE_DATA")):
-        pytest.skip("need public data (set TOKENRY_REFERENCE_DATA as docs/testing.md describes)")
+        pytest.skip(
+            "need public data (set TOKENRY_REFERENCE_DATA as in docs/reference/public-data.md)"
+        )
     return Path(folder)
 
 

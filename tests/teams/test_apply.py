@@ -115,8 +115,12 @@ def test_the_manual_takes_a_fresh_server_to_counting_with_no_internet(
     for repository, name in (("google/gemma-3-1b-it", "gemma3"), ("Qwen/Qwen3-8B", "qwen3")):
         (tmp_path / repository).parent.mkdir()
         (tmp_path / repository).symlink_to(published_paths(name)[0].parent)
-    shown = re.findall(r"```text\n(.*?)```", (PROJECT / "docs/teams.md").read_text(), re.DOTALL)
+    shown = re.findall(
+        r"```text\n(.*?)```", (PROJECT / "docs/guides/teams.md").read_text(), re.DOTALL
+    )
 
-    printed = run_shell("\n".join(shell_blocks("docs/teams.md")), tmp_path, url=start_server().url)
+    printed = run_shell(
+        "\n".join(shell_blocks("docs/guides/teams.md")), tmp_path, url=start_server().url
+    )
 
     assert printed == "".join(shown)

@@ -6,7 +6,7 @@ import numpy as np
 
 from support.manual import PROJECT, python_script, run_shell, shell_blocks
 
-PAGE = "docs/training.md"
+PAGE = "docs/guides/training.md"
 
 
 def test_the_training_page_runs_and_shows_the_real_ledger(start_server):
@@ -33,7 +33,7 @@ def test_the_training_page_runs_and_shows_the_real_ledger(start_server):
 def test_the_page_on_adapting_runs_and_resizes_a_real_models_embeddings(
     start_server, published_paths, tmp_path, monkeypatch
 ):
-    server, page = start_server(), "docs/adapting.md"
+    server, page = start_server(), "docs/guides/adapting.md"
     files = " ".join(map(str, published_paths("gpt2")))
     script = "\n".join(shell_blocks(page)).replace("openai-community/gpt2", files)
     printed = run_shell(script, tmp_path, url=server.url)

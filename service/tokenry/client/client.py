@@ -221,7 +221,7 @@ class AsyncClient:
     ) -> AsyncJob:
         """Start training the next version of `name`, on `corpora` or on `documents`.
 
-        docs/training.md describes the options. Wait for the job that this returns.
+        docs/reference/training-options.md lists the options. Wait for the job that this returns.
 
         >>> job = client.train("small", documents=["low lower"], eos_token="</s>")
         >>> job.wait().result["vocabulary"]

@@ -120,7 +120,7 @@ class Vocabularies(Resource):
         """Import tokenizer files (paths or binary files) as the next version of `name`.
 
         `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
-        not record; docs/formats.md says which. Check the result's `warnings` for anything that
+        not record; docs/reference/imports.md says which. Read the result's `warnings` for what
         could not be kept. Of a GGUF given by its path, only the header is sent.
 
         >>> from pathlib import Path

@@ -1,4 +1,7 @@
-"""Comparing vocabularies on a text, or on stored corpora. docs/choosing.md defines each measure."""
+"""Comparing vocabularies on a text, or on stored corpora.
+
+docs/reference/measures.md defines each measure.
+"""
 
 from collections.abc import Sequence
 from typing import Annotated

@@ -89,7 +89,8 @@ class Tokenizer:
         """Load a model's folder, or any files that an import takes. Read its `warnings`.
 
         `split`, `special_tokens`, `lowercase` and `transformers_ids` supply what some formats do
-        not record; docs/formats.md says which. A batch or a long text uses `threads`, or all cores.
+        not record; docs/reference/imports.md says which. A batch or a long text uses `threads`,
+        or all cores.
         """
         from tokenry.library import sources
 

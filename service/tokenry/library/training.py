@@ -47,7 +47,7 @@ def train(
 
     `files` are paths or folders, read as an upload is. `texts` is any iterable of texts, or of
     `{text, language}`. Neither is held in memory. `on_progress(phase, done, total)` takes the place
-    of the bar that a terminal shows. docs/training.md describes the options.
+    of the bar that a terminal shows. docs/reference/training-options.md describes the options.
 
     >>> import tokenry
     >>> tokenry.train(texts=["low low lower"], max_merges=2).encode("low")

@@ -3,7 +3,7 @@ import re
 
 from support.manual import python_script, run_shell, shell_blocks
 
-PAGE = "docs/compatibility.md"
+PAGE = "docs/guides/compatibility.md"
 
 
 def test_the_examples_print_what_their_comments_say(server, tmp_path, monkeypatch):

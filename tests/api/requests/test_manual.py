@@ -2,7 +2,7 @@ import re
 
 from support.manual import PROJECT, python_script, run_shell, shell_blocks
 
-PAGE = "docs/requests.md"
+PAGE = "docs/guides/requests.md"
 
 
 def test_the_examples_run_as_printed(server, tmp_path, tiktoken_cache):
