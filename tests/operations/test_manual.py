@@ -4,13 +4,19 @@ import re
 import shutil
 from runpy import run_path
 
-from support.manual import PROJECT, run_shell, shell_blocks
+from support.manual import PROJECT, run_shell, shell_blocks, text_of
+
+
+def test_the_readme_first_commands_print_what_it_shows(start_server, tmp_path, tiktoken_cache):
+    [script] = [block for block in shell_blocks("README.md") if block.startswith("tokenry")]
+    [shown] = re.findall(r"```text\n(.*?)```", text_of("README.md"), re.DOTALL)
+
+    assert run_shell(script, tmp_path, url=start_server().url) == shown
 
 
 def test_the_readme_curl_calls_run_as_printed(start_server, tmp_path):
     server = start_server()
     shutil.copy(PROJECT / "README.md", tmp_path)
-    shutil.copytree(PROJECT / "docs", tmp_path / "docs")
     script = "".join(block for block in shell_blocks("README.md") if "curl" in block)
     address = server.url.removeprefix("http://")
 
