@@ -33,7 +33,7 @@ def page():
 
 
 def test_the_committed_document_is_what_the_server_serves(server, document):
-    assert server.get("/openapi.json") == document, "run `python -m tokenry.api openapi.yaml`"
+    assert server.get("/openapi.json") == document, "run `make generate`"
 
 
 @pytest.mark.slow

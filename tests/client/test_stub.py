@@ -30,7 +30,7 @@ async def main(client: tokenry.AsyncClient) -> None:
 
 
 def test_the_stub_is_current():
-    assert stub.PATH.read_text() == stub.stub(), "Run `python -m tokenry.client.stub`."
+    assert stub.PATH.read_text() == stub.stub(), "run `make generate`"
 
 
 def test_every_method_has_its_keywords():

@@ -36,10 +36,10 @@ def test_links_resolve(page):
         for target, anchor in links(page)
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
-    assert broken == []
+    assert not broken, "\n".join(broken)
 
 
 def test_the_readme_or_the_index_lists_every_page():
     lists = PROJECT / "README.md", PROJECT / "docs/reference/README.md"
     listed = {target for page in lists for target, _ in links(page)}
-    assert set(PAGES) - listed == {PROJECT / "README.md"}
+    assert set(PAGES) - listed == set()
