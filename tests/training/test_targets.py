@@ -137,6 +137,13 @@ def test_a_conflict_is_refused_before_any_training(targets, options, pointer):
     assert (refusal.value.code, refusal.value.pointer) == ("conflicting_fields", pointer)
 
 
+@pytest.mark.parametrize(
+    "options", [{"language_temperature": 3}, {"objective": "parity", "parity_corpus": "starter"}]
+)
+def test_a_target_goes_with_options_that_need_languages(options):
+    assert rehearse_targets(options_of({"targets": ["transformers"], **options}), None) is None
+
+
 def test_a_base_that_normalizes_is_refused_with_the_way_out(train):
     base = train(DOCUMENTS, split="qwen2", normalize="nfc")
     options = options_of({"targets": ["llama.cpp"], "special_tokens": ["<a>"]}, base)

@@ -223,7 +223,7 @@ def rehearse_targets(options: TrainingOptions, base: Tokenizer | None) -> None:
     if not options.targets:
         return
     if base is None:
-        train_documents(["a"], replace(options, vocab_size=None))
+        train_documents(["a"], replace(options, vocab_size=None, language_temperature=1))
     else:
         start = Trained(
             with_merges_of(Training(options, base).start, base.merges()), [], None, None
