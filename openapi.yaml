@@ -2825,7 +2825,8 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/HubAccess'
+                type: object
+                additionalProperties: true
               example: {}
         default:
           $ref: '#/components/responses/Problem'
@@ -2850,7 +2851,8 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/HubAccess'
+                type: object
+                additionalProperties: true
               example: {}
         default:
           $ref: '#/components/responses/Problem'
@@ -7649,10 +7651,6 @@ components:
       - id
       - message
       - title
-      additionalProperties: false
-    HubAccess:
-      type: object
-      properties: {}
       additionalProperties: false
     HubToken:
       type: object

@@ -96,7 +96,7 @@ def test_versions_are_listed_aliased_and_deleted(tokenry, unique):
     (merge,) = tokenry.rows("merges", unique)
     assert (merge["left"], merge["right"], merge["pair_count"]) == ("a", "\\t", "2")
     (token,) = tokenry.rows("vocabularies", "tokens", unique, "--contains", "\t", "--limit", 1)
-    assert token == {"id": "9", "text": "\\t", "hex": "09", "frequency": "0"}
+    assert token == {"id": "9", "text": "\\t", "hex": "09", "frequency": "0", "score": ""}
 
     assert "production" in tokenry.error("vocabularies", "delete", f"{unique}@1")
     tokenry("vocabularies", "unalias", unique, "production")

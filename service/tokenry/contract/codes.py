@@ -186,6 +186,7 @@ CODES_BY_TOPIC = {
         "bad_language": Code("A text cannot name a language."),
         "unknown_language": Code("A language is not known, or not in the corpus."),
         "ambiguous_language": Code("A name could mean several languages."),
+        "wrong_script": Code("A text is not in a script of its language."),
         "too_few_languages": Code("A parallel corpus needs two languages."),
         "too_many_languages": Code("The corpus has too many languages."),
         "unequal_languages": Code("The languages have different numbers of sentences."),

@@ -168,10 +168,6 @@ class HubRefs(Answer):
     pull_requests: list[HubRef] = field(default_factory=list, json_name="pullRequests")
 
 
-class HubAccess(Answer):
-    """The status is the whole answer."""
-
-
 class HubToken(Answer):
     display_name: str = field(json_name="displayName")
     role: str = "read"

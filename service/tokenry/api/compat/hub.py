@@ -22,7 +22,6 @@ from tokenry.api.http.problems import problem_for
 from tokenry.api.http.schemas import EXAMPLE_DIGEST
 from tokenry.contract import limits
 from tokenry.contract.compatibility import (
-    HubAccess,
     HubAuth,
     HubCommit,
     HubCommitsQuery,
@@ -36,6 +35,8 @@ from tokenry.contract.compatibility import (
 )
 from tokenry.contract.names import quoted
 from tokenry.errors import Forbidden, NotFound
+
+_ANY_OBJECT = {"type": "object", "additionalProperties": True}
 
 blueprint = Blueprint("hub", "The Hugging Face Hub, read-only. Set HF_ENDPOINT to /hub.")
 
@@ -183,16 +184,16 @@ def hub_commits(query: HubCommitsQuery, name: str, revision: str) -> WithHeaders
 
 
 @blueprint.get(f"{REPOSITORY}/auth-check", role="reader")
-@blueprint.response(200, HubAccess, example={})
-def hub_auth_check(name: str) -> HubAccess:
+@blueprint.response(200, _ANY_OBJECT, example={})
+def hub_auth_check(name: str) -> dict[str, object]:
     """Check that the key may read a repository"""
     find_revision(name, "main")
-    return HubAccess()
+    return {}  # the status is the whole answer
 
 
 @blueprint.get(f"{REPOSITORY}/auth-check/write", role="reader")
-@blueprint.response(200, HubAccess, example={})
-def hub_write_check(name: str) -> HubAccess:
+@blueprint.response(200, _ANY_OBJECT, example={})
+def hub_write_check(name: str) -> dict[str, object]:
     """Check that the key may write to a repository
 
     No key may, so this is a 403.
