@@ -19,6 +19,7 @@ SECTIONS = {
     "serving": "serving.rates",
     "hot_routes": "serving.shares",
     "other_calls": "serving.calls",
+    "scopes": "serving.scopes",
     "chats": "requests.speed",
     "masks": "requests.masks",
     "worst_requests": "serving.worst",
