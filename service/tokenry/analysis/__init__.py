@@ -1,1 +1,1 @@
-"""What can be learned from tokens: measures, cost, explanations and bigrams."""
+"""What can be learned from tokens: quality, explanations, diffs and bigrams."""

@@ -1,1 +1,1 @@
-"""What a workload costs in each language."""
+"""What a workload costs in each language, and what a usage log came to."""

@@ -1,1 +1,1 @@
-"""What a vocabulary is: training, encoding and file formats."""
+"""Text to ids and back: the vocabulary, its stored forms, the two engines, streams and healing."""

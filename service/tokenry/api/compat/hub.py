@@ -18,8 +18,8 @@ from tokenry.api.compat.shared import WithHeaders, detail_of
 from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.blueprint import Blueprint, load_body
 from tokenry.api.http.context import caller, provenance_headers, registry, settings, whole_body
+from tokenry.api.http.examples import EXAMPLE_DIGEST
 from tokenry.api.http.problems import problem_for
-from tokenry.api.http.schemas import EXAMPLE_DIGEST
 from tokenry.contract import limits
 from tokenry.contract.compatibility import (
     HubAuth,

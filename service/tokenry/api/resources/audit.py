@@ -1,6 +1,6 @@
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry
-from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, example_page
+from tokenry.api.http.examples import EXAMPLE_AUTHORSHIP, example_page
 from tokenry.contract.audit import AuditEntry, AuditQuery
 from tokenry.contract.common import Page
 

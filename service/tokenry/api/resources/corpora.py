@@ -6,9 +6,9 @@ from flask import request
 from tokenry.api.http.answers import JSON_TYPE
 from tokenry.api.http.blueprint import Blueprint, load_body
 from tokenry.api.http.context import body_stream, caller, client_check, registry, settings
+from tokenry.api.http.examples import EXAMPLE_AUTHORSHIP, EXAMPLE_DIGEST, example_page
 from tokenry.api.http.multipart import MULTIPART_TYPE, read_parts
 from tokenry.api.http.problems import Malformed
-from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, EXAMPLE_DIGEST, example_page
 from tokenry.api.http.withholding import as_shown
 from tokenry.api.resources.jobs.schemas import accepted, may_start_job, submitter
 from tokenry.contract.common import Page, PageQuery

@@ -5,13 +5,13 @@ from werkzeug.datastructures import ContentRange
 from tokenry.api.http.answers import file_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry, settings
-from tokenry.api.http.problems import problem_for
-from tokenry.api.http.schemas import (
+from tokenry.api.http.examples import (
     EXAMPLE_AUTHORSHIP,
     EXAMPLE_DIGEST,
     EXAMPLE_PROVENANCE,
     example_page,
 )
+from tokenry.api.http.problems import problem_for
 from tokenry.api.http.streaming import lazily
 from tokenry.api.resources.jobs.schemas import starts_job, submitter
 from tokenry.contract.common import Page, PageQuery

@@ -1,6 +1,6 @@
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, registry, settings
-from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, example_page
+from tokenry.api.http.examples import EXAMPLE_AUTHORSHIP, example_page
 from tokenry.contract.common import DryRunQuery, Page, PageQuery
 from tokenry.contract.keys import Caller, Key, KeyRequest, NewKey
 from tokenry.registry.keys import scope_fields

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, registry
-from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP, example_page
+from tokenry.api.http.examples import EXAMPLE_AUTHORSHIP, example_page
 from tokenry.contract.common import DryRunQuery, Page
 from tokenry.contract.models import ModelEntry, ModelQuery, PricedModel, RegistryModel
 from tokenry.models.describing import search_models

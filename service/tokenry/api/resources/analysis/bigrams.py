@@ -2,7 +2,7 @@ from tokenry.analysis.bigrams import Prediction
 from tokenry.analysis.describing import describe_token
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry, resolve
-from tokenry.api.http.schemas import (
+from tokenry.api.http.examples import (
     EXAMPLE_AUTHORSHIP,
     EXAMPLE_DIGEST,
     EXAMPLE_PROVENANCE,

@@ -1,7 +1,7 @@
 from tokenry.analysis.quality import measures
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import client_check, registry, resolve
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE
 from tokenry.api.resources.jobs.schemas import starts_job, submitter
 from tokenry.contract.evaluations import CompareRequest, Comparison, EvaluationRequest
 from tokenry.contract.json_form import to_json

@@ -7,7 +7,7 @@ from tokenry.analysis.explain import explain
 from tokenry.analysis.preview import preview
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import provenance, resolve, settings
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE
 from tokenry.api.http.streaming import lazily
 from tokenry.api.resources.vocabularies.ledgers import EXAMPLE_LEDGER_ROW
 from tokenry.contract import limits

@@ -1,6 +1,6 @@
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import registry
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, example_page
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE, example_page
 from tokenry.api.resources.jobs.schemas import describe, example_job
 from tokenry.contract.common import Page
 from tokenry.contract.jobs import Job, JobQuery

@@ -7,7 +7,7 @@ from flask import request
 
 from tokenry.api.http.blueprint import Blueprint, Decorator, View
 from tokenry.api.http.context import caller
-from tokenry.api.http.schemas import EXAMPLE_AUTHORSHIP
+from tokenry.api.http.examples import EXAMPLE_AUTHORSHIP
 from tokenry.api.http.withholding import as_shown, may_read_corpora
 from tokenry.contract.jobs import Job, JobError, Progress
 from tokenry.contract.json_form import from_json

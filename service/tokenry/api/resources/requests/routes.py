@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from tokenry.api.http.blueprint import Blueprint, up_to
 from tokenry.api.http.context import client_check, count_tokens, settings
-from tokenry.api.http.schemas import EXAMPLE_DIGEST
+from tokenry.api.http.examples import EXAMPLE_DIGEST
 from tokenry.api.resources.requests.counters import Counter, choose_counter
 from tokenry.chat.conversation import Conversation, Json
 from tokenry.contract.requests import FittedRequest, RequestCount, RequestToCount, RequestToFit

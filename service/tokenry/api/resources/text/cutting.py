@@ -4,7 +4,7 @@ from functools import partial
 
 from tokenry.api.http.blueprint import Blueprint, up_to
 from tokenry.api.http.context import client_check, provenance, registry, resolve, settings
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE
 from tokenry.api.http.streaming import BLOCK_BYTES, lazily
 from tokenry.chunking.confined import chunk_confined
 from tokenry.chunking.limits import Limits

@@ -2,7 +2,7 @@
 
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import resolve
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE
 from tokenry.api.resources.text.decoding import answer_decode
 from tokenry.api.resources.text.encoding import answer_count, answer_encode
 from tokenry.contract.tokenizing import (

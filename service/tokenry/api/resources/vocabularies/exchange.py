@@ -16,8 +16,8 @@ from tokenry.api.http.context import (
     settings,
     whole_body,
 )
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE
 from tokenry.api.http.multipart import MULTIPART_TYPE, read_parts
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE
 from tokenry.api.resources.vocabularies.versions import EXAMPLE_VERSION
 from tokenry.contract.declaring import Field, fields_of
 from tokenry.contract.names import check_name

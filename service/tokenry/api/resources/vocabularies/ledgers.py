@@ -10,7 +10,7 @@ from tokenry.analysis.diff import diff
 from tokenry.api.http.answers import csv_answer
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, provenance, registry, reserve_memory, resolve
-from tokenry.api.http.schemas import EXAMPLE_PROVENANCE, example_page
+from tokenry.api.http.examples import EXAMPLE_PROVENANCE, example_page
 from tokenry.api.http.streaming import lazily
 from tokenry.contract.common import CountedToken, Provenance
 from tokenry.contract.inspection import (

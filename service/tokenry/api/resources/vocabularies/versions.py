@@ -1,7 +1,7 @@
 from tokenry.analysis.splits import split_steps
 from tokenry.api.http.blueprint import Blueprint
 from tokenry.api.http.context import caller, provenance, registry, resolve
-from tokenry.api.http.schemas import (
+from tokenry.api.http.examples import (
     EXAMPLE_AUTHORSHIP,
     EXAMPLE_DIGEST,
     EXAMPLE_PROVENANCE,
