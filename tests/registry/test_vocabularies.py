@@ -1,6 +1,7 @@
 import pytest
 
 from support.registry import add_version, at_once, count_rows, every_page, refused
+from tokenry.contract.models import ModelEntry
 from tokenry.formats.packed import pack
 from tokenry.registry.database import blobs
 from tokenry.registry.database.models import BigramModel, Blob, VocabularyDocument
@@ -83,6 +84,17 @@ def test_a_version_is_deleted_only_by_number_and_when_nothing_rests_on_it(regist
         session.add(BigramModel(name="next", version_id=version.id, blob_id=blob_id, **fields))
     with refused(409, "vocabulary_in_use", "bigram model 'next'"):
         registry.vocabularies.delete("demo@1")
+
+
+@pytest.mark.parametrize("counts_with", ["demo@2", "demo"])
+def test_a_version_that_a_model_cannot_do_without_stays(registry, counts_with):
+    add_version(registry, "demo", b"ab")
+    add_version(registry, "demo", b"cd")
+    registry.models.put("ours", ModelEntry(vocabulary=counts_with))
+
+    registry.vocabularies.delete("demo@1")
+    with refused(409, "vocabulary_in_use", "own models"):
+        registry.vocabularies.delete("demo@2")
 
 
 def test_an_alias_remembers_who_moved_it_where(registry):

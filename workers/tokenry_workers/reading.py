@@ -31,7 +31,7 @@ def map_ahead(
     coming: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(threads, "mapper") as pool:
         for item in items:
-            coming.append(pool.submit(function, item))
+            coming.append(pool.submit(copy_context().run, function, item))
             if len(coming) > threads:
                 yield coming.popleft().result()
         while coming:

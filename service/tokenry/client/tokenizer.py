@@ -18,7 +18,7 @@ from tokenry.errors import TokenryError, TooMany, Unavailable
 from tokenry.library.tokenizer import unpickle
 from tokenry.tokenizer.vocabulary.stored_form import digest_of
 
-_unpickle = unpickle  # the name in a tokenizer that release 0.1.0 pickled
+_unpickle = unpickle  # opens a tokenizer that was stored as a pickle under this name
 
 # How long to wait for the server when the cache could answer instead.
 _SHORT_TIMEOUT_SECONDS = 5

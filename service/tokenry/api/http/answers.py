@@ -22,10 +22,6 @@ def write_json(value: Any) -> bytes:
     return orjson.dumps(value, json_default, _JSON_OPTIONS)
 
 
-def json_answer(value: Any, status: int = 200) -> Response:
-    return Response(write_json(value), status, content_type=JSON_TYPE)
-
-
 def file_answer(filename: str, media_type: str, data: bytes | Iterable[bytes]) -> Response:
     response = Response(data, mimetype=media_type)
     response.headers.set("Content-Disposition", "attachment", filename=filename)

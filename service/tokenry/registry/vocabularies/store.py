@@ -13,7 +13,7 @@ from tokenry.cache import Cache
 from tokenry.contract import vocabularies as contract
 from tokenry.contract.common import DEFAULT_PAGE_SIZE, Page
 from tokenry.contract.json_form import from_json
-from tokenry.contract.names import check_name
+from tokenry.contract.names import RESERVED_ALIASES, check_name
 from tokenry.errors import Conflict, InvalidInput, Notice
 from tokenry.formats.packed import Packed
 from tokenry.registry.database import blobs
@@ -21,6 +21,7 @@ from tokenry.registry.database.connection import Database, Transaction
 from tokenry.registry.database.models import (
     BigramModel,
     JobNeed,
+    StoredModel,
     TrainedOn,
     Version,
     VocabularyDocument,
@@ -225,6 +226,27 @@ def _refuse_if_in_use(session: Session, version: Version) -> None:
                 f"Another team's bigram model depends on {version.reference}. "
                 "An admin with no scope can find and delete it.",
             )
+        _refuse_if_a_model_needs(session, version)
     refuse_if_needed(
         session, JobNeed.version_id == version.id, "vocabulary_in_use", version.reference
     )
+
+
+def _refuse_if_a_model_needs(session: Session, version: Version) -> None:
+    """Refuse if one of the registry's own models would be left with no version to count with."""
+    others = select(Version.digest).where(Version.name == version.name, Version.id != version.id)
+    digests = set(session.scalars(others))
+    lost = {version.reference}
+    if version.digest not in digests:
+        lost.add(f"{version.name}@{version.digest}")
+    if not digests:
+        lost |= {version.name, *(f"{version.name}@{alias}" for alias in RESERVED_ALIASES)}
+    if any(
+        entry and entry.get("vocabulary") in lost
+        for entry in session.scalars(select(StoredModel.entry))
+    ):
+        raise Conflict(
+            "vocabulary_in_use",
+            f"One of the registry's own models counts with {version.reference}. "
+            "Give that model another `vocabulary` first.",
+        )

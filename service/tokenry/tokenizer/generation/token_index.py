@@ -38,9 +38,6 @@ class TokenIndex:
                 yield self._ids[at]
                 at += 1
 
-    def has_prefix(self, prefix: bytes) -> bool:
-        return self._first_from(prefix).startswith(prefix)
-
     def may_span(self, data: bytes, offset: int) -> bool:
         """Say whether a token could hold the bytes on both sides of `offset`, if `data` went on."""
         for start in range(offset - 1, max(offset - self.longest, -1), -1):
