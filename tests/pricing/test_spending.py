@@ -16,6 +16,7 @@ from genai_prices.data_snapshot import get_snapshot
 
 from tokenry.contract.cost import ReportQuery
 from tokenry.contract.json_form import to_json
+from tokenry.contract.models import DatedRates, ModelEntry
 from tokenry.errors import InvalidInput
 from tokenry.pricing.spending.cells import BadValue, read_count, read_time
 from tokenry.pricing.spending.report import report_costs
@@ -39,10 +40,10 @@ def claude(**usage):
     return {**CLAUDE, "usage": CLAUDE["usage"] | usage}
 
 
-def report(records, *group_by, max_groups=100_000, **defaults):
+def report(records, *group_by, max_groups=100_000, own=None, **defaults):
     query = ReportQuery(group_by=",".join(group_by), **defaults)
     lines = (("log", line, record) for line, record in enumerate(records, 1))
-    return to_json(report_costs(lines, query, {}, max_groups))
+    return to_json(report_costs(lines, query, own or {}, max_groups))
 
 
 def codes(answer):
@@ -447,3 +448,69 @@ def test_memory_does_not_grow_with_the_records():
 
     peak(3_000)  # which loads the price list, and fills the free lists of the interpreter
     assert peak(9_000)[0] < peak(3_000)[0] + 30_000
+
+
+def outcome(record, **options):
+    """The record's cost, or the code of its refusal."""
+    answer = report([{**GPT, "processing": "standard"}, record], **options)
+    if answer["unpriced"]:
+        return answer["unpriced"][0]["code"]
+    return Decimal(answer["total_cost"]) - Decimal("0.0035")
+
+
+def stated_rates(start=None):
+    rates = {"input_per_million": 2, "output_per_million": 10, "cache_write_per_million": 3}
+    return [DatedRates(from_=start, **{key: Decimal(rate) for key, rate in rates.items()})]
+
+
+def test_the_bill_for_a_standard_tier_when_the_default_is_batch():
+    assert outcome(claude(service_tier="standard"), processing="batch") == Decimal("0.0015")
+    assert outcome({**GPT, "service_tier": "default"}, processing="batch") == Decimal("0.00175")
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"),
+    [
+        ({"discount": Decimal("0.1")}, "no_token_price"),
+        ({"prices": stated_rates(date(2027, 1, 1))}, "no_token_price"),
+        ({"prices": stated_rates()}, Decimal("0.003005")),
+    ],
+)
+def test_the_bill_for_a_long_cache_write_with_no_listed_rate(entry, expected):
+    own = {"ours": ModelEntry(like="claude-haiku-4-5", **entry)}
+    record = {"model": "ours", "time": "2026-11-01", "num_model_requests": 1, **CHAT, **LONG_WRITE}
+    assert outcome(record, own=own) == expected
+
+
+@pytest.mark.parametrize("column", ["developer_tokens", "whisperTokens", "tokens_paid"])
+def test_the_bill_for_an_unknown_count_column(column):
+    assert outcome({"model": "gpt-4o", **CHAT, column: 7}) == "unknown_usage"
+
+
+@pytest.mark.parametrize(
+    "column", ["MAX_TOKENS", "tokensPerSecond", "Token ID", "x-ratelimit-remaining-tokens"]
+)
+def test_the_bill_for_a_column_that_is_no_count(column):
+    assert outcome({"model": "gpt-4o", **CHAT, column: 7}) == Decimal("0.0035")
+
+
+def test_the_bill_for_a_repeated_response_with_counts_as_floats():
+    lines = [{**claude(output_tokens=count), "id": "msg_01AbCdEfGhIjKlMn"} for count in (1, 500.0)]
+    for records in permutations(lines):
+        assert Decimal(report(records)["total_cost"]) == Decimal("0.0035")
+
+
+@pytest.mark.parametrize(
+    ("day", "expected"), [("2026-10-31", Decimal("0.00075")), ("2026-11-01", "no_special_price")]
+)
+def test_the_bill_for_a_batch_with_stated_prices(day, expected):
+    own = {"ours": ModelEntry(like="claude-haiku-4-5", prices=stated_rates(date(2026, 11, 1)))}
+    record = {**CLAUDE, "model": "ours", "processing": "batch", "time": day}
+    assert outcome(record, own=own) == expected
+
+
+def test_the_bill_for_an_undated_preview_with_a_discount():
+    record = {"model": "gemini-4-argon-preview", "usage": CHAT}
+    own = {record["model"]: ModelEntry(discount=Decimal("0.5"))}
+    assert outcome(record) != outcome({**record, "time": "2026-12-01"})
+    assert outcome(record, own=own) == outcome(record) / 2

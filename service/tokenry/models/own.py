@@ -44,7 +44,13 @@ def own_listing(name: str, entry: ModelEntry, published: Listing | None) -> List
         ],
     )
     seller = published.provider if published else data.Provider(REGISTRY, REGISTRY, api_pattern="")
-    return Listing(replace(seller, models=[model]), model, source=REGISTRY)
+    return Listing(
+        replace(seller, models=[model]),
+        model,
+        source=REGISTRY,
+        like_id=published.model.id if published else None,
+        stated_from=min((price.from_ or date.min for price in entry.prices or []), default=None),
+    )
 
 
 def _published_prices(published: Listing | None) -> list[data.ConditionalPrice]:

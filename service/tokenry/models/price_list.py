@@ -45,6 +45,15 @@ class Listing(NamedTuple):
     model: data.ModelInfo
     is_exact: bool = True  # false if the name only resembles the model's
     source: str = SOURCE  # or "registry"
+    like_id: str | None = None  # the listed model whose prices an entry starts from
+    stated_from: date | None = None  # the first day of an entry's own `prices`
+
+    @property
+    def listed_id(self) -> str:
+        return self.like_id or self.model.id
+
+    def has_stated_prices(self, moment: datetime) -> bool:
+        return self.stated_from is not None and self.stated_from <= moment.date()
 
     @property
     def variants(self) -> list[data.PriceVariant]:

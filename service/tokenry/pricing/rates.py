@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from genai_prices import types as data
 
-from tokenry.models.price_list import EXACT, SOURCE, Listing, name_of, rate_at, scaled_rates
+from tokenry.models.price_list import EXACT, Listing, name_of, rate_at, scaled_rates
 
 _ROUNDED = Context()
 _MOST_NAMED = 12
@@ -153,7 +153,7 @@ def rates_of(listing: Listing, moment: datetime, terms: Terms) -> Rates:
     covered: list[str] = []
     if listing.provider.id == "google":  # which states a rate for audio only where it differs
         covered += "input_audio", "output_audio"
-    if listing.source != SOURCE and prices.cache_write_mtok is not None:
+    if listing.has_stated_prices(moment) and prices.cache_write_mtok is not None:
         covered += "cache_write_1h", "cache_write_12h"  # an entry has one rate for all writes
     return Rates(prices, name_of(listing), covered)
 
@@ -174,6 +174,13 @@ def _special_prices(
     standard = listing.rates(moment)
     if not context:
         return standard
+    what = f"{' and '.join(context.values())} requests"
+    if listing.has_stated_prices(moment):
+        raise Unpriced(
+            "no_special_price",
+            f"The `prices` of {name_of(listing)} say nothing of {what}. An entry with `like` and "
+            "a `discount` in their place keeps the published rates for those.",
+        )
     variants = [each for each in listing.variants if each.when == context]
     constraints = [each.constraint for each in variants]
     if any(constraint is None or constraint.active(moment) for constraint in constraints):
@@ -186,7 +193,7 @@ def _special_prices(
             return listing.rates(first_checked, context)
     if context == {"processing": "batch"} and listing.provider.id in _HALVED_IN_A_BATCH:
         return scaled_rates(standard, Decimal("0.5"), _HALVED_IN_A_BATCH[listing.provider.id])
-    raise _no_rates(listing, f"{' and '.join(context.values())} requests", moment)
+    raise _no_rates(listing, what, moment)
 
 
 def _no_rates(listing: Listing, what: str, moment: datetime) -> Unpriced:

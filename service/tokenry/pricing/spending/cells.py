@@ -15,6 +15,7 @@ _EXPONENT = re.compile(r"\d\.(\d{1,18})[eE]\+?(\d\d?)", re.ASCII)
 _AMOUNT = re.compile(r"\d{1,15}(\.\d{0,40})?([eE][-+]?\d\d?)?", re.ASCII)
 _THOUSANDS_COMMAS = re.compile(r"\d{1,3}(,\d{3})+\.\d*", re.ASCII)
 _ONE_OR_A_THOUSAND = re.compile(r"[1-9]\d{0,2},\d{3}", re.ASCII)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CLOCK = re.compile(r"\d{1,2}:\d\d")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)\b(.*)")
 _DAY_FIRST = re.compile(r"(\d\d?)\.(\d\d?)\.(\d{4})\b(.*)")
@@ -29,6 +30,11 @@ class BadValue(ValueError):
 def plain_name(key: str) -> str:
     """Return a name's letters and digits, in lower case."""
     return re.sub(r"[\W_]+", "", key[:200]).lower()
+
+
+def spaced_name(key: str) -> str:
+    """Return a name's words in lower case: `maxTokens` and `MAX_TOKENS` give `max tokens`."""
+    return " ".join(_WORD.findall(key[:200])).lower()
 
 
 @cache

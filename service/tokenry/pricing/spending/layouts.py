@@ -364,7 +364,11 @@ HEADER_NAMES = (
 COUNT_COLUMN = re.compile(
     r"token|cache(?!hit$|key$)|websearch|servertooluse|^(num|nummodel|api)?request(s|count)$"
 )
-OTHER_COLUMN = re.compile(r"max|limit|per|cost|price|first|(id|name|rate|ratio|ms)$")
+# But not if one of its words is among these.
+OTHER_COLUMN = re.compile(
+    r"\b(max|maximum|(rate)?limits?|per|percent(age)?|costs?|prices?|first)\b"
+    r"|\b(id|name|rate|ratio|ms)$"
+)
 # Names from OpenTelemetry and LangChain that the price list would miss or misread.
 PROVIDER_NAMES = {
     "azure.ai.openai": "azure",

@@ -157,7 +157,8 @@ class Pricer:
             if len(self.undated) < _MOST_NOTED:
                 self.undated.add(offer.name)
             # A preview is withdrawn when its model is released, so it never had the later prices.
-            if "-preview" in offer.name and "-preview" not in offer.listing.model.id:
+            is_withdrawn = "-preview" in offer.name and "-preview" not in offer.listing.listed_id
+            if is_withdrawn and not offer.listing.has_stated_prices(self._now):
                 return _LONG_AGO
         return self._now
 
@@ -212,7 +213,7 @@ class Pricer:
             name,
             listing,
             terms,
-            thinks_unseen="gemini" in listing.model.id,
+            thinks_unseen="gemini" in listing.listed_id,
             constraints=listing.constraints(terms.context),
         )
 
@@ -243,6 +244,8 @@ def _terms(stated: _Stated, default_processing: str | None) -> Terms:
     )
     if processing is None and is_batch:
         processing = "batch"
+    elif processing is None and tier == "standard":  # not "default", which OpenAI's batches say too
+        processing = tier
     elif processing is None and stated.is_batch is None and tier in _ORDINARY:
         processing = default_processing
     if processing in _ORDINARY and tier not in _ORDINARY:

@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from tokenry.pricing.spending.cells import BadValue, plain_name, plain_names, read_count
+from tokenry.pricing.spending.cells import (
+    BadValue,
+    plain_name,
+    plain_names,
+    read_count,
+    spaced_name,
+)
 from tokenry.pricing.spending.layouts import (
     ANY_RECORD,
     COUNT_COLUMN,
@@ -236,8 +242,7 @@ def _columns_under(prefixes: str, keys: tuple[str, ...]) -> Iterator[tuple[str, 
 
 
 def _is_count_column(key: str) -> bool:
-    name = plain_name(key)
-    return bool(COUNT_COLUMN.search(name)) and not OTHER_COLUMN.search(name)
+    return bool(COUNT_COLUMN.search(plain_name(key))) and not OTHER_COLUMN.search(spaced_name(key))
 
 
 _is_known_count = Memo[str, bool](lambda key: plain_name(key) in _KNOWN_COUNTS)

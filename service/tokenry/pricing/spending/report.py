@@ -233,8 +233,11 @@ def _progress(entry: Entry) -> int:
     """Return a number that grows as a streamed response does, whatever its layout."""
     if entry.usage is None:
         return -1
-    values = entry.usage.values()
-    counts = [abs(int(each)) for each in values if type(each) is int or is_quoted_count(each)]
+    counts = [
+        abs(int(each))
+        for each in entry.usage.values()
+        if type(each) is int or (type(each) is float and each.is_integer()) or is_quoted_count(each)
+    ]
     return min(sum(counts), _MAX_PROGRESS)
 
 
