@@ -10,6 +10,7 @@ from tokenry.formats.common.interface import (
     Source,
 )
 from tokenry.tokenizer.engines.interface import Tokenizer
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.stored_form import DOCUMENT_FORMAT, dump_document, read_document
 
 _FILENAME = "tokenry.json"
@@ -23,7 +24,7 @@ def _read(source: Source) -> Reading:
     return Reading(read_document(source.file.fields))
 
 
-def _write(tokenizer: Tokenizer) -> Files:
+def _write(tokenizer: Tokenizer, _source_settings: Json) -> Files:
     return {_FILENAME: dump_document(tokenizer.vocabulary)}
 
 

@@ -75,7 +75,7 @@ def export_files(
 def checked_files(tokenizer: Tokenizer, format: ExportFormat, source_settings: Json) -> Files:
     """Write and verify the format's files. Raises `CannotCarry`."""
     exporter = EXPORTERS[format]
-    files = exporter.write(tokenizer)
+    files = exporter.write(tokenizer, source_settings)
     if exporter.configure:
         settings = exporter.configure(tokenizer.vocabulary, source_settings)
         files = {**files, "tokenizer_config.json": orjson.dumps(settings, option=_JSON_LAYOUT)}

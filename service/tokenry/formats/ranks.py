@@ -37,6 +37,7 @@ from tokenry.formats.gguf.pre_tokenizers import WITH_SINGLE_DIGITS
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.models import recover_merges
 from tokenry.tokenizer.vocabulary.definition import SPLIT_PATTERNS, CannotCarry
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.plain import DIGIT, byte_bpe
 
 END_OF_TEXT = "<|endoftext|>"
@@ -150,7 +151,7 @@ def format_ranks(tokens: Sequence[bytes | None]) -> bytes:
     )
 
 
-def _write(tokenizer: Tokenizer) -> Files:
+def _write(tokenizer: Tokenizer, _source_settings: Json) -> Files:
     """Write the ranks, if they encode as the merges do.
 
     tiktoken joins any two tokens that make a third, lowest id first. A list of merges joins only

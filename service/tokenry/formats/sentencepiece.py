@@ -23,6 +23,7 @@ from tokenry.formats.common.pieces import Pieces, as_pieces
 from tokenry.formats.common.refusals import bad_file, check_id, cut_short, unsupported
 from tokenry.formats.common.sentencepiece_models import check_model
 from tokenry.formats.huggingface import llama_tokenizer
+from tokenry.formats.huggingface.tokenizer_config import roles_of
 from tokenry.tokenizer.engines.interface import Tokenizer, withheld_tokens
 from tokenry.tokenizer.vocabulary.definition import (
     AddedToken,
@@ -30,6 +31,7 @@ from tokenry.tokenizer.vocabulary.definition import (
     TokenType,
     Vocabulary,
 )
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.sentencepiece import (
     from_pieces,
     spellings_of,
@@ -189,16 +191,16 @@ def _refuse_other_numbering(model: Vocabulary, source: Source) -> None:
     raise bad_file("tokenizer_json_required", source.file.name, reason)
 
 
-def write(tokenizer: Tokenizer) -> Files:
+def write(tokenizer: Tokenizer, source_settings: Json) -> Files:
     """Write a .model, if the library gives the ids of `/encode` with no options for every text."""
     pieces, vocabulary = as_pieces(tokenizer), tokenizer.vocabulary
-    files = {_FILENAME: _as_proto(pieces, vocabulary).SerializeToString()}
+    files = {_FILENAME: _as_proto(pieces, vocabulary, source_settings).SerializeToString()}
     doubts = [*pieces.doubts, *_doubts_about_added_tokens(pieces, vocabulary)]
     refuse_if_any(doubts, tokenizer, lambda: _verify(tokenizer, files))
     return files
 
 
-def _as_proto(pieces: Pieces, vocabulary: Vocabulary) -> Any:
+def _as_proto(pieces: Pieces, vocabulary: Vocabulary, source_settings: Json) -> Any:
     from sentencepiece import sentencepiece_model_pb2
 
     schema: Any = sentencepiece_model_pb2
@@ -213,7 +215,8 @@ def _as_proto(pieces: Pieces, vocabulary: Vocabulary) -> Any:
     if vocabulary.library == "sentencepiece":
         trainer.unk_surface = vocabulary.pipeline["decoder"]["unknown_surface"]
     ids = {text: token for token, text in enumerate(pieces.spellings)}
-    roles = {**vocabulary.roles, "unk_token": pieces.spellings[vocabulary.unknown_id or 0]}
+    roles = roles_of(vocabulary, source_settings)
+    roles["unk_token"] = pieces.spellings[vocabulary.unknown_id or 0]
     for role in ("unk", "bos", "eos", "pad"):
         text = roles.get(f"{role}_token", "")
         setattr(trainer, f"{role}_id", ids.get(text, -1))

@@ -31,6 +31,7 @@ from tokenry.contract.keywords import takes
 from tokenry.contract.tokenizing import EncodedChat, EncodeRequest
 from tokenry.contract.vocabularies import ExportFormat, ExportQuery, ImportOptions
 from tokenry.errors import InvalidInput, Notice
+from tokenry.formats.huggingface.tokenizer_config import roles_of
 from tokenry.settings import Settings
 from tokenry.tokenizer.engines.interface import ids_as_list
 from tokenry.tokenizer.engines.loading import load_stored
@@ -70,7 +71,9 @@ class Tokenizer:
         self.digest: str = digest_of(document)
         self.size: int = self._engine.size
         self.special_tokens: Mapping[str, int] = self._engine.special_tokens
-        self.roles: Mapping[str, str] = dict(self._engine.vocabulary.roles)
+        self.roles: Mapping[str, str] = roles_of(
+            self._engine.vocabulary, self._origin.source_settings or {}
+        )
         self.bos_id: int | None = self._id_of_role("bos_token")
         self.eos_id: int | None = self._id_of_role("eos_token")
         self.pad_id: int | None = self._id_of_role("pad_token")

@@ -23,7 +23,7 @@ from tokenry.training.corpus_counts import Text
 from tokenry.training.editing import edit
 from tokenry.training.from_corpora import CorpusTraining, Measures
 from tokenry.training.ledger import Trained
-from tokenry.training.options import resolve_options
+from tokenry.training.options import check_template_roles, resolve_options
 from tokenry.training.pruning import check_pruning
 from tokenry.training.recipe import Recipe, check_needs_no_text, check_parity, parity_columns
 from tokenry.training.trainer import rehearse_targets
@@ -69,7 +69,10 @@ def train(
         check_needs_no_text(sent, engine, resolved, "`files` or `texts`")
     if engine and resolved.prune_to is not None:
         check_pruning(engine, resolved, resolved.prune_to)
-    rehearse_targets(resolved, engine)
+    source_settings = base._origin.source_settings if base else {}
+    if engine:
+        check_template_roles(resolved, engine.vocabulary, source_settings or {})
+    rehearse_targets(resolved, engine, source_settings or {})
 
     if corpus:
         parallel = (
@@ -86,7 +89,7 @@ def train(
     limits.VOCAB_SIZE.check(trained.vocabulary.size, settings)
     origin = Origin(
         warnings=[*(corpus.warnings if corpus else ()), *trained.warnings],
-        source_settings=base._origin.source_settings if base else {},
+        source_settings=source_settings,
         rows=trained.ledger,
         frequencies=trained.frequencies,
         stop_reason=trained.stop_reason,

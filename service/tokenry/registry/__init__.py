@@ -53,7 +53,9 @@ class Registry:
         self.models = Models(self.database, self.catalog)
         self.jobs = Jobs(self.database, self.catalog, self.broker, settings)
         self.tasks = Tasks(self.database, settings)
-        self.training = Trainings(self.corpora, self.catalog, self.ledgers, self.jobs, settings)
+        self.training = Trainings(
+            self.corpora, self.catalog, self.vocabularies, self.ledgers, self.jobs, settings
+        )
         self.links = Links(self.database, self.storage, self.jobs)
         self.datasets = Datasets(
             self.database, self.storage, self.catalog, self.jobs, self.broker, settings

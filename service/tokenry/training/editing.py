@@ -8,8 +8,10 @@ import numpy as np
 
 from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
+from tokenry.formats.exporting import NO_SETTINGS
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import CannotCarry, FixedToken, TokenType, Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.tokenizer_json import as_saved
 from tokenry.training.ledger import LedgerRow, Trained
 from tokenry.training.options import (
@@ -124,7 +126,12 @@ def reordered(trained: Trained, old_ids: Sequence[int]) -> Trained:
 
 
 def finished(
-    trained: Trained, options: TrainingOptions, added: Sequence[str], *, first: bool = False
+    trained: Trained,
+    options: TrainingOptions,
+    added: Sequence[str],
+    *,
+    first: bool = False,
+    source_settings: Json = NO_SETTINGS,
 ) -> Trained:
     """Add the new tokens, with special ones last or `first`, and the roles and templates."""
     special, frequencies = {*options.special_tokens}, trained.frequencies
@@ -142,7 +149,7 @@ def finished(
         leading = [ids[text] for text in options.special_tokens]
         trained = reordered(trained, list(dict.fromkeys([*leading, *range(vocabulary.size)])))
     vocabulary = runnable(_with_roles(trained.vocabulary, options))
-    require_targets(vocabulary, options)
+    require_targets(vocabulary, options, source_settings)
     return trained._replace(vocabulary=vocabulary)
 
 

@@ -13,8 +13,10 @@ from tokenry.contract.training import (
     VocabularyOptions,
 )
 from tokenry.errors import InvalidInput
+from tokenry.formats.huggingface.tokenizer_config import roles_of
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.vocabulary.definition import MAX_ADDED_TOKEN_BYTES, Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.plain import NAME_OF_PATTERN, named_split
 from tokenry.training.added_tokens import check_added_tokens, check_takes_new_ids
 from tokenry.training.split_limits import cuts_at_marks
@@ -269,6 +271,21 @@ def _check_special_tokens_stay(options: TrainingOptions, base: Tokenizer, new: l
         )
 
 
+def check_template_roles(options: TrainingOptions, base: Vocabulary, source_settings: Json) -> None:
+    """Refuse a chat template that would print a role in transformers, and nothing for it here."""
+    if not (template := options.chat_template):
+        return
+    named = {**base.roles, **options.roles}
+    with_template = replace(base, chat_templates={"default": template})
+    for role, text in roles_of(with_template, source_settings).items():
+        if role in template and role not in named:
+            detail = (
+                f"The chat template uses `{role}`, which the base's files do not name. "
+                f"Send `{role}` too: transformers assumes {text!r}."
+            )
+            raise _conflict("chat_template", detail)
+
+
 def _check_takes_effect(asked: VocabularyOptions, base: Vocabulary) -> None:
     """Refuse what would leave the base as it is, against the request."""
     ordinary = {token.text for token in base.added_tokens if not token.special}
@@ -285,7 +302,10 @@ def _check_takes_effect(asked: VocabularyOptions, base: Vocabulary) -> None:
         has_token = f"{role}_token" in asked.sent or base.roles.get(f"{role}_token") in added
         is_wanted = f"add_{role}" in asked.sent and getattr(asked, f"add_{role}")
         if is_wanted and not (ids or has_token):
-            detail = f"The base has no {role.upper()} to add. Send `{role}_token` too."
+            detail = (
+                f"The base's files name no {role.upper()} to add, though transformers may assume "
+                f"one. Send `{role}_token` too, with one of its special tokens or a new one."
+            )
             raise _conflict(f"add_{role}", detail)
 
 

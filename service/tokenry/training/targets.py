@@ -11,6 +11,7 @@ from tokenry.formats.portability import status_in
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.loading import load_tokenizer
 from tokenry.tokenizer.vocabulary.definition import Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
 
 # transformers runs every mode, and nearly every option.
 _MODES: Mapping[Target, tuple[Mode, ...]] = {
@@ -48,13 +49,15 @@ def refuse_conflicts(options: TrainingOptions, base: Tokenizer | None) -> None:
             raise InvalidInput("conflicting_fields", detail, f"/{name}", target=target)
 
 
-def require_targets(vocabulary: Vocabulary, options: TrainingOptions) -> None:
+def require_targets(
+    vocabulary: Vocabulary, options: TrainingOptions, source_settings: Json
+) -> None:
     """Refuse a vocabulary that one of its targets would not run exactly."""
     if not options.targets:
         return
     tokenizer = load_tokenizer(vocabulary)
     for target in dict.fromkeys(options.targets):
-        if (found := status_in(target, tokenizer)).status != "same":
+        if (found := status_in(target, tokenizer, source_settings)).status != "same":
             way_out = "Change that, or leave the target out."
             if target == "llama.cpp" and vocabulary.normalizers:
                 way_out = "Import the base's own GGUF, and start from that."

@@ -10,10 +10,12 @@ from itertools import islice, zip_longest
 from tokenry import _kernel
 from tokenry.contract.training import TrainingOptions
 from tokenry.errors import InvalidInput
+from tokenry.formats.exporting import NO_SETTINGS
 from tokenry.tokenizer.corpus_stream import DOCUMENT_END
 from tokenry.tokenizer.engines.interface import Tokenizer
 from tokenry.tokenizer.engines.native.splitter import Preparation
 from tokenry.tokenizer.vocabulary.definition import MAX_ID, AddedToken, Vocabulary
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.training.alphabet import with_alphabet, with_words
 from tokenry.training.counting import CorpusSplitter, PieceCounter, token_frequencies
 from tokenry.training.editing import finished, runnable, with_merges_of
@@ -218,8 +220,10 @@ class Training:
         return stage.frequencies(counted)
 
 
-def rehearse_targets(options: TrainingOptions, base: Tokenizer | None) -> None:
-    """Refuse now what its targets would refuse after training: a step, or an added token."""
+def rehearse_targets(
+    options: TrainingOptions, base: Tokenizer | None, source_settings: Json = NO_SETTINGS
+) -> None:
+    """Refuse now what its targets would refuse: a step, an added token or the base's settings."""
     if not options.targets:
         return
     if base is None:
@@ -228,7 +232,7 @@ def rehearse_targets(options: TrainingOptions, base: Tokenizer | None) -> None:
         start = Trained(
             with_merges_of(Training(options, base).start, base.merges()), [], None, None
         )
-        finished(start, options, new_added_tokens(options, base))
+        finished(start, options, new_added_tokens(options, base), source_settings=source_settings)
 
 
 def train_documents(

@@ -52,7 +52,7 @@ class Reading(NamedTuple):
 class Exporter(NamedTuple):
     filename: str  # one that ends in .zip holds all the files, and any other is the only file
     media_type: str
-    write: Callable[[Tokenizer], Files]  # raises CannotCarry
+    write: Callable[[Tokenizer, Json], Files]  # given the source's settings; raises CannotCarry
     verify: Callable[[Tokenizer, Files], Reference] | None
     alternatives: str = "tokenry"  # what a refusal suggests
     # For a format that has no place for the pattern, which the user must then be told.

@@ -40,6 +40,7 @@ from tokenry.tokenizer.vocabulary.definition import (
     TokenType,
     Vocabulary,
 )
+from tokenry.tokenizer.vocabulary.pipeline import Json
 from tokenry.tokenizer.vocabulary.sentencepiece import user_defined_tokens
 from tokenry.tokenizer.vocabulary.spelling import SPACE_MARK, read_bytes, spell_bytes
 from tokenry.tokenizer.vocabulary.tokenizer_json import spelled_ids
@@ -65,7 +66,7 @@ class _Model(NamedTuple):
     idle_id: int | None  # a token that no text has
 
 
-def _write(tokenizer: Tokenizer) -> Files:
+def _write(tokenizer: Tokenizer, source_settings: Json) -> Files:
     vocabulary = tokenizer.vocabulary
     if vocabulary.mode == "wordpiece":
         raise CannotCarry(
@@ -79,7 +80,7 @@ def _write(tokenizer: Tokenizer) -> Files:
         if model.types[token] != TokenType.UNKNOWN:
             model.types[token] = TokenType.CONTROL if special else TokenType.USER_DEFINED
     settings = {"tokens": model.tokens, "token_type": model.types, **model.settings}
-    settings |= _roles(vocabulary, model)
+    settings |= _roles(vocabulary, model, source_settings)
     entries = {PREFIX + key: value for key, value in settings.items()}
     data = write_header({**_NO_MODEL, **entries, **_chat_templates(vocabulary)})
 
@@ -210,9 +211,10 @@ def _doubts_about_unigram(pieces: Pieces, types: Sequence[int]) -> Iterator[Doub
             yield Doubt(f"llama.cpp would make {text!r:.40} of ordinary text")
 
 
-def _roles(vocabulary: Vocabulary, model: _Model) -> Entries:
+def _roles(vocabulary: Vocabulary, model: _Model, source_settings: Json) -> Entries:
     ids = {token.text: token.id for token in vocabulary.added_tokens}
-    roles = {role: ids[text] for role, text in roles_of(vocabulary, {}).items() if text in ids}
+    texts = roles_of(vocabulary, source_settings)
+    roles = {role: ids[text] for role, text in texts.items() if text in ids}
     around = {"bos_token": vocabulary.prefix_ids, "eos_token": vocabulary.suffix_ids}
     for role, added in around.items():
         if added and list(added) != [roles.setdefault(role, added[0])]:

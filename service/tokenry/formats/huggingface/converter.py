@@ -29,7 +29,7 @@ def without_misleading_decoder(file: Json) -> Json:
     return file
 
 
-def files_for_converter(tokenizer: Tokenizer) -> Files:
+def files_for_converter(tokenizer: Tokenizer, source_settings: Json) -> Files:
     """Return a tokenizer.model with the true scores, if the vocabulary has one.
 
     As in published folders, added tokens that are not special are left to the configuration.
@@ -40,7 +40,7 @@ def files_for_converter(tokenizer: Tokenizer) -> Files:
         with suppress(CannotCarry):
             if len(special) < len(vocabulary.added_tokens):
                 tokenizer = load_tokenizer(as_saved(replace(vocabulary, added_tokens=special)))
-            return sentencepiece.write(tokenizer)
+            return sentencepiece.write(tokenizer, source_settings)
     return {}
 
 

@@ -160,7 +160,7 @@ def _check_gpt2_split(vocab: File, tokens: Sequence[bytes | None]) -> None:
         )
 
 
-def _write(tokenizer: Tokenizer) -> Files:
+def _write(tokenizer: Tokenizer, _source_settings: Json) -> Files:
     bare, vocabulary = bare_bpe(tokenizer), tokenizer.vocabulary
     bare.require_every_byte()
     if bare.doubts:

@@ -74,7 +74,7 @@ def _with_configured_tokens(file: Part, config: Configuration) -> Part:
     return {**file, "added_tokens": entries}
 
 
-def _write(tokenizer: Tokenizer) -> Files:
+def _write(tokenizer: Tokenizer, _source_settings: Json) -> Files:
     vocabulary = tokenizer.vocabulary
     if vocabulary.library == "sentencepiece":
         vocabulary = for_tokenizers(vocabulary)
@@ -82,8 +82,9 @@ def _write(tokenizer: Tokenizer) -> Files:
     return {_FILENAME: orjson.dumps(converter.without_misleading_decoder(file))}
 
 
-def _write_folder(tokenizer: Tokenizer) -> Files:
-    return {**_write(tokenizer), **converter.files_for_converter(tokenizer)}
+def _write_folder(tokenizer: Tokenizer, source_settings: Json) -> Files:
+    files = _write(tokenizer, source_settings)
+    return {**files, **converter.files_for_converter(tokenizer, source_settings)}
 
 
 def _settings(vocabulary: Vocabulary, source_settings: Json) -> Json:

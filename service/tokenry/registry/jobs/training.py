@@ -17,10 +17,11 @@ from tokenry.registry.database.models import Corpus, Job
 from tokenry.registry.jobs.store import Jobs, Plan
 from tokenry.registry.vocabularies.catalog import Catalog
 from tokenry.registry.vocabularies.ledgers import Ledgers
+from tokenry.registry.vocabularies.store import Vocabularies
 from tokenry.settings import Settings
 from tokenry.training.editing import check_edit
 from tokenry.training.mix import ALL, MAX_WEIGHTED_BYTES, Part, check_languages, mix_weights
-from tokenry.training.options import resolve_options
+from tokenry.training.options import check_template_roles, resolve_options
 from tokenry.training.pruning import check_pruning
 from tokenry.training.recipe import (
     Recipe,
@@ -36,10 +37,17 @@ KIND = "training"
 
 class Trainings:
     def __init__(
-        self, corpora: Corpora, catalog: Catalog, ledgers: Ledgers, jobs: Jobs, settings: Settings
+        self,
+        corpora: Corpora,
+        catalog: Catalog,
+        vocabularies: Vocabularies,
+        ledgers: Ledgers,
+        jobs: Jobs,
+        settings: Settings,
     ) -> None:
         self._corpora = corpora
         self._catalog = catalog
+        self._vocabularies = vocabularies
         self._ledgers = ledgers
         self._jobs = jobs
         self._settings = settings
@@ -69,7 +77,10 @@ class Trainings:
                 check_edit(self._ledgers.trained(base), base.tokenizer, options)
         if base and options.prune_to is not None:
             check_pruning(base.tokenizer, options, options.prune_to)
-        rehearse_targets(options, base.tokenizer if base else None)
+        source_settings = self._vocabularies.source_settings(base.entry) if base else {}
+        if base:
+            check_template_roles(options, base.tokenizer.vocabulary, source_settings)
+        rehearse_targets(options, base.tokenizer if base else None, source_settings)
 
         entries = [
             WeightedCorpus(name=each) if isinstance(each, str) else each
