@@ -92,9 +92,12 @@ def test_each_export_has_the_servers_bytes(client, imported, model_folder, tmp_p
     assert saved >= 3
 
 
-def test_a_fetched_tokenizer_saves_nothing_that_would_lack_its_settings(client, imported, tmp_path):
+@pytest.mark.parametrize("format", ["huggingface", "gguf", "sentencepiece"])
+def test_a_fetched_tokenizer_saves_nothing_that_would_lack_its_settings(
+    client, imported, tmp_path, format
+):
     with refused(422, "invalid_request") as caught:
-        client.tokenizer(imported.vocabulary).save(tmp_path / "model")
+        client.tokenizer(imported.vocabulary).save(tmp_path / "model", format)
     assert "client.vocabularies.export" in caught.value.detail
 
 

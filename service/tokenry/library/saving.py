@@ -37,7 +37,8 @@ def save(
     tokenizer: Tokenizer, path: Path, format: ExportFormat, source_settings: Json | None
 ) -> list[Path]:
     exporter = EXPORTERS[format]
-    if exporter.configure and source_settings is None:
+    names_roles = exporter.configure or format in ("gguf", "sentencepiece")
+    if names_roles and source_settings is None:
         raise invalid(
             "format",
             f"The format {format} needs settings that a tokenizer from `client.tokenizer` lacks. "
