@@ -3,7 +3,7 @@
 from urllib.parse import parse_qs, urlencode
 
 import werkzeug
-from flask import Response, request
+from flask import Response, jsonify, request
 
 from tokenry.api.compat.hub_repository import (
     UnknownRevision,
@@ -185,15 +185,15 @@ def hub_commits(query: HubCommitsQuery, name: str, revision: str) -> WithHeaders
 
 @blueprint.get(f"{REPOSITORY}/auth-check", role="reader")
 @blueprint.response(200, _ANY_OBJECT, example={})
-def hub_auth_check(name: str) -> dict[str, object]:
+def hub_auth_check(name: str) -> Response:
     """Check that the key may read a repository"""
     find_revision(name, "main")
-    return {}  # the status is the whole answer
+    return jsonify({})  # the status is the whole answer
 
 
 @blueprint.get(f"{REPOSITORY}/auth-check/write", role="reader")
 @blueprint.response(200, _ANY_OBJECT, example={})
-def hub_write_check(name: str) -> dict[str, object]:
+def hub_write_check(name: str) -> Response:
     """Check that the key may write to a repository
 
     No key may, so this is a 403.
