@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tokenry.access import SERVER, acting_as
 from tokenry.garbage import making_lasting_objects
 
 pytest_plugins = [
@@ -26,6 +27,13 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Collect garbage less often: a loaded vocabulary is millions of objects, so each pass is slow.
     gc.set_threshold(100_000)
+
+
+@pytest.fixture(autouse=True)
+def _own_actor():
+    """A request that is answered in the test's own thread leaves its caller as the actor there."""
+    with acting_as(SERVER):
+        yield
 
 
 @pytest.hookimpl(wrapper=True)

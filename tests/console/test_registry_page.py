@@ -131,6 +131,7 @@ def test_an_alias_moves_and_deleting_asks_first(console, stocked, unique):
     console.confirm("Delete")
     expect(aliases).to_contain_text("None.")
     console.press(f"Delete {unique}@1")
+    expect(console.page.get_by_role("dialog")).to_be_visible()
     console.page.keyboard.press("Escape")
     assert len(stocked.get(f"/vocabularies/{unique}/versions")["items"]) == 2
 
