@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from statistics import median
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from benchmarks.harness import table
 from tokenry.errors import NotFound
@@ -61,12 +61,13 @@ def _fill(settings: Settings, size: int) -> None:
             model = byte_bpe("gpt2", tokens, [(pair[0], pair[1])])
             packed = pack(load_tokenizer(model))
             demo, _ = registry.vocabularies.add_import("demo", packed)
-        row = {column.key: getattr(demo, column.key) for column in Version.__table__.columns}
+        with registry.database.read() as session:
+            row = session.execute(select(Version.__table__).filter_by(id=demo.id)).one()._asdict()
         del row["id"]
         names = [f"team-{number:05}-model" for number in range(size - 1)]
         with registry.database.write() as session:
             session.execute(insert(VocabularyName), [{"name": n, "last_version": 2} for n in names])
-            session.execute(insert(Version), [row | {"name": name} for name in names])
+            session.execute(insert(Version.__table__), [row | {"name": name} for name in names])
 
 
 def _time(action: Callable[[int], None]) -> float:

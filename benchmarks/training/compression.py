@@ -154,7 +154,7 @@ def encoding(server: Server, vocabulary: str, text: Path) -> dict[str, str]:
         for name, kind in (("tokenry", "tokenry"), ("tokenizer.json", "tokenizer_json")):
             export = server.http.get(f"/vocabularies/{vocabulary}/export?format={kind}")
             Path(folder, name).write_bytes(export.raise_for_status().content)
-        found = {name: measure_encoder(name, Path(folder), 0.7, text) for name in ENCODERS}
+        found = {name: measure_encoder(name, Path(folder), "check_all", text) for name in ENCODERS}
     results = {name: each[0] if each else None for name, each in found.items()}
 
     def shown(result: Any) -> str:
